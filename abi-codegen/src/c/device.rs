@@ -1,0 +1,50 @@
+//! The accessors for device code.
+
+use amdgpu_abi_spec::{Accessor, Model, Read, Type, Var};
+
+use super::{comment, type_name};
+use crate::expr::{Language, Printer};
+use crate::text::{self, lines};
+
+const ON_DEVICE: Printer = Printer {
+    language: Language::DeviceC,
+    variable: &|var| match var {
+        Var::Block(layout, field) => format!("AMDGPU_ABI_BLOCK({layout}, {field})"),
+        Var::Packet(field) => format!("AMDGPU_ABI_PACKET({field})"),
+        _ => unreachable!("device code reads only fields"),
+    },
+};
+
+pub fn device(model: &Model) -> String {
+    let numbers = || model.versions.iter().map(|version| version.number);
+    let unsupported: Vec<_> =
+        numbers().map(|number| format!("AMDGPU_CODE_OBJECT_VERSION != {number}")).collect();
+    text::fill(
+        include_str!("device.h.in"),
+        &[
+            ("unsupported", &unsupported.join(" && \\\n    ")),
+            ("supported", &text::list(numbers())),
+            ("accessors", &model.accessors.iter().map(accessor).collect::<String>()),
+        ],
+    )
+}
+
+fn accessor(Accessor { name, ty, cases, doc }: &Accessor) -> String {
+    let (output, convert) = match ty {
+        Type::Address => ("AMDGPU_ABI_GLOBAL void *".into(), "AMDGPU_ABI_POINTER(".into()),
+        _ => (format!("{} ", type_name(*ty)), format!("AMDGPU_ABI_CAST({}, ", type_name(*ty))),
+    };
+    let body = lines(cases.iter().enumerate().rev(), |(index, (since, read))| {
+        let value = match read {
+            Read::Fields(expr) => ON_DEVICE.number(expr),
+            Read::Builtin(builtin) => format!("AMDGPU_ABI_ADDRESS({builtin}())"),
+            Read::Absent => "AMDGPU_ABI_U64(0)".into(),
+        };
+        let test = if index == 0 { "".into() } else { format!("if (AMDGPU_ABI_SINCE({since}))\n    ") };
+        format!("  {test}return {convert}{value});")
+    });
+    let absent = cases.iter().any(|(_, read)| *read == Read::Absent);
+    let note = if absent { " Null in a version that does not have it." } else { "" };
+    let comment = comment(0, &format!("{doc}{note}"));
+    format!("\n{comment}\nAMDGPU_ABI_DEVICE {output}amdgpu_get_{name}(void) {{\n{body}\n}}\n")
+}

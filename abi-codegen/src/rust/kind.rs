@@ -1,0 +1,124 @@
+//! `HiddenKind`, and where each version has it.
+
+use amdgpu_abi_spec::{Model, Need};
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use super::{ident, index, number, optional, prose, variant, version};
+use crate::text::camel;
+
+pub fn kinds(model: &Model) -> TokenStream {
+    let all = &model.kinds;
+    let count = index(all.len());
+    let variants: Vec<_> = all.iter().map(variant).collect();
+    let docs = all.iter().map(|kind| prose(&kind.doc));
+    let names = all.iter().map(|kind| &kind.metadata_name);
+    let bytes = all.iter().map(|kind| Literal::byte_string(kind.metadata_name.as_bytes()));
+    let attributes = all.iter().map(|kind| optional(kind.attribute.as_ref()));
+    let sizes = all.iter().map(|kind| number(kind.ty.size()));
+    let services = all.iter().map(|kind| kind.service.is_some());
+    let required = all.iter().map(|kind| kind.service == Some(Need::Required));
+    let listed = all.iter().map(|kind| ident(&camel(kind.listed.name())));
+    let places = model.versions.iter().flat_map(|v| {
+        model.fields_in(v).flat_map(move |field| {
+            let (offset, size) = (number(field.offset), number(field.ty.size()));
+            let (version, kinds) = (version::name(v.number), model.kinds_of(field).map(variant));
+            Some(quote! {
+                (CodeObjectVersion::#version, #(Self::#kinds)|*) => Place { offset: #offset, size: #size }
+            })
+        })
+    });
+    quote! {
+        /// A hidden argument, whichever layouts hold it.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[repr(u8)]
+        #[non_exhaustive]
+        pub enum HiddenKind {
+            #(#docs #variants,)*
+        }
+
+        impl HiddenKind {
+            /// Every kind. A kind's index here is its value as an integer.
+            pub const ALL: [Self; #count] = [#(Self::#variants),*];
+
+            /// Its `.value_kind` in kernel metadata.
+            pub const fn name(self) -> &'static str {
+                match self { #(Self::#variants => #names,)* }
+            }
+
+            /// The kind with this `.value_kind`.
+            pub const fn from_name(name: &str) -> ::core::option::Option<Self> {
+                match name.as_bytes() {
+                    #(#bytes => ::core::option::Option::Some(Self::#variants),)*
+                    _ => ::core::option::Option::None,
+                }
+            }
+
+            /// The LLVM attribute that says that a function does not use it.
+            pub const fn attribute(self) -> ::core::option::Option<&'static str> {
+                match self { #(Self::#variants => #attributes,)* }
+            }
+
+            /// Whether the runtime supplies it, as opposed to its following from the launch.
+            pub const fn is_service(self) -> bool {
+                match self { #(Self::#variants => #services,)* }
+            }
+
+            /// Whether it is a service without which a kernel that lists it cannot run.
+            pub const fn is_required(self) -> bool {
+                match self { #(Self::#variants => #required,)* }
+            }
+
+            /// When a compiler lists it, provided that its attribute is absent.
+            pub const fn listed(self) -> Listed {
+                match self { #(Self::#variants => Listed::#listed,)* }
+            }
+
+            /// Where `version`'s block has it, if it does.
+            #[allow(unreachable_patterns, unreachable_code)]
+            pub const fn place(self, version: CodeObjectVersion) -> ::core::option::Option<Place> {
+                ::core::option::Option::Some(match (version, self) {
+                    #(#places,)*
+                    _ => return ::core::option::Option::None,
+                })
+            }
+
+            /// Its size in bytes in a kernel of `version`, which may list it even where that
+            /// version's block lacks it.
+            pub const fn size(self, version: CodeObjectVersion) -> u32 {
+                match self.place(version) {
+                    ::core::option::Option::Some(place) => place.size,
+                    ::core::option::Option::None => match self { #(Self::#variants => #sizes,)* },
+                }
+            }
+        }
+
+        impl ::core::fmt::Display for HiddenKind {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        /// Where a hidden argument lies in a block.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub struct Place {
+            /// Bytes from the start of the block.
+            pub offset: u32,
+            /// Its size in bytes.
+            pub size: u32,
+        }
+
+        /// When a compiler lists a hidden argument whose attribute is absent.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Listed {
+            /// In every kernel that has a block.
+            Always,
+            /// When the module uses buffered printf.
+            WithPrintf,
+            /// When the kernel reaches dynamic LDS or has a `local` pointer argument.
+            WithDynamicLds,
+            /// When the processor has no aperture registers.
+            WithoutApertureRegisters,
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! x
+#![no_std]
+amdgpu_abi_derive::define_abi!();

@@ -1,0 +1,41 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+use std::path::PathBuf;
+
+use amdgpu_abi_spec::Model;
+use proc_macro::TokenStream;
+use quote::quote;
+use syn::LitStr;
+
+/// Defines a spec's structs, constants, look-ups and launch rules in the current module.
+///
+/// `define_abi!()` uses the built-in spec. `define_abi!("spec/mine.yaml")` uses your own, by its
+/// path from your `Cargo.toml`, and your crate is rebuilt when that file changes. A bad spec is a
+/// compile error that names the file, the entry and the cause.
+///
+/// The output needs only `core`. `amdgpu-abi generate rust` prints it.
+#[proc_macro]
+pub fn define_abi(input: TokenStream) -> TokenStream {
+    let expansion = match syn::parse::<Option<LitStr>>(input) {
+        Ok(None) => built_in(),
+        Ok(Some(path)) => from_file(&path),
+        Err(error) => Err(syn::Error::new(error.span(), "expected nothing, or a path in quotes")),
+    };
+    expansion.unwrap_or_else(|error| error.into_compile_error().into())
+}
+
+fn built_in() -> syn::Result<TokenStream> {
+    let model = Model::built_in().map_err(|error| syn::Error::new_spanned(quote!(), error))?;
+    Ok(amdgpu_abi_codegen::rust_tokens(&model).into())
+}
+
+fn from_file(literal: &LitStr) -> syn::Result<TokenStream> {
+    let folder = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from).unwrap_or_default();
+    let path = folder.join(literal.value());
+    let model = Model::read(&path).map_err(|error| syn::Error::new(literal.span(), error))?;
+    let items = amdgpu_abi_codegen::rust_tokens(&model);
+    let path = path.to_string_lossy();
+    // Only an include tells the compiler that the output depends on the file.
+    Ok(quote!(const _: &[u8] = ::core::include_bytes!(#path); #items).into())
+}

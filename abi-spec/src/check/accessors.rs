@@ -1,0 +1,88 @@
+//! What device code reads in each version.
+
+use super::at_most;
+use super::text::{self, Names};
+use crate::error::{Checked, Fault, ensure};
+use crate::expr::{Axis, Expr, ExprError, Var};
+use crate::model::{Abi, Accessor, Field, Read, Type, Version};
+use crate::raw;
+
+/// The accessors that the spec lists, then one for each service that is a pointer.
+pub fn accessors(raw: &[raw::Accessor], abi: &Abi) -> Checked<Vec<Accessor>> {
+    at_most(raw.len(), 64, "accessors")?;
+    let mut accessors = Vec::new();
+    for raw in raw {
+        let entry = &format!("accessor `{}`", raw.name);
+        at_most(raw.reads.len(), 8, entry)?;
+        ensure!(!matches!(raw.ty, Type::Flag | Type::Address), entry, "must return an integer");
+        let doc = text::prose(entry, "doc", &raw.doc)?;
+        for axis in Axis::each(raw.per_axis) {
+            let cases = cases(abi, |version| first_read(entry, &raw.reads, axis, abi, version))?;
+            let name = Axis::suffixed(&raw.name, axis);
+            accessors.push(Accessor { name, ty: raw.ty, cases, doc: doc.clone() });
+        }
+    }
+    for kind in abi.services().filter(|kind| kind.ty == Type::Address) {
+        let cases = cases(abi, |version| {
+            let field = abi.fields_in(version).find(|field| field.kinds.contains(&kind.index));
+            Ok(match field {
+                Some(field) => Read::Fields(block_field(abi, version, field)),
+                None => kind.builtin.clone().map_or(Read::Absent, Read::Builtin),
+            })
+        })?;
+        let (name, doc) = (kind.name.clone(), kind.doc.clone());
+        accessors.push(Accessor { name, ty: kind.ty, cases, doc });
+    }
+    let mut names = Names::new("");
+    for Accessor { name, .. } in &accessors {
+        names.claim(&format!("accessor `{name}`"), name)?;
+    }
+    Ok(accessors)
+}
+
+fn cases(abi: &Abi, read: impl Fn(&Version) -> Checked<Read>) -> Checked<Vec<(u8, Read)>> {
+    let each = abi.versions.iter().map(|version| Ok((version.number, read(version)?)));
+    let mut cases = each.collect::<Checked<Vec<_>>>()?;
+    cases.dedup_by(|later, earlier| later.1 == earlier.1);
+    Ok(cases)
+}
+
+fn first_read(
+    entry: &str,
+    reads: &[String],
+    axis: Option<Axis>,
+    abi: &Abi,
+    version: &Version,
+) -> Checked<Read> {
+    let resolve = |name: &str| {
+        let in_block = abi.fields_in(version).find(|field| field.name == name);
+        in_block.map(|field| block_field(abi, version, field)).or_else(|| {
+            let field = abi.packet.as_ref()?.record.fields.iter().find(|f| f.name == name)?;
+            Some(variable(Var::Packet(field.name.clone()), field))
+        })
+    };
+    let in_some_layout = |name: &str| {
+        let mut fields = abi.layouts.iter().flat_map(|layout| &layout.record.fields);
+        fields.any(|field| field.name == name || field.name == Axis::suffixed(name, axis))
+    };
+    for text in reads {
+        match Expr::parse(text, axis, &resolve) {
+            Ok(expr) => return Ok(Read::Fields(expr)),
+            Err(ExprError::UnknownName(name)) if in_some_layout(&name) => {}
+            Err(error) => return Err(Fault::new(entry, error)),
+        }
+    }
+    let number = version.number;
+    Err(Fault::new(entry, format_args!("version {number} has the fields for none of its `reads`")))
+}
+
+fn block_field(abi: &Abi, version: &Version, field: &Field) -> Expr {
+    variable(Var::Block(abi.layouts[version.layout].name.clone(), field.name.clone()), field)
+}
+
+fn variable(var: Var, field: &Field) -> Expr {
+    let mut range = field.ty.range();
+    // The minimum tells whether it may be a divisor.
+    range.min = field.value.as_ref().map_or(0, |value| value.expr.range().min);
+    Expr::Var(var, range)
+}

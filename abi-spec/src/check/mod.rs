@@ -1,0 +1,37 @@
+//! What makes a spec legal: the raw entries to the model.
+
+mod accessors;
+mod launch;
+mod layouts;
+mod record;
+mod tables;
+mod text;
+
+use crate::error::{Checked, ensure};
+use crate::{model::Abi, raw};
+
+pub fn spec(spec: &raw::Spec) -> Checked<Abi> {
+    at_most(spec.versions.len(), 64, "versions")?;
+    let launch = spec.launch.as_ref().map(launch::launch).transpose()?;
+    let (versions, layouts, kinds) = layouts::layouts(spec, launch.as_ref())?;
+    let packet = spec.packet.as_ref().map(|p| launch::packet(p, launch.as_ref())).transpose()?;
+    launch::distinct_errors(launch.as_ref(), packet.as_ref())?;
+    let mut abi = Abi {
+        compiler: spec.compiler.as_ref().map(|c| tables::compiler(c, &kinds)).transpose()?,
+        constants: tables::constants(&spec.constants)?,
+        processors: tables::processors(&spec.processors)?,
+        accessors: Vec::new(),
+        versions,
+        layouts,
+        kinds,
+        launch,
+        packet,
+    };
+    abi.accessors = accessors::accessors(&spec.accessors, &abi)?;
+    Ok(abi)
+}
+
+fn at_most(count: usize, limit: usize, list: &str) -> Checked<()> {
+    ensure!(count <= limit, list, "has {count} entries, past the limit of {limit}");
+    Ok(())
+}

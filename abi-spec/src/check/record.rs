@@ -1,0 +1,56 @@
+//! Alignment, overlap and size: the checks that a layout and the packet share.
+
+use super::text;
+use crate::error::{Checked, ensure};
+use crate::model::{Field, Record, Type};
+
+const MAX_SIZE: u32 = 4096;
+
+pub fn record(entry: &str, mut record: Record) -> Checked<Record> {
+    let Record { size, align, .. } = record;
+    ensure!((1..=MAX_SIZE).contains(&size), entry, "size {size} is not from 1 to {MAX_SIZE}");
+    ensure!(
+        align.is_power_of_two() && align >= 8,
+        entry,
+        "align {align} must be a power of two, at least 8"
+    );
+    ensure!(size % align == 0, entry, "size {size} is not a multiple of its alignment {align}");
+    ensure!(!record.fields.is_empty(), entry, "has no fields");
+    record.doc = text::prose(entry, "doc", &record.doc)?;
+    record.fields.sort_by_key(|field| field.offset);
+
+    let mut previous: Option<&Field> = None;
+    for field in &record.fields {
+        let Field { name, offset, ty, .. } = field;
+        let entry = &format!("{entry}, field `{name}`");
+        let bytes = ty.size();
+        ensure!(*ty != Type::Flag, entry, "a field cannot be a `flag`; use u8");
+        ensure!(
+            !name.strip_prefix("reserved_").is_some_and(|n| n.parse::<u32>().is_ok()),
+            entry,
+            "the generated code names reserved ranges this way"
+        );
+        ensure!(
+            *offset <= size - bytes,
+            entry,
+            "its {bytes} bytes at offset {offset} go past the end, at size {size}"
+        );
+        ensure!(
+            offset % bytes == 0,
+            entry,
+            "misaligned: offset {offset} is not a multiple of {bytes}, the alignment of {}",
+            ty.name()
+        );
+        if let Some(other) = previous.replace(field) {
+            ensure!(
+                other.end() <= *offset,
+                entry,
+                "at offset {offset} it overlaps `{}`, which has bytes {} to {}",
+                other.name,
+                other.offset,
+                other.end() - 1
+            );
+        }
+    }
+    Ok(record)
+}

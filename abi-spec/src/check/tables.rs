@@ -1,0 +1,66 @@
+//! Constants, processors and the compiler's facts.
+
+use std::collections::HashSet;
+
+use super::at_most;
+use super::text::{self, Names};
+use crate::error::{Checked, Fault, ensure};
+use crate::model::{Compiler, Constant, Kind, Processor};
+use crate::raw;
+
+pub fn constants(raw: &[raw::Constant]) -> Checked<Vec<Constant>> {
+    at_most(raw.len(), 256, "constants")?;
+    let mut names = Names::new("");
+    let check = |raw: &raw::Constant| {
+        let entry = &format!("constant `{}`", raw.name);
+        let name = names.claim(entry, &raw.name)?;
+        Ok(Constant { name, value: raw.value, doc: text::prose(entry, "doc", &raw.doc)? })
+    };
+    raw.iter().map(check).collect()
+}
+
+pub fn compiler(raw: &raw::Compiler, kinds: &[Kind]) -> Checked<Compiler> {
+    let entry = "compiler";
+    let find = |name: &String| {
+        (kinds.iter().position(|kind| kind.name == *name))
+            .ok_or_else(|| Fault::new(entry, format_args!("unknown field `{name}`")))
+    };
+    Ok(Compiler {
+        block_attribute: text::word(entry, &raw.block_attribute, "-")?,
+        trap_uses: raw.trap_uses.iter().map(find).collect::<Checked<_>>()?,
+        aperture_cast_uses: raw.aperture_cast_uses.iter().map(find).collect::<Checked<_>>()?,
+        fallback: find(&raw.fallback)?,
+        unaided_trap_since: raw.unaided_trap_since,
+    })
+}
+
+pub fn processors(all: &[raw::Processor]) -> Checked<Vec<Processor>> {
+    at_most(all.len(), 256, "processors")?;
+    let (mut names, mut numbers) = (HashSet::new(), HashSet::new());
+    let mut processors = Vec::new();
+    for raw in all {
+        let entry = &format!("processor `{}`", raw.name);
+        for name in [&raw.name].into_iter().chain(&raw.aliases) {
+            ensure!(names.insert(text::word(entry, name, "-")?), entry, "duplicate name `{name}`");
+        }
+        ensure!(numbers.insert(raw.elf), entry, "duplicate elf number {:#x}", raw.elf);
+        match &raw.family {
+            Some(family) => {
+                let known = all.iter().any(|other| other.name == *family && other.family.is_none());
+                ensure!(known, entry, "its family `{family}` is no generic processor of the list");
+            }
+            None => {
+                ensure!(raw.family_since.is_none(), entry, "`family_since` needs a `family`");
+            }
+        }
+        processors.push(Processor {
+            name: raw.name.clone(),
+            elf: raw.elf,
+            features: raw.features.clone(),
+            family: raw.family.clone().map(|family| (family, raw.family_since.unwrap_or(1))),
+            aperture_registers: raw.aperture_registers.unwrap_or(true),
+            aliases: raw.aliases.clone(),
+        });
+    }
+    Ok(processors)
+}

@@ -1,0 +1,225 @@
+//! What changed between two specs, and whether it breaks what was built on the older one.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use crate::model::{Abi, Field, Formula, Record};
+
+/// Whether a change breaks existing kernels, runtimes or programs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Impact {
+    /// What worked still works.
+    Compatible,
+    /// Something that worked no longer does.
+    Breaking,
+}
+use Impact::{Breaking, Compatible};
+
+/// One difference between two specs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    /// Whether it breaks anything.
+    pub impact: Impact,
+    /// The entry, and what happened to it.
+    pub description: String,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let impact = if self.impact == Breaking { "breaking" } else { "compatible" };
+        write!(f, "{impact}: {}", self.description)
+    }
+}
+
+/// Every change from `old` to `new`.
+pub fn diff(old: &Abi, new: &Abi) -> Vec<Change> {
+    let (old, new) = (entries(old), entries(new));
+    let (before, after) = (by_name(&old), by_name(&new));
+    // The fields of a layout that comes or goes are not changes of their own.
+    let stands_alone = |entry: &Entry, others: &HashMap<&str, &Entry>| {
+        entry.parent.as_deref().is_none_or(|parent| others.contains_key(parent))
+    };
+    let mut changes = Vec::new();
+    let mut note = |impact, entry: &Entry, what: &str| {
+        changes.push(Change { impact, description: format!("{}: {what}", entry.name) });
+    };
+    for entry in old.iter().filter(|e| !after.contains_key(&*e.name) && stands_alone(e, &after)) {
+        note(Breaking, entry, "removed");
+    }
+    for entry in &new {
+        let Some(was) = before.get(&*entry.name) else {
+            if stands_alone(entry, &before) {
+                note(entry.added.0, entry, &entry.added.1);
+            }
+            continue;
+        };
+        for (was, now) in was.facts.iter().zip(&entry.facts).filter(|(a, b)| a.value != b.value) {
+            match now.verb {
+                REWORDED => note(now.impact, entry, REWORDED),
+                verb => note(now.impact, entry, &format!("{verb} from {} to {}", was.value, now.value)),
+            }
+        }
+    }
+    changes
+}
+
+const REWORDED: &str = "text reworded";
+
+struct Entry {
+    name: String,
+    parent: Option<String>,
+    /// What it means for this entry to be new.
+    added: (Impact, String),
+    facts: Vec<Fact>,
+}
+
+struct Fact {
+    impact: Impact,
+    verb: &'static str,
+    value: String,
+}
+
+impl Entry {
+    fn new(name: String) -> Self {
+        Self { name, parent: None, added: (Compatible, "added".into()), facts: Vec::new() }
+    }
+
+    fn fact(mut self, impact: Impact, verb: &'static str, value: impl fmt::Display) -> Self {
+        self.facts.push(Fact { impact, verb, value: value.to_string() });
+        self
+    }
+
+    fn breaks(self, verb: &'static str, value: impl fmt::Display) -> Self {
+        self.fact(Breaking, verb, value)
+    }
+
+    fn prose(self, text: &str) -> Self {
+        self.fact(Compatible, REWORDED, text)
+    }
+}
+
+fn by_name(entries: &[Entry]) -> HashMap<&str, &Entry> {
+    entries.iter().map(|entry| (&*entry.name, entry)).collect()
+}
+
+/// An expression without its spacing, which means nothing.
+fn terse(text: &str) -> String {
+    format!("`{}`", text.replace(' ', ""))
+}
+
+fn value(value: Option<&Formula>) -> String {
+    value.map_or("none".into(), |value| terse(&value.text))
+}
+
+fn record(abi: &Abi, name: &str, record: &Record) -> Vec<Entry> {
+    let whole = Entry::new(name.to_owned())
+        .breaks("resized", record.size)
+        .breaks("alignment changed", record.align)
+        .prose(&record.doc);
+    let field = |field: &Field| {
+        let mut entry = Entry::new(format!("{name}, field `{}`", field.name));
+        entry.parent = Some(name.to_owned());
+        entry.added.1 = format!("added, using bytes {} to {}", field.offset, field.end() - 1);
+        let kinds: Vec<_> = abi.kinds_of(field).map(|kind| &*kind.metadata_name).collect();
+        entry
+            .breaks("moved", field.offset)
+            .breaks("resized or retyped", field.ty.name())
+            .breaks("kind changed", kinds.join(" or "))
+            .breaks("value changed", value(field.value.as_ref()))
+            .prose(&field.doc)
+    };
+    let mut entries = vec![whole];
+    entries.extend(record.fields.iter().map(field));
+    entries
+}
+
+fn entries(abi: &Abi) -> Vec<Entry> {
+    let mut all = Vec::new();
+    for version in &abi.versions {
+        let entry = Entry::new(format!("version {}", version.number))
+            .breaks("elf_abi_version changed", version.elf_abi_version)
+            .breaks("layout changed", &abi.layouts[version.layout].name);
+        all.push(entry.fact(Compatible, "first_llvm changed", version.first_llvm));
+    }
+    for layout in &abi.layouts {
+        let mut entries = record(abi, &format!("layout {}", layout.name), &layout.record).into_iter();
+        all.extend(
+            entries.next().map(|e| e.breaks("lists_unused_slots changed", layout.lists_unused_slots)),
+        );
+        for (entry, field) in entries.zip(&layout.record.fields) {
+            let each = |fact: &dyn Fn(&crate::Kind) -> String| {
+                abi.kinds_of(field).map(fact).collect::<Vec<_>>().join(" or ")
+            };
+            let or_none = |text: Option<&str>| text.unwrap_or("none").to_owned();
+            all.push(
+                entry
+                    .breaks("first version changed", field.since)
+                    .breaks("attribute changed", each(&|k| or_none(k.attribute.as_deref())))
+                    .breaks("service changed", each(&|k| or_none(k.service.map(|s| s.name()))))
+                    .breaks("listing changed", each(&|k| k.listed.name().into()))
+                    .breaks("builtin changed", each(&|k| or_none(k.builtin.as_deref())))
+                    .fact(Compatible, "first_llvm changed", each(&|k| k.first_llvm.to_string())),
+            );
+        }
+    }
+    all.extend(abi.packet.iter().flat_map(|packet| record(abi, "packet", &packet.record)));
+    launch_entries(abi, &mut all);
+    table_entries(abi, &mut all);
+    all
+}
+
+fn launch_entries(abi: &Abi, all: &mut Vec<Entry>) {
+    let Some(launch) = &abi.launch else { return };
+    for input in launch.inputs.iter().chain(&launch.properties) {
+        let entry = Entry::new(format!("input `{}`", input.name))
+            .breaks("type changed", input.ty.name())
+            .breaks("per_axis changed", input.per_axis)
+            .breaks("range changed", format_args!("{}..={}", input.range.min, input.range.max))
+            .breaks("default changed", input.default.unwrap_or(0));
+        all.push(entry.prose(&input.doc));
+    }
+    for rule in launch.rules.iter().chain(&launch.kernel_rules) {
+        let mut entry = Entry::new(format!("rule `{}`", rule.name));
+        entry.added = (Breaking, "added, so it refuses launches that passed".into());
+        let entry = entry.breaks("changed", terse(&rule.text));
+        all.push(entry.breaks("per_axis changed", rule.per_axis).prose(&rule.message));
+    }
+}
+
+fn table_entries(abi: &Abi, all: &mut Vec<Entry>) {
+    for accessor in &abi.accessors {
+        let entry = Entry::new(format!("accessor `{}`", accessor.name));
+        all.push(entry.breaks("type changed", accessor.ty.name()));
+    }
+    for constant in &abi.constants {
+        let entry = Entry::new(format!("constant `{}`", constant.name));
+        all.push(entry.breaks("changed", constant.value).prose(&constant.doc));
+    }
+    if let Some(compiler) = &abi.compiler {
+        let names = |kinds: &[usize]| {
+            kinds.iter().map(|&kind| &*abi.kinds[kind].name).collect::<Vec<_>>().join(" and ")
+        };
+        all.push(
+            Entry::new("compiler".into())
+                .breaks("block_attribute changed", &compiler.block_attribute)
+                .breaks("trap_uses changed", names(&compiler.trap_uses))
+                .breaks("aperture_cast_uses changed", names(&compiler.aperture_cast_uses))
+                .breaks("fallback changed", names(&[compiler.fallback]))
+                .breaks("unaided_trap_since changed", compiler.unaided_trap_since),
+        );
+    }
+    for processor in &abi.processors {
+        let name = format!("processor `{}`", processor.name);
+        let features = processor.features.iter().map(|f| format!("feature {}", f.name()));
+        let family = processor.family.iter().map(|(f, since)| format!("family {f} since {since}"));
+        let aliases = processor.aliases.iter().map(|alias| format!("alias {alias}"));
+        all.push(
+            Entry::new(name.clone())
+                .breaks("elf number changed", processor.elf)
+                .breaks("aperture_registers changed", processor.aperture_registers),
+        );
+        for part in features.chain(family).chain(aliases) {
+            all.push(Entry { parent: Some(name.clone()), ..Entry::new(format!("{name}, {part}")) });
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! The expression language: names, integers and a few operators, evaluated as `u64`.
+//!
+//! Every expression has a known [`Range`], and one that could overflow or divide by zero is
+//! refused, so generated code needs no run-time checks for either.
+
+use std::fmt;
+
+use crate::model::Type;
+
+const MAX_LENGTH: usize = 200;
+const MAX_PARENTHESES: usize = 16;
+
+/// A dimension of a launch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Axis {
+    /// The first.
+    X,
+    /// The second.
+    Y,
+    /// The third.
+    Z,
+}
+
+impl Axis {
+    /// All three, in order.
+    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+    /// Each axis if `per_axis`, else a single `None`.
+    pub fn each(per_axis: bool) -> Vec<Option<Self>> {
+        if per_axis { Self::ALL.map(Some).to_vec() } else { vec![None] }
+    }
+
+    /// `name` with the axis as its suffix, if there is one.
+    pub fn suffixed(name: &str, axis: Option<Self>) -> String {
+        axis.map_or_else(|| name.to_owned(), |axis| format!("{name}_{axis}"))
+    }
+}
+
+impl fmt::Display for Axis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["x", "y", "z"][*self as usize])
+    }
+}
+
+/// The least and the greatest value that something can have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Range {
+    /// The least.
+    pub min: u64,
+    /// The greatest.
+    pub max: u64,
+}
+
+/// What a name in an expression stands for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Var {
+    /// An input of the launch, by name.
+    Input(String, Option<Axis>),
+    /// A property of the kernel, by name.
+    Property(String, Option<Axis>, Type),
+    /// The code object version's number.
+    Version,
+    /// A field of the block, by the names of its layout and itself.
+    Block(String, String),
+    /// A field of the packet, by name.
+    Packet(String),
+}
+
+/// A binary operator.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Op {
+    /// `+`
+    Add,
+    /// `-`
+    Sub,
+    /// `*`
+    Mul,
+    /// `/`, rounding down.
+    Div,
+    /// `%`
+    Rem,
+    /// `==`
+    Eq,
+    /// `!=`
+    Ne,
+    /// `<`
+    Lt,
+    /// `<=`
+    Le,
+    /// `>`
+    Gt,
+    /// `>=`
+    Ge,
+    /// `&&`
+    And,
+    /// `||`
+    Or,
+}
+
+impl Op {
+    /// How the spec, Rust and C all spell it.
+    pub fn symbol(self) -> &'static str {
+        ["+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "&&", "||"][self as usize]
+    }
+
+    /// Whether it yields true or false, which count as 1 and 0.
+    pub fn is_condition(self) -> bool {
+        !matches!(self, Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Rem)
+    }
+
+    fn from_syn(op: &syn::BinOp) -> Option<Self> {
+        use syn::BinOp as B;
+        Some(match op {
+            B::Add(_) => Self::Add,
+            B::Sub(_) => Self::Sub,
+            B::Mul(_) => Self::Mul,
+            B::Div(_) => Self::Div,
+            B::Rem(_) => Self::Rem,
+            B::Eq(_) => Self::Eq,
+            B::Ne(_) => Self::Ne,
+            B::Lt(_) => Self::Lt,
+            B::Le(_) => Self::Le,
+            B::Gt(_) => Self::Gt,
+            B::Ge(_) => Self::Ge,
+            B::And(_) => Self::And,
+            B::Or(_) => Self::Or,
+            _ => return None,
+        })
+    }
+
+    fn range(self, a: Range, b: Range) -> Result<Range, String> {
+        let truth = |always: bool, never: bool| (Some(always.into()), Some((!never).into()));
+        let equal = a == b && a.min == a.max;
+        let apart = a.max < b.min || b.max < a.min;
+        let bounds = match self {
+            Self::Add => (a.min.checked_add(b.min), a.max.checked_add(b.max)),
+            Self::Sub => (a.min.checked_sub(b.max), a.max.checked_sub(b.min)),
+            Self::Mul => (a.min.checked_mul(b.min), a.max.checked_mul(b.max)),
+            Self::Div => (Some(a.min / b.max), Some(a.max / b.min)),
+            Self::Rem => (Some(0), Some(a.max.min(b.max - 1))),
+            Self::Eq => truth(equal, apart),
+            Self::Ne => truth(apart, equal),
+            Self::Lt => truth(a.max < b.min, a.min >= b.max),
+            Self::Le => truth(a.max <= b.min, a.min > b.max),
+            Self::Gt => return Self::Lt.range(b, a),
+            Self::Ge => return Self::Le.range(b, a),
+            Self::And => truth(a.min > 0 && b.min > 0, a.max == 0 || b.max == 0),
+            Self::Or => truth(a.min > 0 || b.min > 0, a.max == 0 && b.max == 0),
+        };
+        match bounds {
+            (Some(min), Some(max)) => Ok(Range { min, max }),
+            _ => Err(format!("`{}` can leave the range of 64 unsigned bits", self.symbol())),
+        }
+    }
+}
+
+/// A checked expression.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Expr {
+    /// A number.
+    Int(u64),
+    /// A name.
+    Var(Var, Range),
+    /// An operator with its left and right operands.
+    Binary(Op, Box<[Expr; 2]>, Range),
+}
+
+/// Why an expression is refused.
+pub(crate) enum ExprError {
+    UnknownName(String),
+    Other(String),
+}
+
+impl fmt::Display for ExprError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnknownName(name) => write!(f, "unknown name `{name}`"),
+            Self::Other(cause) => f.write_str(cause),
+        }
+    }
+}
+
+type Resolve<'a> = &'a dyn Fn(&str) -> Option<Expr>;
+
+impl Expr {
+    /// The values that it can have.
+    pub fn range(&self) -> Range {
+        match self {
+            Self::Int(n) => Range { min: *n, max: *n },
+            Self::Var(_, range) | Self::Binary(_, _, range) => *range,
+        }
+    }
+
+    /// Whether it yields true or false rather than a number.
+    pub fn is_condition(&self) -> bool {
+        matches!(self, Self::Binary(op, ..) if op.is_condition())
+    }
+
+    /// Parses `text`. With an `axis`, a bare name also stands for its suffixed form.
+    pub(crate) fn parse(text: &str, axis: Option<Axis>, names: Resolve) -> Result<Self, ExprError> {
+        let refuse = |cause: String| Err(ExprError::Other(cause));
+        if text.len() > MAX_LENGTH || text.matches('(').count() > MAX_PARENTHESES {
+            return refuse(format!(
+                "past the limit of {MAX_LENGTH} characters and {MAX_PARENTHESES} parentheses"
+            ));
+        }
+        let allowed = |c: char| c.is_ascii_alphanumeric() || " \t\n_()+-*/%<>=!&|".contains(c);
+        if !text.chars().all(allowed) || text.contains("//") || text.contains("/*") {
+            return refuse(format!("`{text}` {ONLY}"));
+        }
+        let tree = match syn::parse_str(text) {
+            Ok(tree) => tree,
+            Err(error) => return refuse(format!("cannot parse `{text}`: {error}")),
+        };
+        Self::from_syn(&tree, &|name| match axis {
+            Some(axis) if name == "axis" => Some(Self::Int(axis as u64)),
+            _ => names(name).or_else(|| names(&Axis::suffixed(name, axis))),
+        })
+    }
+
+    fn from_syn(tree: &syn::Expr, names: Resolve) -> Result<Self, ExprError> {
+        let unsupported = || ExprError::Other(format!("an expression {ONLY}"));
+        match tree {
+            syn::Expr::Paren(inner) => Self::from_syn(&inner.expr, names),
+            syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(n), .. }) if n.suffix().is_empty() => {
+                n.base10_parse().map(Self::Int).map_err(|e| ExprError::Other(e.to_string()))
+            }
+            syn::Expr::Path(path) => {
+                let name = path.path.get_ident().ok_or_else(unsupported)?.to_string();
+                names(&name).ok_or(ExprError::UnknownName(name))
+            }
+            syn::Expr::Binary(node) => {
+                let op = Op::from_syn(&node.op).ok_or_else(unsupported)?;
+                let left = Self::from_syn(&node.left, names)?;
+                let right = Self::from_syn(&node.right, names)?;
+                Self::binary(op, left, right).map_err(ExprError::Other)
+            }
+            _ => Err(unsupported()),
+        }
+    }
+
+    /// Folds what the ranges decide: C compilers warn about a comparison that is always true.
+    pub(crate) fn binary(op: Op, left: Self, right: Self) -> Result<Self, String> {
+        if matches!(op, Op::Div | Op::Rem)
+            && (right.range().min == 0 || matches!(right, Self::Binary(..)))
+        {
+            return Err("a divisor must be a number or an input whose minimum is 1".into());
+        }
+        let logical = matches!(op, Op::And | Op::Or);
+        let is_truth = |e: &Self| e.is_condition() || matches!(e, Self::Int(0 | 1));
+        if logical && !(is_truth(&left) && is_truth(&right)) {
+            return Err(format!("`{}` needs a comparison on each side", op.symbol()));
+        }
+        let range = op.range(left.range(), right.range())?;
+        Ok(match (left, right) {
+            _ if range.min == range.max => Self::Int(range.min),
+            (Self::Int(_), other) | (other, Self::Int(_)) if logical => other,
+            (left, right) => Self::Binary(op, Box::new([left, right]), range),
+        })
+    }
+}
+
+const ONLY: &str = "may hold only names, integers, parentheses and + - * / % == != < <= > >= && ||";

@@ -1,0 +1,406 @@
+//! The checked spec, with every reference resolved.
+
+use serde::Deserialize;
+
+use crate::expr::{Axis, Expr, Range};
+
+/// Declares an enum that the YAML spells in snake case.
+macro_rules! keywords {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $word:literal,)+ })+) => {$(
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        pub enum $name {
+            $($(#[$about])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $name {
+            /// How the spec spells it.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+    )+};
+}
+
+keywords! {
+    /// The type of a field or an input.
+    Type {
+        /// 8 bits.
+        U8 = "u8",
+        /// 16 bits.
+        U16 = "u16",
+        /// 32 bits.
+        U32 = "u32",
+        /// 64 bits.
+        U64 = "u64",
+        /// A 64-bit device address.
+        Address = "address",
+        /// True or false; for kernel properties only.
+        Flag = "flag",
+    }
+
+    /// Whether a kernel that lists a service can do without it.
+    Need {
+        /// It cannot.
+        Required = "required",
+        /// It gets null unless the runtime has one.
+        Optional = "optional",
+    }
+
+    /// When a compiler lists a field whose attribute is absent.
+    Listed {
+        /// In every kernel that has a block.
+        Always = "always",
+        /// When the module uses buffered printf.
+        WithPrintf = "with_printf",
+        /// When the kernel reaches dynamic LDS or has a `local` pointer argument.
+        WithDynamicLds = "with_dynamic_lds",
+        /// When the processor has no aperture registers.
+        WithoutApertureRegisters = "without_aperture_registers",
+    }
+
+    /// A target feature that a code object can be built with or without.
+    Feature {
+        /// ECC on SRAM.
+        Sramecc = "sramecc",
+        /// Replay of memory accesses after a page fault.
+        Xnack = "xnack",
+    }
+}
+
+impl Type {
+    /// Its size in bytes, which is also its alignment.
+    pub fn size(self) -> u32 {
+        match self {
+            Self::U8 | Self::Flag => 1,
+            Self::U16 => 2,
+            Self::U32 => 4,
+            Self::U64 | Self::Address => 8,
+        }
+    }
+
+    /// The values that it can hold.
+    pub fn range(self) -> Range {
+        let max = if self == Self::Flag { 1 } else { u64::MAX >> (64 - 8 * self.size()) };
+        Range { min: 0, max }
+    }
+}
+
+/// Everything that a spec says. A [`Model`](crate::Model) dereferences to it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Abi {
+    /// The code object versions, oldest first. There is at least one.
+    pub versions: Vec<Version>,
+    /// The layouts, in the order of their first versions.
+    pub layouts: Vec<Layout>,
+    /// The hidden arguments of all layouts, each once. There are at most 64.
+    pub kinds: Vec<Kind>,
+    /// What a launch consists of.
+    pub launch: Option<Launch>,
+    /// The dispatch packet.
+    pub packet: Option<Packet>,
+    /// The functions for device code, one per axis where there are three.
+    pub accessors: Vec<Accessor>,
+    /// Named numbers.
+    pub constants: Vec<Constant>,
+    /// What a compiler must know beyond the fields.
+    pub compiler: Option<Compiler>,
+    /// The processors and generic families.
+    pub processors: Vec<Processor>,
+}
+
+impl Abi {
+    /// The fields that `version` has, by offset.
+    pub fn fields_in(&self, version: &Version) -> impl Iterator<Item = &Field> {
+        let number = version.number;
+        self.layouts[version.layout].record.fields.iter().filter(move |f| f.since <= number)
+    }
+
+    /// The block as `version` has it, with later fields as reserved bytes.
+    pub fn record_in(&self, version: &Version) -> Record {
+        let mut record = self.layouts[version.layout].record.clone();
+        record.fields.retain(|field| field.since <= version.number);
+        record
+    }
+
+    /// The hidden arguments that a field can hold.
+    pub fn kinds_of<'a>(&'a self, field: &'a Field) -> impl Iterator<Item = &'a Kind> {
+        field.kinds.iter().map(|&kind| &self.kinds[kind])
+    }
+
+    /// The hidden arguments that the runtime supplies.
+    pub fn services(&self) -> impl Iterator<Item = &Kind> {
+        self.kinds.iter().filter(|kind| kind.service.is_some())
+    }
+}
+
+/// A code object version.
+#[derive(Debug, Clone)]
+pub struct Version {
+    /// Its number, such as 5.
+    pub number: u8,
+    /// Its `EI_ABIVERSION` byte.
+    pub elf_abi_version: u8,
+    /// Its index in [`Abi::layouts`].
+    pub layout: usize,
+    /// The first LLVM release that writes it, or 0.
+    pub first_llvm: u32,
+}
+
+/// A layout of the block.
+#[derive(Debug, Clone)]
+pub struct Layout {
+    /// Its name, such as `v5`.
+    pub name: String,
+    /// The numbers of the versions that use it, oldest first. There is at least one.
+    pub versions: Vec<u8>,
+    /// Whether a compiler lists each slot that fits, an unused one as `hidden_none`.
+    pub lists_unused_slots: bool,
+    /// Its bytes.
+    pub record: Record,
+}
+
+/// A struct with a fixed size, whose fields are aligned and do not overlap.
+#[derive(Debug, Clone)]
+pub struct Record {
+    /// Its size in bytes.
+    pub size: u32,
+    /// Its alignment in bytes, at least 8.
+    pub align: u32,
+    /// What it is.
+    pub doc: String,
+    /// Its fields, by offset.
+    pub fields: Vec<Field>,
+}
+
+/// A run of a [`Record`]'s bytes.
+#[derive(Debug, Clone, Copy)]
+pub struct Member<'a> {
+    /// Where it starts.
+    pub offset: u32,
+    /// How many bytes it has.
+    pub size: u32,
+    /// The field there, or `None` for reserved bytes.
+    pub field: Option<&'a Field>,
+}
+
+impl Member<'_> {
+    /// The field's name, or `reserved_` and the offset.
+    pub fn name(&self) -> String {
+        self.field.map_or_else(|| format!("reserved_{}", self.offset), |field| field.name.clone())
+    }
+}
+
+impl Record {
+    /// The fields and the reserved ranges between them, which together cover every byte.
+    pub fn members(&self) -> Vec<Member<'_>> {
+        let mut members = Vec::new();
+        let mut end = 0;
+        for field in self.fields.iter().map(Some).chain([None]) {
+            let offset = field.map_or(self.size, |field| field.offset);
+            members.push(Member { offset: end, size: offset - end, field: None });
+            end = field.map_or(self.size, Field::end);
+            members.push(Member { offset, size: end - offset, field });
+        }
+        members.retain(|member| member.size > 0);
+        members
+    }
+}
+
+/// A field of a layout or of the packet.
+#[derive(Debug, Clone)]
+pub struct Field {
+    /// Its name in Rust and C.
+    pub name: String,
+    /// Bytes from the start of its struct.
+    pub offset: u32,
+    /// Its type.
+    pub ty: Type,
+    /// The first version that has it.
+    pub since: u8,
+    /// Indices in [`Abi::kinds`]: one, several if they share the field, none in the packet.
+    pub kinds: Vec<usize>,
+    /// What it holds, if that follows from the launch.
+    pub value: Option<Formula>,
+    /// Its meaning.
+    pub doc: String,
+}
+
+impl Field {
+    /// The offset just past it.
+    pub fn end(&self) -> u32 {
+        self.offset + self.ty.size()
+    }
+}
+
+/// An expression, and how the spec wrote it.
+#[derive(Debug, Clone)]
+pub struct Formula {
+    /// The text.
+    pub text: String,
+    /// The tree.
+    pub expr: Expr,
+}
+
+/// A hidden argument, whichever layouts hold it.
+#[derive(Debug, Clone)]
+pub struct Kind {
+    /// Its index in [`Abi::kinds`].
+    pub index: usize,
+    /// Its name in Rust and C.
+    pub name: String,
+    /// Its `.value_kind` in kernel metadata.
+    pub metadata_name: String,
+    /// Its type where it is first described. Only a computed one may differ elsewhere.
+    pub ty: Type,
+    /// The LLVM attribute that says that a function does not use it.
+    pub attribute: Option<String>,
+    /// What it holds, if that follows from the launch.
+    pub value: Option<Formula>,
+    /// Set if the runtime supplies it.
+    pub service: Option<Need>,
+    /// When a compiler lists it.
+    pub listed: Listed,
+    /// The clang builtin that gives it in versions whose block lacks it.
+    pub builtin: Option<String>,
+    /// The first LLVM release that lists it, or 0.
+    pub first_llvm: u32,
+    /// Its meaning.
+    pub doc: String,
+}
+
+/// What a launch consists of, and what makes it valid.
+#[derive(Debug, Clone)]
+pub struct Launch {
+    /// What the caller chooses. Only `grid` and `group` have no default.
+    pub inputs: Vec<Input>,
+    /// What must hold between inputs.
+    pub rules: Vec<Rule>,
+    /// What a kernel's metadata says about its launches.
+    pub properties: Vec<Input>,
+    /// What must hold between inputs and properties.
+    pub kernel_rules: Vec<Rule>,
+}
+
+impl Launch {
+    /// Every rule that a launch can break, in the order in which they are checked.
+    pub fn all_rules<'a>(&'a self, packet: Option<&'a Packet>) -> impl Iterator<Item = &'a Rule> {
+        let bounds = self.inputs.iter().flat_map(|input| &input.bounds);
+        let packet = packet.into_iter().flat_map(|packet| &packet.rules);
+        bounds.chain(&self.rules).chain(&self.kernel_rules).chain(packet)
+    }
+}
+
+/// An input of a launch, or a property of a kernel.
+#[derive(Debug, Clone)]
+pub struct Input {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+    /// Whether there is one each for x, y and z.
+    pub per_axis: bool,
+    /// Its valid values.
+    pub range: Range,
+    /// The rules that keep it in that range.
+    pub bounds: Vec<Rule>,
+    /// Its value unless the caller sets it.
+    pub default: Option<u64>,
+    /// Its meaning.
+    pub doc: String,
+}
+
+/// A condition on a launch.
+#[derive(Debug, Clone)]
+pub struct Rule {
+    /// The name of the error.
+    pub name: String,
+    /// Whether the error names a dimension.
+    pub per_axis: bool,
+    /// The condition as text.
+    pub text: String,
+    /// The condition, for each axis on which it can fail.
+    pub checks: Vec<(Option<Axis>, Expr)>,
+    /// What the error says.
+    pub message: String,
+}
+
+/// The AQL kernel dispatch packet.
+#[derive(Debug, Clone)]
+pub struct Packet {
+    /// Its bytes.
+    pub record: Record,
+    /// One for each field whose value could be too large for it.
+    pub rules: Vec<Rule>,
+}
+
+/// A function for device code.
+#[derive(Debug, Clone)]
+pub struct Accessor {
+    /// Its name.
+    pub name: String,
+    /// What it returns.
+    pub ty: Type,
+    /// How it reads from each version on, oldest first.
+    pub cases: Vec<(u8, Read)>,
+    /// Its meaning.
+    pub doc: String,
+}
+
+/// Where device code gets a value.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Read {
+    /// From the block and the packet.
+    Fields(Expr),
+    /// From the clang builtin of this name.
+    Builtin(String),
+    /// Nowhere: the version lacks this service.
+    Absent,
+}
+
+/// A named number.
+#[derive(Debug, Clone)]
+pub struct Constant {
+    /// Its name.
+    pub name: String,
+    /// Its value.
+    pub value: u32,
+    /// Its meaning.
+    pub doc: String,
+}
+
+/// What a compiler must know beyond the fields. Kinds are indices in [`Abi::kinds`].
+#[derive(Debug, Clone)]
+pub struct Compiler {
+    /// The LLVM attribute that says that a function does not use the block at all.
+    pub block_attribute: String,
+    /// What a trap uses on a processor without aperture registers.
+    pub trap_uses: Vec<usize>,
+    /// What a cast to a flat pointer uses on such a processor.
+    pub aperture_cast_uses: Vec<usize>,
+    /// The kind whose attribute is lost instead, in a version that lacks those.
+    pub fallback: usize,
+    /// The first version in which other processors trap without help.
+    pub unaided_trap_since: u8,
+}
+
+/// A processor or a generic family.
+#[derive(Debug, Clone)]
+pub struct Processor {
+    /// Its name, as in `-mcpu`.
+    pub name: String,
+    /// The low byte of `e_flags`.
+    pub elf: u8,
+    /// The target features that it has.
+    pub features: Vec<Feature>,
+    /// The generic processor whose code it runs, and from which generic version on.
+    pub family: Option<(String, u8)>,
+    /// Whether it has aperture registers.
+    pub aperture_registers: bool,
+    /// Its other names.
+    pub aliases: Vec<String>,
+}

@@ -1,0 +1,242 @@
+//! The spec as it is written, before any check. The doc comments become the JSON Schema's.
+
+use serde::Deserialize;
+
+use crate::model::{Feature, Listed, Need, Type};
+
+/// Declares one kind of YAML map, with unknown keys refused.
+macro_rules! entries {
+    ($($item:item)+) => {$(
+        #[derive(Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[serde(deny_unknown_fields)]
+        $item
+    )+};
+}
+
+entries! {
+    /// How an AMDGPU kernel receives its implicit arguments.
+    pub struct Spec {
+        /// The version of this file's format: 1.
+        #[allow(dead_code, reason = "checked before the rest is read")]
+        pub format: u32,
+        /// The code object versions, oldest first.
+        pub versions: Vec<Version>,
+        /// The layouts of the block.
+        pub layouts: Vec<Layout>,
+        /// What a launch consists of. Without it, only structs and constants are generated.
+        pub launch: Option<Launch>,
+        /// The AQL kernel dispatch packet.
+        pub packet: Option<Packet>,
+        /// What device code can ask for.
+        #[serde(default)]
+        pub accessors: Vec<Accessor>,
+        /// Numbers that a runtime needs to set its services up.
+        #[serde(default)]
+        pub constants: Vec<Constant>,
+        /// What a compiler must know beyond the fields.
+        pub compiler: Option<Compiler>,
+        /// The processors and generic families.
+        #[serde(default)]
+        pub processors: Vec<Processor>,
+    }
+
+    /// A code object version.
+    pub struct Version {
+        /// Its number, such as 5.
+        pub version: u8,
+        /// Its EI_ABIVERSION byte.
+        pub elf_abi_version: u8,
+        /// The name of its layout.
+        pub layout: String,
+        /// The first LLVM release that writes it.
+        pub first_llvm: Option<u32>,
+    }
+
+    /// A layout of the block.
+    pub struct Layout {
+        /// Lower-case letters and digits, such as v5.
+        pub name: String,
+        /// Its size in bytes.
+        pub size: u32,
+        /// Its alignment in bytes.
+        pub align: u32,
+        /// An earlier layout, all of whose fields this one has too.
+        pub extends: Option<String>,
+        /// Whether a compiler lists each slot that fits, an unused one as hidden_none.
+        #[serde(default)]
+        pub lists_unused_slots: bool,
+        /// What it is.
+        pub doc: String,
+        /// Its fields.
+        pub fields: Vec<Field>,
+    }
+
+    /// A field of a layout, or one meaning of a shared field.
+    pub struct Field {
+        /// Its name in Rust and C.
+        pub name: String,
+        /// Bytes from the start of the block.
+        pub offset: Option<u32>,
+        /// The first code object version that has it, if later than its layout's.
+        pub since: Option<u8>,
+        /// The layout that describes the field of this name in full.
+        pub same_as: Option<String>,
+        /// The meanings that share these bytes. A kernel has the first that it needs.
+        pub one_of: Option<Vec<Field>>,
+        /// Its type.
+        #[serde(rename = "type")]
+        pub ty: Option<Type>,
+        /// Its .value_kind in kernel metadata; by default hidden_ and its name.
+        pub kind: Option<String>,
+        /// The LLVM attribute that says that a function does not use it.
+        pub attribute: Option<String>,
+        /// What it holds, as an expression over the launch's inputs.
+        pub value: Option<String>,
+        /// That the runtime supplies it, and whether a kernel that lists it can do without.
+        pub service: Option<Need>,
+        /// When a compiler lists it; by default always, unless its attribute is there.
+        pub listed: Option<Listed>,
+        /// The clang builtin that gives this pointer in versions whose block lacks it.
+        pub builtin: Option<String>,
+        /// The first LLVM release that lists it.
+        pub first_llvm: Option<u32>,
+        /// Its meaning, in a sentence or two.
+        pub doc: Option<String>,
+    }
+
+    /// What a launch consists of, and what makes it valid.
+    pub struct Launch {
+        /// What the caller chooses: grid and group, and others that have a default.
+        pub inputs: Vec<Input>,
+        /// What must hold for the inputs.
+        #[serde(default)]
+        pub rules: Vec<Rule>,
+        /// What a kernel's metadata says about its launches.
+        #[serde(default)]
+        pub kernel_properties: Vec<Input>,
+        /// What must hold for the inputs and the kernel's properties together.
+        #[serde(default)]
+        pub kernel_rules: Vec<Rule>,
+    }
+
+    /// A number that expressions can name.
+    pub struct Input {
+        /// Its name.
+        pub name: String,
+        /// Its type.
+        #[serde(rename = "type")]
+        pub ty: Type,
+        /// Whether there is one each for x, y and z.
+        #[serde(default)]
+        pub per_axis: bool,
+        /// Its least valid value.
+        pub min: Option<u64>,
+        /// Its greatest valid value.
+        pub max: Option<u64>,
+        /// Its value unless the caller sets it.
+        pub default: Option<u64>,
+        /// Its meaning.
+        pub doc: String,
+    }
+
+    /// A condition on a launch.
+    pub struct Rule {
+        /// The name of the error.
+        pub name: String,
+        /// Whether it holds for each of x, y and z.
+        #[serde(default)]
+        pub per_axis: bool,
+        /// The condition.
+        pub require: String,
+        /// What the error says.
+        pub message: String,
+    }
+
+    /// The AQL kernel dispatch packet.
+    pub struct Packet {
+        /// Its size in bytes.
+        pub size: u32,
+        /// Its alignment in bytes.
+        pub align: u32,
+        /// What it is.
+        pub doc: String,
+        /// Its fields.
+        pub fields: Vec<PacketField>,
+    }
+
+    /// A field of the packet.
+    pub struct PacketField {
+        /// Its name in Rust and C.
+        pub name: String,
+        /// Bytes from the start of the packet.
+        pub offset: u32,
+        /// Its type.
+        #[serde(rename = "type")]
+        pub ty: Type,
+        /// What it holds, over the inputs, the kernel's properties and `version`.
+        pub value: Option<String>,
+        /// Its meaning.
+        pub doc: String,
+    }
+
+    /// A function for device code.
+    pub struct Accessor {
+        /// Its name.
+        pub name: String,
+        /// What it returns.
+        #[serde(rename = "type")]
+        pub ty: Type,
+        /// Whether there is one each for x, y and z.
+        #[serde(default)]
+        pub per_axis: bool,
+        /// Expressions over fields of the block and the packet. A version uses the first it can.
+        pub reads: Vec<String>,
+        /// Its meaning.
+        pub doc: String,
+    }
+
+    /// A named number.
+    pub struct Constant {
+        /// Its name.
+        pub name: String,
+        /// Its value.
+        pub value: u32,
+        /// Its meaning.
+        pub doc: String,
+    }
+
+    /// What a compiler must know beyond the fields.
+    pub struct Compiler {
+        /// The LLVM attribute that says that a function does not use the block at all.
+        pub block_attribute: String,
+        /// The fields that a trap uses on a processor without aperture registers.
+        pub trap_uses: Vec<String>,
+        /// The fields that a cast to a flat pointer uses on such a processor.
+        pub aperture_cast_uses: Vec<String>,
+        /// The field whose attribute is lost instead, in a version that lacks those fields.
+        pub fallback: String,
+        /// The first version in which other processors trap without those fields.
+        pub unaided_trap_since: u8,
+    }
+
+    /// A processor or a generic family.
+    pub struct Processor {
+        /// Its name, as in -mcpu.
+        pub name: String,
+        /// The low byte of e_flags.
+        pub elf: u8,
+        /// The target features that it has.
+        #[serde(default)]
+        pub features: Vec<Feature>,
+        /// The generic processor whose code it runs.
+        pub family: Option<String>,
+        /// The first generic version of that family that it runs; by default 1.
+        pub family_since: Option<u8>,
+        /// Whether it has aperture registers; by default true.
+        pub aperture_registers: Option<bool>,
+        /// Its other names.
+        #[serde(default)]
+        pub aliases: Vec<String>,
+    }
+}
