@@ -30,7 +30,7 @@ impl Printer<'_> {
             Expr::Binary(op, operands, _) => {
                 let [left, right] = operands.each_ref().map(|operand| self.number(operand));
                 let narrow = self.language != Language::DeviceC
- && operands.iter().all(|e| e.range().max <= u32::MAX.into());
+                    && operands.iter().all(|e| e.range().max <= u32::MAX.into());
                 let prefix = if rust { "" } else { "amdgpu_abi_" };
                 match op {
                     Op::Div if narrow => format!("{prefix}quotient({left}, {right})"),

@@ -56,7 +56,9 @@ pub fn diff(old: &Abi, new: &Abi) -> Vec<Change> {
         for (was, now) in was.facts.iter().zip(&entry.facts).filter(|(a, b)| a.value != b.value) {
             match now.verb {
                 REWORDED => note(now.impact, entry, REWORDED),
-                verb => note(now.impact, entry, &format!("{verb} from {} to {}", was.value, now.value)),
+                verb => {
+                    note(now.impact, entry, &format!("{verb} from {} to {}", was.value, now.value))
+                }
             }
         }
     }
@@ -142,9 +144,12 @@ fn entries(abi: &Abi) -> Vec<Entry> {
         all.push(entry.fact(Compatible, "first_llvm changed", version.first_llvm));
     }
     for layout in &abi.layouts {
-        let mut entries = record(abi, &format!("layout {}", layout.name), &layout.record).into_iter();
+        let mut entries =
+            record(abi, &format!("layout {}", layout.name), &layout.record).into_iter();
         all.extend(
-            entries.next().map(|e| e.breaks("lists_unused_slots changed", layout.lists_unused_slots)),
+            entries
+                .next()
+                .map(|e| e.breaks("lists_unused_slots changed", layout.lists_unused_slots)),
         );
         for (entry, field) in entries.zip(&layout.record.fields) {
             let each = |fact: &dyn Fn(&crate::Kind) -> String| {

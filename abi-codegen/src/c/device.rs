@@ -37,10 +37,11 @@ fn accessor(Accessor { name, ty, cases, doc }: &Accessor) -> String {
     let body = lines(cases.iter().enumerate().rev(), |(index, (since, read))| {
         let value = match read {
             Read::Fields(expr) => ON_DEVICE.number(expr),
-            Read::Builtin(builtin) => format!("AMDGPU_ABI_ADDRESS({builtin}())"),
+            Read::Builtin(builtin) => format!("(amdgpu_u64){builtin}()"),
             Read::Absent => "AMDGPU_ABI_U64(0)".into(),
         };
-        let test = if index == 0 { "".into() } else { format!("if (AMDGPU_ABI_SINCE({since}))\n    ") };
+        let test =
+            if index == 0 { "".into() } else { format!("if (AMDGPU_ABI_SINCE({since}))\n    ") };
         format!("  {test}return {convert}{value});")
     });
     let absent = cases.iter().any(|(_, read)| *read == Read::Absent);

@@ -45,7 +45,10 @@ fn within(model: &Model, layout: &Layout) -> String {
     let mut out = format!("  {}\n", cases(&layout.versions));
     if fields.iter().all(|field| field.since == first) {
         let all = mask(fields.iter().flat_map(|field| model.kinds_of(field)));
-        out += &format!("    if (size >= {}_SIZE) return {all:#x}u; /* all of them */\n", prefix(layout));
+        out += &format!(
+            "    if (size >= {}_SIZE) return {all:#x}u; /* all of them */\n",
+            prefix(layout)
+        );
     }
     out += &lines(fields, |field| {
         let bits: Vec<_> = model.kinds_of(field).map(bit).collect();

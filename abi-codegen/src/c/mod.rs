@@ -21,7 +21,11 @@ pub fn c_header(model: &Model) -> String {
     if !model.constants.is_empty() {
         let constants = lines(&model.constants, |constant| {
             let name = constant.name.to_uppercase();
-            format!("{}\n#define AMDGPU_RUNTIME_{name} {}", comment(0, &constant.doc), constant.value)
+            format!(
+                "{}\n#define AMDGPU_RUNTIME_{name} {}",
+                comment(0, &constant.doc),
+                constant.value
+            )
         });
         sections.push(format!("{}\n{constants}\n", heading("Setting services up")));
     }
@@ -97,7 +101,10 @@ fn comment(indent: usize, text: &str) -> String {
     let mut safe = String::new();
     for c in text.chars() {
         // "??" would start a trigraph, and "??/" is a backslash.
-        if matches!((safe.chars().last(), c), (Some('*'), '/') | (Some('/'), '*') | (Some('?'), '?')) {
+        if matches!(
+            (safe.chars().last(), c),
+            (Some('*'), '/') | (Some('/'), '*') | (Some('?'), '?')
+        ) {
             safe.push(' ');
         }
         safe.push(c);

@@ -12,7 +12,8 @@ pub fn prefix(layout: &Layout) -> String {
 }
 
 pub fn layout(model: &Model, layout: &Layout) -> String {
-    let title = format!("Layout {}: code object version {}", layout.name, text::list(&layout.versions));
+    let title =
+        format!("Layout {}: code object version {}", layout.name, text::list(&layout.versions));
     let mut documented = layout.record.clone();
     let mut offsets = Vec::new();
     for field in &mut documented.fields {

@@ -47,11 +47,14 @@ pub fn kinds(model: &Model) -> TokenStream {
             }
 
             /// The kind with this `.value_kind`.
-            pub const fn from_name(name: &str) -> ::core::option::Option<Self> {
-                match name.as_bytes() {
-                    #(#bytes => ::core::option::Option::Some(Self::#variants),)*
-                    _ => ::core::option::Option::None,
-                }
+            #[inline(always)]
+            pub fn from_name(name: impl ::core::convert::AsRef<[u8]>) -> ::core::option::Option<Self> {
+                // Comparisons, where a `match` on bytes would test one byte at a time.
+                let name = ::core::convert::AsRef::as_ref(&name);
+                #(if name == #bytes {
+                    return ::core::option::Option::Some(Self::#variants);
+                })*
+                ::core::option::Option::None
             }
 
             /// The LLVM attribute that says that a function does not use it.

@@ -135,7 +135,8 @@ fn record_items(name: &Ident, record: &Record, more_offsets: Vec<TokenStream>) -
         let about = doc(&about);
         fields.push(quote!(#about pub #member_name: #ty));
         zeroes.push(quote!(#member_name: #zero));
-        assertions.push(quote!(::core::assert!(::core::mem::offset_of!(#name, #member_name) == #at);));
+        assertions
+            .push(quote!(::core::assert!(::core::mem::offset_of!(#name, #member_name) == #at);));
     }
     quote! {
         /// The struct's size in bytes.

@@ -4,7 +4,9 @@ use amdgpu_abi_spec::{Layout, Model};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::{allow_expressions, index, number, optional, prose, type_name, value, variant, version};
+use super::{
+    allow_expressions, ident, index, number, optional, prose, type_name, value, variant, version,
+};
 use crate::words::{Part, mask, words};
 
 pub fn services(model: &Model) -> TokenStream {
@@ -24,8 +26,11 @@ pub fn services(model: &Model) -> TokenStream {
     let variants = model.kinds.iter().map(variant);
     let limits = (model.kinds.iter())
         .map(|kind| optional(kind.service.map(|_| number(kind.ty.range().max))));
+    let mirror = c_mirror(model);
     let allow = allow_expressions();
     quote! {
+        #mirror
+
         /// What the runtime has to offer kernels. Each service is missing until it is set.
         ///
         /// Setting one to 0 is an explicit null, which satisfies a kernel that lists it.
@@ -116,6 +121,35 @@ pub fn services(model: &Model) -> TokenStream {
         }
 
         impl ::core::error::Error for SharedField {}
+    }
+}
+
+fn c_mirror(model: &Model) -> TokenStream {
+    let names: Vec<_> = model.services().map(|kind| ident(&kind.name)).collect();
+    let types = model.services().map(|kind| type_name(kind.ty));
+    let docs = model.services().map(|kind| prose(&kind.doc));
+    let variants = model.services().map(variant);
+    let allow = allow_expressions();
+    quote! {
+        /// The C header's `amdgpu_services`, for libraries that C code calls.
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+        #[repr(C)]
+        pub struct CServices {
+            #(#docs pub #names: #types,)*
+            /// One bit for each kind that is 0 on purpose, and so does not count as missing.
+            pub explicit_nulls: u64,
+        }
+
+        #allow
+        impl ::core::convert::From<&CServices> for Services {
+            fn from(given: &CServices) -> Self {
+                let mut services = Self::new();
+                #(if given.#names != 0 || given.explicit_nulls >> HiddenKind::#variants as u8 & 1 != 0 {
+                    services.store(HiddenKind::#variants, given.#names as u64);
+                })*
+                services
+            }
+        }
     }
 }
 

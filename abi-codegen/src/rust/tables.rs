@@ -30,7 +30,8 @@ pub fn processors(model: &Model) -> TokenStream {
         let (name, aliases, elf) = (&processor.name, &processor.aliases, number(processor.elf));
         let [sramecc, xnack] =
             [Feature::Sramecc, Feature::Xnack].map(|f| processor.features.contains(&f));
-        let family = optional(processor.family.as_ref().map(|(name, since)| quote!((#name, #since))));
+        let family =
+            optional(processor.family.as_ref().map(|(name, since)| quote!((#name, #since))));
         let aperture_registers = processor.aperture_registers;
         quote! {
             Self {

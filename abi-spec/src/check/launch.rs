@@ -106,7 +106,8 @@ fn input(entry: &str, raw: &raw::Input, names: &mut Names) -> Checked<Input> {
     // A size can arrive wider than it is stored, so its maximum is always checked.
     let given = if SIZES.contains(&name.as_str()) { Type::U64 } else { raw.ty }.range();
     let mut bounds = Vec::new();
-    for (suffix, op, bound, word) in [("small", Op::Ge, min, "least"), ("large", Op::Le, max, "most")]
+    for (suffix, op, bound, word) in
+        [("small", Op::Ge, min, "least"), ("large", Op::Le, max, "most")]
     {
         let values = Axis::each(raw.per_axis)
             .into_iter()

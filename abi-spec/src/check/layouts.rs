@@ -16,7 +16,8 @@ pub fn layouts(
     at_most(spec.layouts.len(), 64, "layouts")?;
     let mut builder =
         Builder { spec, launch, kinds: Vec::new(), kind_names: Names::new("explicit_nulls count") };
-    let mut names = Names::new("constants packet core std quotient remainder alloc u8 u16 u32 u64 usize str");
+    let mut names =
+        Names::new("constants packet core std quotient remainder alloc u8 u16 u32 u64 usize str");
     let mut layouts: Vec<Layout> = Vec::new();
     for layout in &spec.layouts {
         let entry = &format!("layout `{}`", layout.name);
@@ -77,7 +78,11 @@ impl<'a> Builder<'a> {
         }
         at_most(raw.fields.len(), MAX_KINDS, &format!("{entry}, fields"))?;
         for field in &raw.fields {
-            fields.push(self.field(&format!("{entry}, field `{}`", field.name), field, &versions)?);
+            fields.push(self.field(
+                &format!("{entry}, field `{}`", field.name),
+                field,
+                &versions,
+            )?);
         }
 
         let mut names = Names::new("");
@@ -207,7 +212,8 @@ impl<'a> Builder<'a> {
             entry,
             "only a service of type `address` can have a `builtin`"
         );
-        let value = raw.value.as_ref().map(|text| launch::field_value(entry, text, ty, self.launch));
+        let value =
+            raw.value.as_ref().map(|text| launch::field_value(entry, text, ty, self.launch));
         Ok(Kind {
             index: self.kinds.len(),
             name,

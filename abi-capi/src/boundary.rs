@@ -1,0 +1,159 @@
+//! What every call shares: the status, its message, and the one place where panics stop.
+//!
+//! Pointers cross as `Option<&T>` and `Option<&mut MaybeUninit<T>>`, which have a pointer's ABI and
+//! make a null one a case that must be handled.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_char};
+use std::fmt::Display;
+use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// How a call ended. The values never change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+#[allow(clippy::enum_variant_names, reason = "C has no namespaces")]
+pub enum Status {
+    /// It worked.
+    AmdgpuLoaderOk = 0,
+    /// A pointer was null.
+    AmdgpuLoaderNullArgument = 1,
+    /// An index was out of range, an array too small, or text not a target id.
+    AmdgpuLoaderInvalidArgument = 2,
+    /// The bytes are corrupt, or past a limit.
+    AmdgpuLoaderBadInput = 3,
+    /// The bytes are sound, but bitcode, an unsupported version or not AMD HSA code.
+    AmdgpuLoaderUnsupported = 4,
+    /// No code object runs on the device.
+    AmdgpuLoaderNoMatch = 5,
+    /// There is no kernel of that name.
+    AmdgpuLoaderNotFound = 6,
+    /// The kernel needs a service that was not supplied.
+    AmdgpuLoaderMissingService = 7,
+    /// The kernel's metadata is such that it cannot be launched right.
+    AmdgpuLoaderBadKernel = 8,
+    /// The launch is not valid, the kernel does not allow it, or the buffer is too short.
+    AmdgpuLoaderLaunchRefused = 9,
+    /// The library has a bug.
+    AmdgpuLoaderInternalError = 10,
+}
+
+const TEXTS: [&CStr; 11] = [
+    c"success",
+    c"a pointer was null",
+    c"invalid argument",
+    c"the input is corrupt",
+    c"the input is not supported",
+    c"no code object runs on the device",
+    c"no such kernel",
+    c"a service that the kernel needs is missing",
+    c"the kernel cannot be launched right",
+    c"the launch was refused",
+    c"internal error",
+];
+
+/// Bytes of text that belong to the handle that gave them. They need not end in a zero byte.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub struct Text {
+    /// The first byte; never null.
+    pub data: *const c_char,
+    /// How many bytes there are.
+    pub size: usize,
+}
+
+impl Text {
+    pub(crate) fn new(text: &str) -> Self {
+        let data = if text.is_empty() { c"".as_ptr() } else { text.as_ptr().cast() };
+        Self { data, size: text.len() }
+    }
+
+    /// Empty for text that is absent, or that was not UTF-8 and so cannot be borrowed.
+    pub(crate) fn borrowed(text: Option<Cow<str>>) -> Self {
+        Self::new(if let Some(Cow::Borrowed(text)) = text { text } else { "" })
+    }
+}
+
+thread_local! {
+    static LAST_ERROR: RefCell<CString> = RefCell::default();
+}
+
+/// A status in a few words. The text is never null and is not to be freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn amdgpu_loader_status_text(status: u32) -> *const c_char {
+    TEXTS.get(status as usize).copied().unwrap_or(c"unknown status").as_ptr()
+}
+
+/// Why this thread's last failed call failed, naming the entry, kernel or field. The text is never
+/// null, has control characters escaped, and lasts until the thread's next failure.
+#[unsafe(no_mangle)]
+pub extern "C" fn amdgpu_loader_last_error() -> *const c_char {
+    LAST_ERROR.try_with(|text| text.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Status>;
+
+/// Records why a call fails.
+#[cold]
+#[inline(never)]
+pub(crate) fn fail(status: Status, cause: impl Display) -> Status {
+    let text = CString::new(cause.to_string()).unwrap_or_default();
+    // While the thread ends there is nowhere to keep it, and the status must do.
+    let _ = LAST_ERROR.try_with(|last| last.replace(text));
+    status
+}
+
+#[inline(always)]
+pub(crate) fn call(body: impl FnOnce() -> Outcome) -> Status {
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => Status::AmdgpuLoaderOk,
+        Ok(Err(status)) => status,
+        Err(_) => fail(Status::AmdgpuLoaderInternalError, "the loader panicked"),
+    }
+}
+
+/// A call whose one output is written only if `body` succeeds.
+#[inline(always)]
+pub(crate) fn give<T>(
+    out: Option<&mut MaybeUninit<T>>,
+    body: impl FnOnce() -> Outcome<T>,
+) -> Status {
+    call(|| {
+        need(out, "the output")?.write(body()?);
+        Ok(())
+    })
+}
+
+#[inline(always)]
+pub(crate) fn need<T>(pointer: Option<T>, name: &str) -> Outcome<T> {
+    pointer.ok_or_else(|| fail(Status::AmdgpuLoaderNullArgument, format_args!("{name} is null")))
+}
+
+pub(crate) fn in_range<T>(item: Option<T>, index: usize, count: usize) -> Outcome<T> {
+    let cause = format_args!("index {index} is not below the count of {count}");
+    item.ok_or_else(|| fail(Status::AmdgpuLoaderInvalidArgument, cause))
+}
+
+pub(crate) fn unreadable(error: &amdgpu_abi_loader::Error) -> Status {
+    match error.kind().is_unsupported() {
+        true => fail(Status::AmdgpuLoaderUnsupported, error),
+        false => fail(Status::AmdgpuLoaderBadInput, error),
+    }
+}
+
+/// # Safety
+///
+/// `text` is null, or ends in a zero byte and outlives the result.
+pub(crate) unsafe fn string<'a>(text: *const c_char, name: &str) -> Outcome<Cow<'a, str>> {
+    need((!text.is_null()).then_some(()), name)?;
+    // SAFETY: it is not null, and the caller vouches for the rest.
+    Ok(unsafe { CStr::from_ptr(text) }.to_string_lossy())
+}
+
+/// `count` items at `first`, which may be null if there are none.
+#[inline(always)]
+pub(crate) fn items<T>(first: *mut T, count: usize, name: &str) -> Outcome<*mut [T]> {
+    let first = std::ptr::NonNull::new(first).or((count == 0).then(std::ptr::NonNull::dangling));
+    Ok(std::ptr::slice_from_raw_parts_mut(need(first, name)?.as_ptr(), count))
+}

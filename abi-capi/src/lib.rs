@@ -1,0 +1,23 @@
+#![doc = include_str!("../README.md")]
+
+mod boundary;
+mod file;
+mod kernel;
+mod object;
+mod plan;
+
+pub use boundary::{Status, Text, amdgpu_loader_last_error, amdgpu_loader_status_text};
+pub use file::*;
+pub use kernel::*;
+pub use object::*;
+pub use plan::*;
+
+/// The version of this header: major * 1000000 + minor * 1000 + patch.
+pub const AMDGPU_LOADER_VERSION: u32 = 1000;
+
+/// The version of the library, in the form of `AMDGPU_LOADER_VERSION`. The two fit together if they
+/// are equal when divided by 1000.
+#[unsafe(no_mangle)]
+pub extern "C" fn amdgpu_loader_version() -> u32 {
+    AMDGPU_LOADER_VERSION
+}

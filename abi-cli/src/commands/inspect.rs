@@ -1,0 +1,245 @@
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use amdgpu_abi::{CodeObjectVersion, HiddenKind, KindSet};
+use amdgpu_abi_loader::{Argument, CodeObject, Image, Kernel, Target};
+use anyhow::Result;
+use serde::Serialize;
+use wildmatch::WildMatch;
+
+use crate::json::{self, List};
+use crate::terminal::{self, BOLD, DIM, Escaped, Level, count};
+use crate::{Status, input, names, segment};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  amdgpu-abi inspect libfoo.so
+  amdgpu-abi inspect --target gfx90a:xnack- --kernel 'gemm*' libfoo.so
+  amdgpu-abi inspect --json libfoo.so | jq '.code_objects[].target_id'")]
+pub struct Args {
+    /// Print every kernel and argument as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Only the code objects that a loader would choose for this device, such as gfx90a:xnack-
+    #[arg(long, value_name = "ID")]
+    target: Option<Target>,
+    /// Detail the kernels whose mangled or demangled name contains this, or matches it with * and ?
+    #[arg(long, value_name = "PATTERN")]
+    kernel: Option<String>,
+    /// Code objects, bundles, libraries or archives
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
+    let pattern = args.kernel.as_deref().map(|text| (text, WildMatch::new(text)));
+    let wanted = |kernel: &&Kernel| {
+        pattern.as_ref().is_none_or(|(text, glob)| {
+            let matches = |name: &str| name.contains(text) || glob.matches(name);
+            matches(kernel.name()) || matches(&names::demangled(kernel.name()))
+        })
+    };
+    let (mut objects, mut shown, mut messages) = (0, 0, Vec::new());
+    if args.json {
+        out.write_all(b"{\"code_objects\":[")?;
+    }
+    for path in &args.files {
+        let file = input::name(path);
+        let mut summary = Summary::new();
+        let problems = input::each_object(path, args.target.as_ref(), status, |image, object| {
+            let kernels: Vec<_> = object.kernels().iter().filter(wanted).collect();
+            shown += kernels.len();
+            objects += 1;
+            if args.json {
+                out.write_all(if objects == 1 { b"\n" } else { b",\n" })?;
+                as_json(out, &file, image, object, &kernels)?;
+            } else if pattern.is_some() {
+                kernels.iter().try_for_each(|kernel| detail(out, &file, image, kernel))?;
+            } else {
+                summary.entry((object.target().clone(), object.version())).or_default().add(object);
+            }
+            Ok(())
+        })?;
+        summarise(out, &file, &summary)?;
+        out.flush()?;
+        for problem in problems {
+            terminal::complain(problem.level, &problem.message);
+            messages.push(problem.message);
+        }
+    }
+    if args.json {
+        out.write_all(b"\n],\"unread\":")?;
+        json::write(out, &messages)?;
+        out.write_all(b"}\n")?;
+    }
+    if let Some((text, _)) = pattern.as_ref().filter(|_| shown == 0 && objects > 0) {
+        terminal::complain(Level::Warning, format_args!("no kernel matches {text:?}"));
+    }
+    Ok(())
+}
+
+type Summary = BTreeMap<(Target, CodeObjectVersion), Counts>;
+
+#[derive(Default)]
+struct Counts {
+    objects: usize,
+    kernels: usize,
+    needs: BTreeMap<HiddenKind, usize>,
+}
+
+impl Counts {
+    fn add(&mut self, object: &CodeObject) {
+        self.objects += 1;
+        self.kernels += object.kernels().len();
+        for kind in object.needs().iter() {
+            let needing = object.kernels().iter().filter(|kernel| kernel.needs().contains(kind));
+            *self.needs.entry(kind).or_default() += needing.count();
+        }
+    }
+}
+
+fn summarise(out: &mut impl Write, file: &str, summary: &Summary) -> io::Result<()> {
+    if summary.is_empty() {
+        return Ok(());
+    }
+    let total = |part: fn(&Counts) -> usize| summary.values().map(part).sum();
+    let (objects, kernels) = (total(|counts| counts.objects), total(|counts| counts.kernels));
+    let (objects, kernels) = (count(objects, "code object"), count(kernels, "kernel"));
+    writeln!(out, "{BOLD}{}{BOLD:#}: {objects}, {kernels}", Escaped(file))?;
+    let row = |((target, version), counts): (&(Target, CodeObjectVersion), &Counts)| {
+        let needs: Vec<_> = counts.needs.iter().map(|(kind, n)| format!("{kind}: {n}")).collect();
+        let needs = if needs.is_empty() { "none".into() } else { needs.join(", ") };
+        let (objects, kernels) = (counts.objects.to_string(), counts.kernels.to_string());
+        vec![target.to_string(), version.to_string(), objects, kernels, needs]
+    };
+    let heads = ["target", ">version", ">objects", ">kernels", "kernels that need a service"];
+    terminal::table(out, &heads, &summary.iter().map(row).collect::<Vec<_>>())
+}
+
+fn detail(out: &mut impl Write, file: &str, image: &Image, kernel: &Kernel) -> io::Result<()> {
+    writeln!(out, "{BOLD}{}{BOLD:#}", Escaped(names::demangled(kernel.name())))?;
+    let p = kernel.properties();
+    let sizes = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
+    let limits = [
+        (
+            p.max_flat_workgroup_size != 0,
+            format!("at most {} work-items a group", p.max_flat_workgroup_size),
+        ),
+        (p.reqd_workgroup_size != [0; 3], format!("groups of {}", sizes(p.reqd_workgroup_size))),
+        (p.max_num_workgroups != [0; 3], format!("at most {} groups", sizes(p.max_num_workgroups))),
+        (p.uniform_work_group_size, "no partial groups".into()),
+    ];
+    let limits: Vec<_> = limits.into_iter().filter(|limit| limit.0).map(|limit| limit.1).collect();
+    let segments = format!(
+        "kernarg {} (aligned to {}), group {}, private {}{}",
+        kernel.kernarg_segment_size(),
+        kernel.kernarg_segment_align(),
+        p.group_segment_fixed_size,
+        p.private_segment_fixed_size,
+        if p.uses_dynamic_stack { " and a dynamic stack" } else { "" },
+    );
+    for (label, text) in [
+        ("symbol", kernel.symbol().into_owned()),
+        ("target", format!("{}, version {}", image.target(), image.version())),
+        ("in", format!("{file}: {}", image.location())),
+        ("segments", segments),
+        ("limits", limits.join("; ")),
+        ("needs", kernel.needs().to_string()),
+    ] {
+        let text = if text.is_empty() { "none" } else { &text };
+        writeln!(out, "  {DIM}{label:9}{DIM:#}{}", Escaped(text))?;
+    }
+    segment::show(out, kernel, None)?;
+    writeln!(out)
+}
+
+#[derive(Serialize)]
+struct ObjectJson<'a, N, K> {
+    file: &'a str,
+    location: String,
+    processor: &'a str,
+    target_id: String,
+    code_object_version: u32,
+    size: usize,
+    needs: N,
+    kernels: K,
+}
+
+#[derive(Serialize)]
+struct KernelJson<'a, N, A> {
+    name: &'a str,
+    symbol: Cow<'a, str>,
+    kernarg_segment_size: u32,
+    kernarg_segment_align: u32,
+    group_segment_fixed_size: u32,
+    private_segment_fixed_size: u32,
+    uses_dynamic_stack: bool,
+    wavefront_size: u32,
+    max_flat_workgroup_size: u32,
+    reqd_workgroup_size: [u32; 3],
+    max_num_workgroups: [u32; 3],
+    uniform_work_group_size: bool,
+    needs: N,
+    args: A,
+}
+
+#[derive(Serialize)]
+struct ArgJson<'a> {
+    kind: Cow<'a, str>,
+    offset: u32,
+    size: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<Cow<'a, str>>,
+}
+
+fn as_json(
+    out: &mut impl Write,
+    file: &str,
+    image: &Image,
+    object: &CodeObject,
+    kernels: &[&Kernel],
+) -> io::Result<()> {
+    let object = ObjectJson {
+        file,
+        location: image.location().to_string(),
+        processor: object.target().processor(),
+        target_id: object.target().to_string(),
+        code_object_version: object.version().number(),
+        size: image.bytes().len(),
+        needs: kinds_json(object.needs()),
+        kernels: List(|| kernels.iter().copied().map(kernel_json)),
+    };
+    json::write(out, &object)
+}
+
+fn kinds_json(kinds: KindSet) -> impl Serialize {
+    List(move || kinds.iter().map(HiddenKind::name))
+}
+
+fn kernel_json<'a>(kernel: &'a Kernel<'a>) -> impl Serialize {
+    let arg = |arg: Argument<'a>| ArgJson {
+        kind: arg.value_kind(),
+        offset: arg.offset(),
+        size: arg.size(),
+        name: arg.kind().is_explicit().then(|| arg.name()).flatten(),
+    };
+    let properties = kernel.properties();
+    KernelJson {
+        name: kernel.name(),
+        symbol: kernel.symbol(),
+        kernarg_segment_size: kernel.kernarg_segment_size(),
+        kernarg_segment_align: kernel.kernarg_segment_align(),
+        group_segment_fixed_size: properties.group_segment_fixed_size,
+        private_segment_fixed_size: properties.private_segment_fixed_size,
+        uses_dynamic_stack: properties.uses_dynamic_stack,
+        wavefront_size: kernel.wavefront_size(),
+        max_flat_workgroup_size: properties.max_flat_workgroup_size,
+        reqd_workgroup_size: properties.reqd_workgroup_size,
+        max_num_workgroups: properties.max_num_workgroups,
+        uniform_work_group_size: properties.uniform_work_group_size,
+        needs: kinds_json(kernel.needs()),
+        args: List(move || kernel.args().map(arg)),
+    }
+}

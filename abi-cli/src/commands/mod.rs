@@ -1,0 +1,9 @@
+//! One module for each command: its options, and what it prints.
+
+pub mod check;
+pub mod decode;
+pub mod generate;
+pub mod inspect;
+pub mod kernarg;
+pub mod layout;
+pub mod lds;

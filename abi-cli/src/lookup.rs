@@ -1,0 +1,92 @@
+//! Finding the one kernel that a command is about.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use amdgpu_abi_loader::{Binary, Kernel, Target};
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::input::{self, MAX_SEGMENT};
+use crate::{names, refused};
+
+/// How many alternatives an error lists.
+const LISTED: usize = 12;
+
+#[derive(clap::Args)]
+pub struct KernelChoice {
+    /// A code object, bundle, library or archive
+    pub file: PathBuf,
+    /// The kernel's name: mangled, or demangled with or without its parameters
+    #[arg(long, value_name = "NAME")]
+    kernel: String,
+    /// The device, such as gfx90a:xnack-; needed if the file has the kernel for several
+    #[arg(long, value_name = "ID")]
+    target: Option<Target>,
+}
+
+impl KernelChoice {
+    /// Calls `then` with the kernel.
+    pub fn with<T>(&self, then: impl FnOnce(&Kernel) -> Result<T>) -> Result<T> {
+        let file = || input::name(&self.file);
+        let bytes = input::map(&self.file)?;
+        let binary = Binary::parse(&bytes).with_context(file)?;
+        let images = match &self.target {
+            Some(target) => binary.select(target).map_err(refused).with_context(file)?,
+            None => binary.images().iter().collect(),
+        };
+        let mut errors = binary.errors().to_vec();
+        let objects: Vec<_> = images
+            .iter()
+            .filter_map(|image| image.parse().map_err(|e| errors.push(e)).ok())
+            .collect();
+
+        let wanted = self.kernel.as_str();
+        let mut found: Vec<_> =
+            objects.iter().filter_map(|o| Some((o, o.kernel(wanted)?))).collect();
+        if found.is_empty() {
+            let all = objects.iter().flat_map(|o| o.kernels().iter().map(move |k| (o, k)));
+            let is_named = |name| names::bare(name) == wanted || names::demangled(name) == wanted;
+            found = all.filter(|(_, kernel)| is_named(kernel.name())).collect();
+        }
+        let Some(&(object, kernel)) = found.first() else {
+            let unread = errors.first().map_or(String::new(), |e| format!("\n  not read: {e}"));
+            bail!("{}: no kernel {wanted:?}; `inspect --kernel '*'` lists them{unread}", file());
+        };
+
+        let choose = |what: &str, options: BTreeSet<String>| {
+            let count = options.len();
+            let list: String = options.iter().take(LISTED).map(|o| format!("\n  {o}")).collect();
+            ensure!(
+                count == 1,
+                "{}: {wanted:?} is ambiguous; choose one of {count} {what}:{list}",
+                file()
+            );
+            Ok(())
+        };
+        let targets = found.iter().map(|(object, _)| object.target().to_string());
+        if self.target.is_none() {
+            choose("with --target", targets.collect())?;
+        }
+        choose(
+            "by name",
+            found.iter().map(|(_, k)| k.name().escape_debug().to_string()).collect(),
+        )?;
+        let layout =
+            |kernel: &Kernel| kernel.args().map(|a| (a.offset(), a.size())).collect::<Vec<_>>();
+        ensure!(
+            found.iter().all(|(o, k)| o.target() != object.target() || layout(k) == layout(kernel)),
+            "{}: several code objects have a kernel {wanted:?}, with different arguments",
+            file()
+        );
+
+        let ends =
+            kernel.args().filter(|arg| arg.kind().is_explicit()).map(|arg| arg.layout().end());
+        let size = ends.fold(kernel.kernarg_segment_size().into(), u64::max);
+        ensure!(
+            size <= MAX_SEGMENT as u64,
+            "{}: kernel {wanted:?} has a segment of {size} bytes, past the limit of {MAX_SEGMENT}",
+            file()
+        );
+        then(kernel)
+    }
+}

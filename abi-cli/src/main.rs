@@ -1,0 +1,85 @@
+//! The `amdgpu-abi` command.
+
+mod args;
+mod commands;
+mod input;
+mod json;
+mod lookup;
+mod names;
+mod segment;
+mod terminal;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::{CommandFactory, Parser};
+
+/// How a command ends. The greater of two is the worse.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Fine = 0,
+    /// A fault was found, or a launch was refused.
+    Fault = 1,
+    /// Bad usage, or unreadable input.
+    Unreadable = 2,
+}
+
+/// Marks an error as a verdict on sound input. Any other error is [`Status::Unreadable`].
+#[derive(Debug)]
+struct Refused(String);
+
+impl std::fmt::Display for Refused {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Refused {}
+
+fn refused(cause: impl ToString) -> anyhow::Error {
+    Refused(cause.to_string()).into()
+}
+
+fn main() -> ExitCode {
+    let mut status = Status::Fine;
+    let outcome = run(Cli::parse().command, &mut status);
+    if let Err(error) = outcome {
+        // A reader that has seen enough is no failure, and changes no verdict already reached.
+        let kind = error.downcast_ref().map(io::Error::kind);
+        if kind != Some(io::ErrorKind::BrokenPipe) {
+            terminal::complain(terminal::Level::Error, format_args!("{error:#}"));
+            status = if error.is::<Refused>() { Status::Fault } else { Status::Unreadable };
+        }
+    }
+    ExitCode::from(status as u8)
+}
+
+fn run(command: Command, status: &mut Status) -> anyhow::Result<()> {
+    use commands::{check, decode, generate, inspect, kernarg, layout, lds};
+    // Text for people passes a filter that drops colour off a terminal. Data has none to drop.
+    let sink: Box<dyn Write> = match &command {
+        Command::Inspect(inspect::Args { json: true, .. })
+        | Command::Check(check::Args { json: true, .. })
+        | Command::Lds(lds::Args { json: true, .. })
+        | Command::Generate(_) => Box::new(io::stdout().lock()),
+        _ => Box::new(anstream::stdout().lock()),
+    };
+    let out = &mut BufWriter::with_capacity(64 << 10, sink);
+    match command {
+        Command::Generate(args) => generate::run(&args, out)?,
+        Command::Layout(args) => layout::run(&args, out)?,
+        Command::Inspect(args) => inspect::run(&args, out, status)?,
+        Command::Check(args) => check::run(&args, out, status)?,
+        Command::Kernarg(args) => kernarg::run(&args, out)?,
+        Command::Decode(args) => decode::run(&args, out, status)?,
+        Command::Lds(args) => lds::run(&args, out)?,
+        Command::Completions { shell } => {
+            // The generator panics on a failed write, so it gets a buffer.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "amdgpu-abi", &mut script);
+            out.write_all(&script)?;
+        }
+    }
+    Ok(out.flush()?)
+}

@@ -1,0 +1,200 @@
+//! Why a kernel cannot be planned, or a launch is refused.
+
+use core::fmt;
+
+use super::Plan;
+use crate::{HiddenKind, KindSet, LaunchError};
+
+/// A kernel that cannot be launched right.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PlanError {
+    /// It needs these services, and the runtime did not supply them.
+    MissingServices(KindSet),
+    /// It lists a hidden kind that the spec does not have.
+    UnknownKind {
+        /// The kind.
+        name: KindName,
+        /// The argument's offset.
+        offset: u32,
+    },
+    /// It lists a hidden kind with a size that the kind does not have.
+    WrongSize {
+        /// The kind.
+        kind: HiddenKind,
+        /// The argument's offset.
+        offset: u32,
+        /// The size listed.
+        size: u32,
+        /// The kind's size.
+        expected: u32,
+    },
+    /// A hidden argument overlaps another argument.
+    Overlap {
+        /// The hidden argument's `.value_kind`.
+        hidden: &'static str,
+        /// Its offset.
+        offset: u32,
+        /// The other argument's offset.
+        other: u32,
+    },
+    /// It lists both meanings of a field that can hold only one.
+    SharedSlot {
+        /// The two meanings.
+        kinds: [HiddenKind; 2],
+        /// The field's offset.
+        offset: u32,
+    },
+    /// A `local` pointer is not 4 or 8 bytes, or its alignment is not a power of two.
+    BadLocalPointer {
+        /// The argument's offset.
+        offset: u32,
+        /// Its size.
+        size: u32,
+        /// Its `.pointee_align`.
+        align: u32,
+    },
+    /// An explicit argument ends past 4 GiB.
+    OutOfRange {
+        /// The argument's offset.
+        offset: u32,
+    },
+    /// It has more than [`Plan::MAX_HIDDEN_ARGS`].
+    TooManyHiddenArgs,
+    /// It has more than [`Plan::MAX_LOCAL_ARGS`].
+    TooManyLocalArgs,
+}
+
+impl fmt::Display for PlanError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::MissingServices(kinds) => write!(
+                f,
+                "needs {kinds}, which the runtime did not supply (an explicit null is accepted)"
+            ),
+            Self::UnknownKind { name, offset } => {
+                write!(f, "unknown hidden kind {name} at offset {offset}")
+            }
+            Self::WrongSize { kind, offset, size, expected } => {
+                write!(
+                    f,
+                    "{kind} at offset {offset} has size {size}, but must have size {expected}"
+                )
+            }
+            Self::Overlap { hidden, offset, other } => {
+                write!(f, "{hidden} at offset {offset} overlaps the argument at offset {other}")
+            }
+            Self::SharedSlot { kinds: [first, second], offset } => write!(
+                f,
+                "{first} and {second} overlap in the slot at offset {offset}, which holds only one"
+            ),
+            Self::BadLocalPointer { offset, size, align } => write!(
+                f,
+                "the local pointer at offset {offset} has size {size} and pointee alignment \
+                 {align}, but must have size 4 or 8 and a power of two"
+            ),
+            Self::OutOfRange { offset } => {
+                write!(f, "the argument at offset {offset} ends past 4 GiB")
+            }
+            Self::TooManyHiddenArgs => {
+                write!(f, "has more than the limit of {} hidden arguments", Plan::MAX_HIDDEN_ARGS)
+            }
+            Self::TooManyLocalArgs => {
+                write!(f, "has more than the limit of {} local pointers", Plan::MAX_LOCAL_ARGS)
+            }
+        }
+    }
+}
+
+impl core::error::Error for PlanError {}
+
+/// The first 64 bytes of a `.value_kind`, copied so that an error need not borrow the metadata.
+/// It is displayed with control characters escaped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct KindName {
+    len: u8,
+    bytes: [u8; 64],
+}
+
+impl KindName {
+    pub(super) fn new(name: &str) -> Self {
+        let mut bytes = [0; 64];
+        let len = name.floor_char_boundary(bytes.len());
+        bytes[..len].copy_from_slice(&name.as_bytes()[..len]);
+        Self { len: len as u8, bytes }
+    }
+
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.bytes[..self.len.into()]).unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for KindName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+impl fmt::Display for KindName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.as_str().escape_debug())
+    }
+}
+
+/// A launch that a plan refuses. Nothing was written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FillError {
+    /// The kernel does not allow this launch.
+    Launch(LaunchError),
+    /// The buffer is shorter than [`Plan::kernarg_size`].
+    BufferTooShort {
+        /// The bytes needed.
+        needed: u32,
+        /// The bytes given.
+        given: u32,
+    },
+    /// The kernel has `local` pointer arguments, and the dispatch has no LDS for them.
+    LocalsNotBound,
+    /// There is not one size for each `local` pointer argument.
+    WrongLocalCount {
+        /// How many the kernel has.
+        expected: u32,
+    },
+    /// A `local` pointer argument was given no memory.
+    EmptyLocal {
+        /// Its index among the `local` pointer arguments.
+        index: u32,
+    },
+    /// With the `local` pointer arguments, the group segment is past 4 GiB.
+    LocalsTooLarge,
+}
+
+impl From<LaunchError> for FillError {
+    #[inline]
+    fn from(error: LaunchError) -> Self {
+        Self::Launch(error)
+    }
+}
+
+impl fmt::Display for FillError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Launch(error) => error.fmt(f),
+            Self::BufferTooShort { needed, given } => {
+                write!(f, "the kernarg buffer has {given} bytes, but the kernel needs {needed}")
+            }
+            Self::LocalsNotBound => {
+                f.write_str("the kernel's local pointer arguments have no LDS yet: bind them first")
+            }
+            Self::WrongLocalCount { expected } => {
+                write!(f, "the kernel needs a size for each of its {expected} local pointers")
+            }
+            Self::EmptyLocal { index } => write!(f, "local pointer {index} has a size of 0"),
+            Self::LocalsTooLarge => f.write_str("the local pointers' memory ends past 4 GiB"),
+        }
+    }
+}
+
+impl core::error::Error for FillError {}

@@ -1,0 +1,14 @@
+//! Small things that every format does with bytes.
+
+use std::ops::Range;
+
+/// Where `part`, which was cut from `whole`, lies in it.
+pub fn range_in(whole: &[u8], part: &[u8]) -> Range<usize> {
+    let start = part.first().and_then(|first| whole.element_offset(first)).unwrap_or(0);
+    start..start + part.len()
+}
+
+/// The unsigned integer in up to eight `bytes`, least first.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+}

@@ -1,0 +1,83 @@
+//! A code object's ELF header and notes.
+
+use std::ops::Range;
+
+use amdgpu_abi::CodeObjectVersion;
+use object::LittleEndian as LE;
+use object::elf::{self, FileHeader64};
+use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, SectionHeader};
+
+use crate::bytes::range_in;
+use crate::{Error, ErrorKind};
+
+const OS_ABI_AMDGPU_HSA: u8 = 64;
+const NT_AMDGPU_METADATA: u32 = 32;
+
+/// Whether `bytes` start as an ELF file for an AMD GPU, of whichever version.
+pub fn is_amdgpu(bytes: &[u8]) -> bool {
+    bytes.starts_with(&elf::ELFMAG) && bytes.get(18..20) == Some(&elf::EM_AMDGPU.0.to_le_bytes())
+}
+
+pub struct Elf<'a> {
+    bytes: &'a [u8],
+    header: &'a FileHeader64<LE>,
+    pub version: CodeObjectVersion,
+}
+
+impl<'a> Elf<'a> {
+    /// `bytes` must be such that [`is_amdgpu`].
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        let header =
+            FileHeader64::<LE>::parse(bytes).map_err(|cause| Error::malformed(0, cause))?;
+        header.endian().map_err(|cause| Error::malformed(0, cause))?;
+        if header.e_ident.os_abi.0 != OS_ABI_AMDGPU_HSA {
+            return Err(ErrorKind::Foreign("AMDGPU code for PAL, Mesa or no OS").into());
+        }
+        let version = CodeObjectVersion::from_elf_abi_version(header.e_ident.abi_version);
+        Ok(Self { bytes, header, version: version.map_err(ErrorKind::Version)? })
+    }
+
+    pub fn flags(&self) -> u32 {
+        self.header.e_flags(LE).0
+    }
+
+    /// Calls `read` with the place of each metadata note's MessagePack.
+    pub fn each_metadata_note(
+        &self,
+        mut read: impl FnMut(Range<usize>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        type Notes<'a> = object::Result<Option<NoteIterator<'a, FileHeader64<LE>>>>;
+        let (bytes, header) = (self.bytes, self.header);
+        let mut unread = bytes.len() as u64;
+        let mut area = |(offset, size): (u64, u64), notes: Notes| {
+            let malformed = |cause| Error::malformed(offset as usize, cause);
+            let Some(notes) = notes.map_err(malformed)? else { return Ok(()) };
+            // Many headers for one note would make the work quadratic.
+            unread = (unread.checked_sub(size))
+                .ok_or_else(|| Error::malformed(offset as usize, "the ELF notes overlap"))?;
+            for note in notes {
+                let note = note.map_err(malformed)?;
+                if note.n_type(LE).0 == NT_AMDGPU_METADATA && note.name() == b"AMDGPU" {
+                    read(range_in(bytes, note.desc()))?;
+                }
+            }
+            Ok(())
+        };
+
+        let table = |offset: u64| {
+            move |cause| {
+                Error::malformed(offset as usize, format_args!("{cause}: is it cut short?"))
+            }
+        };
+        let sections = header.section_headers(LE, bytes).map_err(table(header.e_shoff(LE)))?;
+        if !sections.is_empty() {
+            return (sections.iter())
+                .try_for_each(|s| area((s.sh_offset(LE), s.sh_size(LE)), s.notes(LE, bytes)));
+        }
+        let segments = header.program_headers(LE, bytes).map_err(table(header.e_phoff(LE)))?;
+        if segments.is_empty() {
+            return Err(Error::malformed(0, "the ELF file has neither sections nor segments"));
+        }
+        segments.iter().try_for_each(|s| area(s.file_range(LE), s.notes(LE, bytes)))
+    }
+}

@@ -1,0 +1,161 @@
+//! A kernel's `.args`.
+
+use std::sync::Arc;
+
+use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet};
+
+use super::reader::{Read, Reader, keys};
+
+keys!(Key {
+    Offset = ".offset",
+    Size = ".size",
+    ValueKind = ".value_kind",
+    AddressSpace = ".address_space",
+    Name = ".name",
+    TypeName = ".type_name",
+    PointeeAlign = ".pointee_align",
+});
+
+/// All that the metadata says of one argument.
+#[derive(Default)]
+pub struct Fields<'a> {
+    pub offset: u32,
+    pub size: u32,
+    pub value_kind: &'a [u8],
+    pub pointee_align: Option<u32>,
+    pub name: Option<&'a [u8]>,
+    pub type_name: Option<&'a [u8]>,
+    pub address_space: Option<&'a [u8]>,
+}
+
+impl<'a> Fields<'a> {
+    #[inline(always)]
+    fn read(reader: &mut Reader<'a>) -> Read<Self> {
+        let start = *reader;
+        let (mut offset, mut size, mut value_kind) = (None, None, None);
+        let mut fields = Self::default();
+        let text = |reader: &mut Reader<'a>| match reader.short_str() {
+            Some(text) => Ok(Some(text)),
+            None => reader.str_or_skip(),
+        };
+        for _ in 0..reader.map()? {
+            match Key::read(reader)? {
+                Some(Key::Offset) => offset = Some(reader.u32()?),
+                Some(Key::Size) => size = Some(reader.u32()?),
+                Some(Key::ValueKind) => value_kind = Some(reader.str()?),
+                Some(Key::AddressSpace) => fields.address_space = text(reader)?,
+                Some(Key::Name) => fields.name = text(reader)?,
+                Some(Key::TypeName) => fields.type_name = text(reader)?,
+                Some(Key::PointeeAlign) => fields.pointee_align = Some(reader.u32()?),
+                None => reader.skip()?,
+            }
+        }
+        let (Some(offset), Some(size), Some(value_kind)) = (offset, size, value_kind) else {
+            return Err(start.fault("an argument with .offset, .size and .value_kind"));
+        };
+        Ok(Self { offset, size, value_kind, ..fields })
+    }
+}
+
+/// What a launch needs of one argument. Its names stay in the note until someone asks.
+#[derive(Debug, Clone, Copy)]
+pub struct Record {
+    offset: u32,
+    size: u32,
+    /// Where its map starts in the bytes of `.args`.
+    position: u32,
+    class: Class,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Class {
+    Hidden(HiddenKind),
+    Explicit,
+    Padding,
+    /// A kind that carries more than fits here.
+    InNote,
+}
+
+impl Record {
+    #[inline]
+    pub fn arg<'a>(&self, bytes: &'a [u8]) -> Arg<'a> {
+        let kind = match self.class {
+            Class::Hidden(kind) => ArgKind::Hidden(kind),
+            Class::Explicit => ArgKind::Explicit,
+            Class::Padding => ArgKind::Padding,
+            Class::InNote => self.kind_in_note(bytes),
+        };
+        Arg { offset: self.offset, size: self.size, kind }
+    }
+
+    #[cold]
+    fn kind_in_note<'a>(&self, bytes: &'a [u8]) -> ArgKind<'a> {
+        let fields = self.fields(bytes);
+        ArgKind::from_metadata(fields.value_kind, fields.pointee_align)
+    }
+
+    /// This cannot fail, since the same bytes were read to make the record.
+    pub fn fields<'a>(&self, bytes: &'a [u8]) -> Fields<'a> {
+        Fields::read(&mut Reader { rest: &bytes[self.position as usize..] }).unwrap_or_default()
+    }
+}
+
+/// One `.args`, as its bytes and as records.
+#[derive(Debug, Clone, Default)]
+pub struct Args<'a> {
+    pub bytes: &'a [u8],
+    pub records: Arc<[Record]>,
+}
+
+/// Reads one `.args` after another. Instances of a template often have the same bytes there, and
+/// then share their records.
+#[derive(Default)]
+pub struct ArgsReader<'a> {
+    scratch: Vec<Record>,
+    last: Args<'a>,
+    /// The required services in the last list, and where the furthest of them ends.
+    pub required: (KindSet, u64),
+}
+
+impl<'a> ArgsReader<'a> {
+    #[inline(always)]
+    pub fn read(&mut self, reader: &mut Reader<'a>) -> Read<Args<'a>> {
+        let same =
+            reader.rest.strip_prefix(self.last.bytes).filter(|_| !self.last.bytes.is_empty());
+        reader.rest = match same {
+            Some(rest) => rest,
+            None => self.read_new(*reader)?,
+        };
+        Ok(self.last.clone())
+    }
+
+    #[inline(never)]
+    fn read_new(&mut self, mut reader: Reader<'a>) -> Read<&'a [u8]> {
+        let start = reader.rest;
+        let count = reader.array()?;
+        self.scratch.clear();
+        self.scratch.reserve((count as usize).min(64));
+        let (mut required, mut required_end) = (KindSet::EMPTY, 0);
+        for _ in 0..count {
+            let position = (start.len() - reader.rest.len()) as u32;
+            let Fields { offset, size, value_kind, .. } = Fields::read(&mut reader)?;
+            let class = match ArgKind::from_metadata(value_kind, None) {
+                ArgKind::Hidden(kind) => {
+                    if KindSet::REQUIRED.contains(kind) {
+                        required = required.with(kind);
+                        required_end = required_end.max(u64::from(offset) + u64::from(size));
+                    }
+                    Class::Hidden(kind)
+                }
+                ArgKind::Explicit => Class::Explicit,
+                ArgKind::Padding => Class::Padding,
+                ArgKind::LocalPointer { .. } | ArgKind::UnknownHidden(_) => Class::InNote,
+            };
+            self.scratch.push(Record { offset, size, position, class });
+        }
+        let bytes = &start[..start.len() - reader.rest.len()];
+        self.last = Args { bytes, records: self.scratch.as_slice().into() };
+        self.required = (required, required_end);
+        Ok(reader.rest)
+    }
+}

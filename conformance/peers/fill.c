@@ -1,0 +1,64 @@
+/* The C side of the fill benchmark. Its loops mirror `each` in src/bench/fill.rs. */
+#include <stdlib.h>
+
+#include "amdgpu_abi_loader.h"
+
+enum { SLOTS = 16, SLOT = 320, SEGMENT = 280, BASE = 24 };
+
+typedef struct {
+  amdgpu_u32 blocks[3], grid[3], group[3], dynamic_lds;
+} launch;
+
+static amdgpu_services services = {.hostcall_buffer = 0x1000, .heap_v1 = 0x2000, .queue_ptr = 0x3000};
+static amdgpu_block_plan block_plan;
+static amdgpu_plan *loader_plan;
+
+void prepare(const void *object_bytes, size_t size) {
+  amdgpu_file *file;
+  amdgpu_object *object;
+  const amdgpu_kernel *kernel;
+  amdgpu_argument argument;
+  amdgpu_kernel_info info = {.version = 5, .block_size = 256, .max_flat_workgroup_size = 1024};
+  if (amdgpu_file_open(object_bytes, size, &file) || amdgpu_object_open(file, 0, &object) ||
+      amdgpu_object_kernel(object, 0, &kernel) || amdgpu_plan_create(kernel, &services, &loader_plan))
+    abort();
+  for (size_t i = 0; !amdgpu_kernel_argument(kernel, i, &argument); i++) info.listed |= argument.hidden;
+  if (amdgpu_plan_block(&block_plan, &info, &services)) abort();
+}
+
+/* Opens, reads and closes a code object through the library, and returns its kernels. */
+size_t read_object(const void *bytes, size_t size) {
+  amdgpu_file *file;
+  amdgpu_object *object;
+  amdgpu_object_info info;
+  if (amdgpu_file_open(bytes, size, &file) || amdgpu_object_open(file, 0, &object) ||
+      amdgpu_object_describe(object, &info))
+    abort();
+  amdgpu_object_close(object);
+  amdgpu_file_close(file);
+  return info.kernel_count;
+}
+
+/* The empty asm makes the compiler read the plan again, and keep the stores, at every launch. */
+#define LOOP(name, make, sizes, fill)                                                   \
+  void name(const launch *launches, size_t count, unsigned char *ring) {               \
+    for (size_t i = 0; i < count; i++) {                                                \
+      unsigned char *kernarg = ring + i % SLOTS * SLOT;                                 \
+      amdgpu_dispatch dispatch;                                                         \
+      if (make(&dispatch, launches[i].sizes, launches[i].group) ||                      \
+          amdgpu_dispatch_set_dynamic_lds(&dispatch, launches[i].dynamic_lds) || fill)  \
+        abort();                                                                        \
+      __asm__ volatile("" : : "r"(kernarg), "r"(&block_plan), "r"(&services) : "memory"); \
+    }                                                                                   \
+  }
+
+LOOP(header_blocks, amdgpu_dispatch_from_blocks, blocks,
+     amdgpu_fill_block(&block_plan, &dispatch, kernarg + BASE, SEGMENT - BASE))
+LOOP(header_grid, amdgpu_dispatch_from_grid, grid,
+     amdgpu_fill_block(&block_plan, &dispatch, kernarg + BASE, SEGMENT - BASE))
+LOOP(header_one_call, amdgpu_dispatch_from_blocks, blocks,
+     amdgpu_fill_implicit_args(kernarg + BASE, SEGMENT - BASE, 5, &dispatch, &services))
+LOOP(library_blocks, amdgpu_dispatch_from_blocks, blocks,
+     amdgpu_plan_fill(loader_plan, &dispatch, kernarg, SEGMENT))
+LOOP(library_grid, amdgpu_dispatch_from_grid, grid,
+     amdgpu_plan_fill(loader_plan, &dispatch, kernarg, SEGMENT))

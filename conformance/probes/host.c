@@ -1,0 +1,38 @@
+/* Uses every host function, as C and as C++, so that warnings from optimised code show too. */
+#include "amdgpu_abi.h"
+#include "amdgpu_abi.h"
+
+#define AMDGPU_IMPLICIT_ARG(layout, name, offset, size, kind, attribute)                    \
+  AMDGPU_ABI_ASSERT(def_##layout##_##name, (offset) % (size) == 0 && sizeof(kind) > 1 && \
+                                               sizeof(attribute) > 0);
+#include "amdgpu_implicit_args.def"
+
+const char *launch(const amdgpu_u32 *sizes, const amdgpu_u64 *wide, amdgpu_kernel_info *kernel,
+                   const amdgpu_services *services, unsigned char *kernarg,
+                   amdgpu_dispatch_packet *packet);
+
+const char *launch(const amdgpu_u32 *sizes, const amdgpu_u64 *wide, amdgpu_kernel_info *kernel,
+                   const amdgpu_services *services, unsigned char *kernarg,
+                   amdgpu_dispatch_packet *packet) {
+  amdgpu_dispatch dispatch;
+  amdgpu_block_plan plan;
+  amdgpu_implicit_args_v4 old;
+  amdgpu_status status = sizes[6] == 0   ? amdgpu_dispatch_from_grid(&dispatch, sizes, sizes + 3)
+                         : sizes[6] == 1 ? amdgpu_dispatch_from_blocks(&dispatch, sizes, sizes + 3)
+                                         : amdgpu_dispatch_from_wide_grid(&dispatch, wide, wide + 3);
+  kernel->version = amdgpu_version_from_elf(sizes[7]);
+  kernel->listed |= amdgpu_hidden_from_name("hidden_heap_v1", 14) | AMDGPU_HIDDEN_QUEUE_PTR;
+  kernarg += amdgpu_block_offset(kernel->version, sizes[8]);
+  if (status == AMDGPU_OK) status = amdgpu_dispatch_set_dims(&dispatch, sizes[9]);
+  if (status == AMDGPU_OK) status = amdgpu_dispatch_set_global_offset(&dispatch, wide);
+  if (status == AMDGPU_OK) status = amdgpu_dispatch_set_dynamic_lds(&dispatch, sizes[10]);
+  if (status == AMDGPU_OK) status = amdgpu_dispatch_set_stack_size(&dispatch, sizes[11]);
+  if (status == AMDGPU_OK) status = amdgpu_plan_block(&plan, kernel, services);
+  if (status == AMDGPU_OK) status = amdgpu_fill_block(&plan, &dispatch, kernarg, sizes[12]);
+  if (status == AMDGPU_OK) status = amdgpu_fill_packet(kernel, &dispatch, packet);
+  if (status == AMDGPU_OK) {
+    status = amdgpu_fill_implicit_args(&old, AMDGPU_IMPLICIT_ARGS_V4_SIZE, 4, &dispatch, services);
+    if (status == AMDGPU_OK) packet->completion_signal = old.printf_or_hostcall_buffer;
+  }
+  return amdgpu_status_text(status);
+}

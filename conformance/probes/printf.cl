@@ -1,0 +1,1 @@
+kernel void prints(int value) { printf("%d", value); }

@@ -1,0 +1,225 @@
+//! Making a dispatch and filling a block, beside three baselines.
+
+use std::hint::black_box;
+
+use amdgpu_abi::compiler::{Parameter, Usage};
+use amdgpu_abi::{Arg, ArgKind, Dispatch, HiddenKind, Plan, Services, v5};
+use amdgpu_abi_loader::CodeObject;
+use anyhow::{Result, ensure};
+use fastrand::Rng;
+
+use super::{Context, heap, inputs, race};
+
+/// A runtime cycles through a few kernarg buffers. Each has three pointers, then the block.
+const SLOTS: usize = 16;
+const SLOT: usize = 320;
+const SEGMENT: usize = 280;
+const BASE: usize = 24;
+const LAUNCHES: usize = 4096;
+
+#[repr(C, align(64))]
+#[derive(Clone, PartialEq)]
+struct Ring([[u8; SLOT]; SLOTS]);
+
+/// One launch, both as groups and as a grid whose last group may be partial.
+#[repr(C)]
+struct Launch {
+    blocks: [u32; 3],
+    grid: [u32; 3],
+    group: [u32; 3],
+    dynamic_lds: u32,
+}
+
+fn launch(rng: &mut Rng) -> Launch {
+    const GROUPS: [[u32; 3]; 10] = [
+        [256, 1, 1],
+        [64, 1, 1],
+        [128, 1, 1],
+        [512, 1, 1],
+        [1024, 1, 1],
+        [192, 1, 1],
+        [16, 16, 1],
+        [32, 8, 1],
+        [24, 10, 1],
+        [8, 8, 4],
+    ];
+    let group = GROUPS[rng.usize(..GROUPS.len())];
+    let blocks = group.map(|size| if size > 1 { rng.u32(1..5000) } else { 1 });
+    let grid =
+        [0, 1, 2].map(|axis| blocks[axis] * group[axis] - rng.u32(..2) * rng.u32(..group[axis]));
+    Launch { blocks, grid, group, dynamic_lds: rng.u32(..4) * 1024 }
+}
+
+/// `state` is read again, and the stores are kept, at every launch.
+#[inline(always)]
+fn each<S: ?Sized>(
+    launches: &[Launch],
+    ring: &mut Ring,
+    state: &S,
+    fill: impl Fn(&S, &Launch, &mut [u8]),
+) {
+    black_box((&mut *ring, state));
+    for (index, launch) in launches.iter().enumerate() {
+        fill(state, launch, &mut ring.0[index % SLOTS][..SEGMENT]);
+        black_box(());
+    }
+}
+
+#[inline(never)]
+fn copy(launches: &[Launch], ring: &mut Ring, block: &[u8; 256]) {
+    each(launches, ring, block, |block, _, kernarg| kernarg[BASE..].copy_from_slice(block));
+}
+
+/// The design of AMD's HIP runtime: a switch for each listed argument into a staging buffer, which
+/// is then copied. It checks nothing.
+#[inline(never)]
+fn switch(launches: &[Launch], ring: &mut Ring, args: &[(HiddenKind, usize)], services: &[u64; 3]) {
+    use HiddenKind::*;
+    let staging = std::cell::RefCell::new([0u8; SEGMENT]);
+    each(launches, ring, args, |args, Launch { grid, group, dynamic_lds, .. }, kernarg| {
+        let staging = &mut *staging.borrow_mut();
+        for &(kind, offset) in args {
+            macro_rules! put {
+                ($value:expr) => {{
+                    let bytes = $value.to_le_bytes();
+                    staging[offset..][..bytes.len()].copy_from_slice(&bytes)
+                }};
+            }
+            match kind {
+                BlockCountX => put!(grid[0] / group[0]),
+                BlockCountY => put!(grid[1] / group[1]),
+                BlockCountZ => put!(grid[2] / group[2]),
+                GroupSizeX => put!(group[0] as u16),
+                GroupSizeY => put!(group[1] as u16),
+                GroupSizeZ => put!(group[2] as u16),
+                RemainderX => put!((grid[0] % group[0]) as u16),
+                RemainderY => put!((grid[1] % group[1]) as u16),
+                RemainderZ => put!((grid[2] % group[2]) as u16),
+                GridDims => put!(3u16),
+                HostcallBuffer => put!(services[0]),
+                HeapV1 => put!(services[1]),
+                QueuePtr => put!(services[2]),
+                DynamicLdsSize => put!(dynamic_lds),
+                _ => put!(0u64),
+            }
+        }
+        kernarg[BASE..].copy_from_slice(&staging[BASE..]);
+    });
+}
+
+/// The design of LLVM's offload plugin: zeroes, then eight stores. It checks nothing.
+#[inline(never)]
+fn unchecked(launches: &[Launch], ring: &mut Ring) {
+    each(launches, ring, &(), |(), Launch { blocks, group, dynamic_lds, .. }, kernarg| {
+        let block = &mut kernarg[BASE..];
+        block.fill(0);
+        let mut put =
+            |offset: usize, bytes: &[u8]| block[offset..][..bytes.len()].copy_from_slice(bytes);
+        for axis in 0..3 {
+            put(v5::offset::BLOCK_COUNT_X + 4 * axis, &blocks[axis].to_le_bytes());
+            put(v5::offset::GROUP_SIZE_X + 2 * axis, &(group[axis] as u16).to_le_bytes());
+        }
+        put(v5::offset::GRID_DIMS, &3u16.to_le_bytes());
+        put(v5::offset::DYNAMIC_LDS_SIZE, &dynamic_lds.to_le_bytes());
+    });
+}
+
+#[inline(never)]
+fn checked<const BLOCKS: bool>(launches: &[Launch], ring: &mut Ring, plan: &Plan) {
+    each(launches, ring, plan, |plan, launch, kernarg| {
+        let dispatch = match BLOCKS {
+            true => Dispatch::from_blocks(launch.blocks, launch.group),
+            false => Dispatch::from_grid(launch.grid, launch.group),
+        };
+        let dispatch =
+            dispatch.expect("the launches are valid").with_dynamic_lds(launch.dynamic_lds);
+        plan.fill(&dispatch, kernarg).expect("the launches are valid");
+    });
+}
+
+type CLoop = unsafe extern "C" fn(*const Launch, usize, &mut Ring);
+type Job<'a> = (String, bool, Box<dyn Fn(&mut Ring) + 'a>);
+
+pub fn run(context: &Context) -> Result<()> {
+    let mut rng = Rng::with_seed(4);
+    let launches = &(0..LAUNCHES).map(|_| launch(&mut rng)).collect::<Vec<_>>();
+    let kernel = (Usage::NONE.calls_unknown(), vec![Parameter::GLOBAL_BUFFER; 3]);
+    let bytes = std::fs::read(inputs::code_object(&context.scratch, &[kernel])?)?;
+    let object = CodeObject::parse(&bytes)?;
+    let kernel = &object.kernels()[0];
+    let pointers @ [hostcall, heap, queue] = &[0x1000, 0x2000, 0x3000];
+    let services =
+        Services::new().with_hostcall_buffer(*hostcall).with_heap_v1(*heap).with_queue_ptr(*queue);
+    let plan = &kernel.plan(&services)?;
+    let hidden = kernel.args().filter_map(|arg| match arg.layout() {
+        Arg { offset, kind: ArgKind::Hidden(kind), .. } => Some((kind, offset as usize)),
+        _ => None,
+    });
+    let hidden = &hidden.collect::<Vec<_>>();
+
+    // Each with whether it launches by groups.
+    let mut jobs: Vec<Job> = vec![
+        ("bare 256-byte copy".into(), false, Box::new(|ring| copy(launches, ring, &[7; 256]))),
+        (
+            format!("switch over {} arguments", hidden.len()),
+            false,
+            Box::new(|ring| switch(launches, ring, hidden, pointers)),
+        ),
+        ("zeroes and 8 unchecked stores".into(), true, Box::new(|ring| unchecked(launches, ring))),
+        ("Rust, from_blocks".into(), true, Box::new(|ring| checked::<true>(launches, ring, plan))),
+        ("Rust, from_grid".into(), false, Box::new(|ring| checked::<false>(launches, ring, plan))),
+    ];
+    for compiler in ["gcc", "clang-22"] {
+        let library = context.c_side(compiler)?;
+        // SAFETY: that is its type in peers/fill.c, and the bytes outlive every use of the plans.
+        unsafe {
+            library.function::<unsafe extern "C" fn(*const u8, usize)>("prepare")?(
+                bytes.as_ptr(),
+                bytes.len(),
+            )
+        };
+        for name in
+            ["header_blocks", "header_grid", "header_one_call", "library_blocks", "library_grid"]
+        {
+            // SAFETY: that is its type in peers/fill.c, where the ring has the same shape.
+            let function: CLoop = unsafe { library.function(name) }?;
+            // SAFETY: the pointer and the length are those of one slice.
+            let job =
+                move |ring: &mut Ring| unsafe { function(launches.as_ptr(), launches.len(), ring) };
+            jobs.push((
+                format!("C, {compiler}, {}", name.replace('_', " ")),
+                !name.ends_with("grid"),
+                Box::new(job),
+            ));
+        }
+    }
+
+    let mut rings = vec![Ring([[0; SLOT]; SLOTS]); jobs.len()];
+    let mut runs: Vec<_> =
+        jobs.iter().zip(&mut rings).map(|(job, ring)| move || job.2(ring)).collect();
+    let allocations = heap::measure(|| runs.iter_mut().for_each(|run| run())).allocations;
+    let times = race(3000, &mut runs.iter_mut().map(|run| run as _).collect::<Vec<_>>());
+
+    println!(
+        "\nA dispatch and a checked fill, over {LAUNCHES} varying launches ({allocations} allocations)\n"
+    );
+    println!(
+        "| | ns | times the copy | times faster than the switch | times Rust's |\n|---|--:|--:|--:|--:|"
+    );
+    for (index, ((name, by_blocks, _), time)) in jobs.iter().zip(&times).enumerate() {
+        let rust = if *by_blocks { 3 } else { 4 };
+        // The one-call form also writes a field that this kernel does not list.
+        let comparable = (index == 1 || index > 2) && !name.ends_with("one call");
+        ensure!(!comparable || rings[index] == rings[rust], "{name} writes other bytes than Rust");
+        let (copy, switch) = (time / times[0], times[1] / time);
+        println!(
+            "| {name} | {:.2} | {copy:.2} | {switch:.1} | {:.2} |",
+            time / LAUNCHES as f64,
+            time / times[rust]
+        );
+    }
+    let planning =
+        super::time(100, || (0..100).for_each(|_| drop(black_box(kernel.plan(&services)))));
+    println!("\nMaking that kernel's plan takes {:.0} ns.", planning / 100.0);
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Code objects and libraries of any size, shaped as clang makes them from HIP.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use amdgpu_abi::compiler::{Declaration, ModuleFacts, Parameter, Target, Usage};
+use amdgpu_abi::{CodeObjectVersion, HiddenKind};
+use anyhow::Result;
+use fastrand::Rng;
+
+use crate::tools::{Run, Scratch};
+
+const TARGET: Target = Target { version: CodeObjectVersion::V5, aperture_registers: true };
+
+/// Kernels that each have a signature of their own: a quarter with no block, half with a plain one,
+/// and a quarter that use hostcall.
+pub fn varied(count: usize) -> Vec<(Usage, Vec<Parameter>)> {
+    let mut rng = Rng::with_seed(count as u64);
+    let plain = Usage::NONE.takes_pointer();
+    let usages = [plain, Usage::NONE, plain, plain.uses(HiddenKind::HostcallBuffer)];
+    let types = [Parameter::GLOBAL_BUFFER, Parameter::by_value(4, 4), Parameter::by_value(8, 8)];
+    let parameters = |rng: &mut Rng| (0..rng.usize(2..12)).map(|_| types[rng.usize(..3)]).collect();
+    (0..count)
+        .map(|index| (usages[if index == 0 { 0 } else { rng.usize(..4) }], parameters(&mut rng)))
+        .collect()
+}
+
+pub fn code_object(scratch: &Scratch, kernels: &[(Usage, Vec<Parameter>)]) -> Result<PathBuf> {
+    let mut rng = Rng::with_seed(3);
+    let mut text = String::from(".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n");
+    for (index, (usage, parameters)) in kernels.iter().enumerate() {
+        let declaration =
+            Declaration::new(&usage.infer(TARGET), parameters, ModuleFacts::default())?;
+        let stem: String = (0..rng.usize(8..120)).map(|_| rng.lowercase()).collect();
+        let name = format!("_Z{}{stem}ILi{index}EEvPf", stem.len());
+        write!(
+            text,
+            "- {{ .name: {name}, .symbol: {name}.kd, .kernarg_segment_size: {}, .kernarg_segment_align: 8,
+    .group_segment_fixed_size: {}, .private_segment_fixed_size: 0, .max_flat_workgroup_size: 1024,
+    .sgpr_count: {}, .vgpr_count: {}, .agpr_count: 0, .sgpr_spill_count: 0, .vgpr_spill_count: 0,
+    .wavefront_size: 64, .language: OpenCL C, .language_version: [2, 0], .uses_dynamic_stack: false,
+    .args: [{}] }}\n",
+            declaration.segment_size(),
+            rng.u32(..3) * rng.u32(..20_000),
+            rng.u32(8..100),
+            rng.u32(4..256),
+            declaration.to_string().replace("- ", "").replace('\n', ", "),
+        )?;
+    }
+    text += ".end_amdgpu_metadata\n";
+    let assemble =
+        Run::new("clang-22", "--target=amdgcn-amd-amdhsa -mcpu=gfx90a -mcode-object-version=5 -c");
+    let object = assemble.arg(scratch.write("kernels.s", text)?).make(scratch, "kernels.o")?;
+    Run::new("ld.lld-22", "-shared").arg(object).make(scratch, "kernels.co")
+}
+
+/// A host object whose fat binary has `units` bundles of these code objects.
+pub fn library(
+    scratch: &Scratch,
+    images: &[(String, PathBuf)],
+    units: usize,
+    compress: bool,
+) -> Result<PathBuf> {
+    let bundle = scratch.path("bundle");
+    let mut bundler =
+        Run::new("clang-offload-bundler-22", "--type=o --bundle-align=4096 --input=/dev/null");
+    let mut targets = String::from("--targets=host-x86_64-unknown-linux-gnu");
+    for (target, path) in images {
+        bundler = bundler.arg(format!("--input={}", path.display()));
+        write!(targets, ",hipv4-amdgcn-amd-amdhsa--{target}")?;
+    }
+    let bundler = bundler.arg(targets).words(if compress { "--compress" } else { "" });
+    bundler.arg(format!("--output={}", bundle.display())).both()?;
+    let unit = format!(".balign 4096\n.incbin \"{}\"\n", bundle.display());
+    let text = format!(".section .hip_fatbin, \"a\"\n{}", unit.repeat(units));
+    Run::new("clang-22", "-c").arg(scratch.write("library.s", text)?).make(scratch, "library.o")
+}

@@ -1,0 +1,99 @@
+//! `cargo xtask bench`. Every figure is the best of many rounds, and every ratio is from one run.
+
+mod command;
+mod fill;
+mod heap;
+mod inputs;
+mod lds;
+mod parse;
+
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::Value;
+
+use crate::tools::{Library, Run, Scratch, cargo, source};
+pub use command::decompress;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run only these benchmarks
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = BENCHES.map(|bench| bench.0))]
+    only: Vec<String>,
+    /// Time this library too; may be repeated
+    #[arg(long, value_name = "PATH")]
+    library: Vec<PathBuf>,
+    /// Use the comgr under this prefix instead of the system's
+    #[arg(long, value_name = "PREFIX")]
+    comgr: Option<PathBuf>,
+}
+
+pub struct Context<'a> {
+    args: &'a Args,
+    scratch: Scratch,
+    /// The folder with the release builds of the command and the C library.
+    built: PathBuf,
+}
+
+type Bench = fn(&Context) -> Result<()>;
+
+const BENCHES: [(&str, Bench); 4] =
+    [("fill", fill::run), ("parse", parse::run), ("command", command::run), ("lds", lds::run)];
+
+pub fn run(args: &Args) -> Result<()> {
+    let messages =
+        cargo("build", "-p amdgpu-abi-cli -p amdgpu-abi-capi --message-format=json").text()?;
+    let mut executables = messages.lines().filter_map(|line| {
+        let message: Value = serde_json::from_str(line).ok()?;
+        Some(PathBuf::from(message["executable"].as_str()?).parent()?.to_owned())
+    });
+    let built = executables.next_back().context("cargo built no command")?;
+    let context = Context { args, scratch: Scratch::new()?, built };
+    let chosen = |name: &str| args.only.is_empty() || args.only.iter().any(|only| only == name);
+    BENCHES.iter().filter(|bench| chosen(bench.0)).try_for_each(|bench| bench.1(&context))
+}
+
+impl Context<'_> {
+    fn command(&self, words: &str) -> Run {
+        Run::new(self.built.join("amdgpu-abi"), words)
+    }
+
+    /// peers/fill.c, with the loader linked as a plugin would link it.
+    fn c_side(&self, compiler: &str) -> Result<Library> {
+        let compile = Run::new(compiler, "-O2 -shared -fPIC -Wl,--exclude-libs,ALL").with_headers();
+        let compile = compile.arg(source("conformance/peers/fill.c"));
+        Library::open(
+            &compile.arg(self.built.join("libamdgpu_abi_capi.a")).make(&self.scratch, "fill.so")?,
+        )
+    }
+}
+
+/// The least nanoseconds that each of `jobs` takes. They take turns, so that noise hits them alike.
+fn race(millis: u64, jobs: &mut [&mut dyn FnMut()]) -> Vec<f64> {
+    let mut best = vec![Duration::MAX; jobs.len()];
+    let deadline = Instant::now() + Duration::from_millis(millis);
+    for _ in (0..).take_while(|&round| round < 3 || Instant::now() < deadline) {
+        for (job, best) in jobs.iter_mut().zip(&mut best) {
+            let start = Instant::now();
+            job();
+            *best = start.elapsed().min(*best);
+        }
+    }
+    best.iter().map(|time| time.as_nanos() as f64).collect()
+}
+
+fn time(millis: u64, mut job: impl FnMut()) -> f64 {
+    race(millis, &mut [&mut job])[0]
+}
+
+/// The least nanoseconds from a program's start to its exit, with its output discarded.
+fn time_program(run: Run) -> Result<f64> {
+    let mut command = run.command();
+    command.stdout(Stdio::null());
+    let mut succeeded = true;
+    let nanos = time(500, || succeeded &= command.status().is_ok_and(|status| status.success()));
+    ensure!(succeeded, "{command:?} failed");
+    Ok(nanos)
+}

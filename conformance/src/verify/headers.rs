@@ -1,0 +1,86 @@
+//! The header in every dialect and for every target that it claims.
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::{Context, none_of};
+use crate::tools::{AMDGCN, Run, source};
+
+const STRICT: &str = "-Wall -Wextra -Werror -pedantic -Wconversion -Wshadow -Wundef -O2";
+const C: &str = "-x c -std=";
+const CPP: &str = "-Wold-style-cast -x c++ -std=";
+/// C23 and C++23 go by the names that every compiler here knows.
+const C_STANDARDS: [&str; 4] = ["c99", "c11", "c17", "c2x"];
+const CPP_STANDARDS: [&str; 5] = ["c++11", "c++14", "c++17", "c++20", "c++2b"];
+const TARGETS: [&str; 7] = [
+    "i686-linux-gnu",
+    "i686-pc-windows-msvc",
+    "x86_64-pc-windows-msvc",
+    "x86_64-w64-windows-gnu",
+    "aarch64-linux-gnu",
+    "powerpc64le-linux-gnu",
+    "powerpc64-linux-gnu",
+];
+
+pub fn run(Context { clangs, scratch, .. }: &Context) -> Result<String> {
+    let dialects = || {
+        let c = C_STANDARDS.iter().map(|standard| format!("{C}{standard}"));
+        c.chain(CPP_STANDARDS.iter().map(|standard| format!("{CPP}{standard}")))
+    };
+    let oldest = [format!("{C}c99"), format!("{CPP}c++11")];
+    let loader = scratch.write("loader.c", "#include \"amdgpu_abi_loader.h\"\n")?;
+    let mut builds = Vec::new();
+    let mut build = |compiler: Run, words: &str, probe: &str| {
+        let probe = source(&format!("conformance/probes/{probe}"));
+        builds.push(compiler.words(STRICT).words(words).with_headers().arg(probe));
+    };
+
+    for dialect in dialects() {
+        build(Run::new("gcc", "-S"), &dialect, "host.c");
+        clangs.iter().for_each(|clang| build(clang.run("-S"), &dialect, "host.c"));
+    }
+    for dialect in &oldest {
+        if cfg!(target_arch = "x86_64") {
+            build(Run::new("gcc", "-S -m32 -ffreestanding"), dialect, "host.c");
+        }
+        for (clang, target) in clangs.iter().flat_map(|clang| TARGETS.map(|target| (clang, target)))
+        {
+            build(clang.run(&format!("-S -ffreestanding --target={target}")), dialect, "host.c");
+        }
+    }
+    for clang in clangs {
+        let offload = "-nogpulib -nogpuinc -nostdlibinc -ffreestanding";
+        let openmp = match clang.major {
+            ..15 => {
+                "-fopenmp-targets=amdgcn-amd-amdhsa -Xopenmp-target=amdgcn-amd-amdhsa -march=gfx90a"
+            }
+            _ => "--offload-arch=gfx90a",
+        };
+        let languages = [
+            format!("{AMDGCN} -mcpu=gfx90a -S -x cl -cl-std=CL1.2"),
+            format!("{AMDGCN} -mcpu=gfx90a -S -x cl -cl-std=CL2.0"),
+            format!("{AMDGCN} -mcpu=gfx90a -S -ffreestanding {C}c99"),
+            format!("{AMDGCN} -mcpu=gfx90a -S -ffreestanding {CPP}c++11"),
+            format!(
+                "{offload} -Wold-style-cast -x hip --offload-arch=gfx90a --cuda-device-only -S"
+            ),
+            format!("{offload} -Wold-style-cast -x hip --offload-arch=gfx90a --cuda-host-only -S"),
+            format!("{offload} -fopenmp {openmp} -c {C}c11"),
+            format!("{offload} -fopenmp {openmp} -c {CPP}c++17"),
+        ];
+        for language in &languages {
+            for version in ["", "-DAMDGPU_CODE_OBJECT_VERSION=4"] {
+                build(clang.run(version), language, "device.c");
+            }
+        }
+    }
+    for dialect in &oldest {
+        builds.push(Run::new("gcc", "-S").words(STRICT).words(dialect).with_headers().arg(&loader));
+    }
+
+    let count = builds.len();
+    let failures =
+        builds.into_par_iter().filter_map(|build| build.make(scratch, "header.out").err());
+    none_of(failures.map(|error| format!("{error:#}")).collect())?;
+    Ok(format!("{count} builds without a warning"))
+}

@@ -1,0 +1,88 @@
+//! `cargo xtask verify`.
+
+mod accessors;
+mod declarations;
+mod device_library;
+mod headers;
+mod inference;
+mod layouts;
+mod lds;
+mod packet;
+mod processors;
+mod rocrand;
+
+use std::path::PathBuf;
+
+use amdgpu_abi_spec::Model;
+use anyhow::{Result, ensure};
+
+use crate::tools::{Clang, Scratch, cargo};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Use this clang instead of every installed one; may be repeated
+    #[arg(long, value_name = "PATH")]
+    clang: Vec<PathBuf>,
+    /// Run only these steps
+    #[arg(long, value_name = "STEP", value_delimiter = ',', value_parser = STEPS.map(|step| step.0))]
+    only: Vec<String>,
+}
+
+pub struct Context {
+    model: Model,
+    clangs: Vec<Clang>,
+    scratch: Scratch,
+}
+
+/// A step says in one line what it confirmed.
+type Step = fn(&Context) -> Result<String>;
+
+const STEPS: [(&str, Step); 11] = [
+    ("layouts", layouts::run),
+    ("headers", headers::run),
+    ("packet", packet::run),
+    ("processors", processors::run),
+    ("accessors", accessors::run),
+    ("device-library", device_library::run),
+    ("rocrand", rocrand::run),
+    ("inference", inference::run),
+    ("declarations", declarations::run),
+    ("lds", lds::run),
+    ("jit", jit),
+];
+
+pub fn run(args: &Args) -> Result<()> {
+    let context = Context {
+        model: Model::built_in()?,
+        clangs: Clang::all(&args.clang)?,
+        scratch: Scratch::new()?,
+    };
+    let mut failed = Vec::new();
+    for (name, step) in STEPS {
+        if !args.only.is_empty() && !args.only.iter().any(|only| only == name) {
+            continue;
+        }
+        match step(&context) {
+            Ok(summary) => println!("ok      {name}: {summary}"),
+            Err(error) => {
+                println!("FAILED  {name}: {error:#}");
+                failed.push(name);
+            }
+        }
+    }
+    ensure!(failed.is_empty(), "verify failed: {}", failed.join(", "));
+    Ok(())
+}
+
+/// Fails with the first few of `faults`, if there are any.
+fn none_of(faults: Vec<String>) -> Result<()> {
+    let shown = &faults[..faults.len().min(20)];
+    ensure!(faults.is_empty(), "{} mismatch(es)\n  {}", faults.len(), shown.join("\n  "));
+    Ok(())
+}
+
+fn jit(context: &Context) -> Result<String> {
+    let newest = &context.clangs[context.clangs.len() - 1];
+    let example = cargo("run", "--package amdgpu-abi-loader --example jit --").arg(&newest.path);
+    Ok(example.text()?.lines().last().unwrap_or_default().into())
+}
