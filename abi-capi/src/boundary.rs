@@ -127,7 +127,12 @@ pub(crate) fn give<T>(
 
 #[inline(always)]
 pub(crate) fn need<T>(pointer: Option<T>, name: &str) -> Outcome<T> {
-    pointer.ok_or_else(|| fail(Status::AmdgpuLoaderNullArgument, format_args!("{name} is null")))
+    #[cold]
+    #[inline(never)]
+    fn null(name: &str) -> Status {
+        fail(Status::AmdgpuLoaderNullArgument, format_args!("{name} is null"))
+    }
+    pointer.ok_or_else(move || null(name))
 }
 
 pub(crate) fn in_range<T>(item: Option<T>, index: usize, count: usize) -> Outcome<T> {
@@ -153,7 +158,11 @@ pub(crate) unsafe fn string<'a>(text: *const c_char, name: &str) -> Outcome<Cow<
 
 /// `count` items at `first`, which may be null if there are none.
 #[inline(always)]
-pub(crate) fn items<T>(first: *mut T, count: usize, name: &str) -> Outcome<*mut [T]> {
-    let first = std::ptr::NonNull::new(first).or((count == 0).then(std::ptr::NonNull::dangling));
-    Ok(std::ptr::slice_from_raw_parts_mut(need(first, name)?.as_ptr(), count))
+pub(crate) fn items<T>(first: *mut T, count: usize) -> Option<*mut [T]> {
+    if first.is_null() {
+        std::hint::cold_path();
+        return (count == 0)
+            .then_some(std::ptr::slice_from_raw_parts_mut(std::ptr::dangling_mut(), 0));
+    }
+    Some(std::ptr::slice_from_raw_parts_mut(first, count))
 }

@@ -132,7 +132,7 @@ pub unsafe extern "C" fn amdgpu_file_select(
         let (binary, count) = (&need(file, "file")?.binary, need(count, "count")?);
         // SAFETY: the caller vouches for both, and neither is used after this call.
         let (device, indices) = unsafe {
-            let indices = items(indices.cast::<MaybeUninit<usize>>(), capacity, "indices")?;
+            let indices = need(items(indices.cast::<MaybeUninit<usize>>(), capacity), "indices")?;
             (string(device, "device")?, &mut *indices)
         };
         let device: Target = device.parse().map_err(|error| fail(invalid, error))?;

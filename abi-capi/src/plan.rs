@@ -84,7 +84,7 @@ pub unsafe extern "C" fn amdgpu_plan_fill(
 ) -> Status {
     call(|| {
         // SAFETY: the caller vouches for the bytes, which need not be initialised.
-        let kernarg = unsafe { &mut *items(kernarg.cast(), size, "kernarg")? };
+        let kernarg = unsafe { &mut *need(items(kernarg.cast(), size), "kernarg")? };
         Plan::launch(plan, dispatch, |plan, dispatch| plan.fill_uninit(dispatch, kernarg))
     })
 }
@@ -119,8 +119,8 @@ pub unsafe extern "C" fn amdgpu_plan_bind_locals(
         // SAFETY: the caller vouches for both, and `sizes` is only read.
         let (sizes, kernarg) = unsafe {
             (
-                &*items(sizes.cast_mut(), count, "sizes")?,
-                &mut *items(kernarg.cast(), size, "kernarg")?,
+                &*need(items(sizes.cast_mut(), count), "sizes")?,
+                &mut *need(items(kernarg.cast(), size), "kernarg")?,
             )
         };
         let dispatch = need(dispatch, "dispatch")?;

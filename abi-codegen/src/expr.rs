@@ -1,13 +1,16 @@
 //! Expressions printed for Rust and for C, fully parenthesised.
 
-use amdgpu_abi_spec::{Axis, Expr, Op, Var};
+use amdgpu_abi_spec::{Axis, Expr, Launch, Op, Rule, Var};
+
+/// The members of a dispatch that hold `grid / group` and `grid % group`. They are stored so that a
+/// launch that was counted in groups never divides, and no other divides twice.
+const FULL_GROUPS: &str = "full_groups";
+const LEFTOVER: &str = "leftover";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
     Rust,
     C,
-    /// C without the host's helper functions.
-    DeviceC,
 }
 
 /// How a language spells numbers, and how the function at hand reaches each name.
@@ -28,15 +31,11 @@ impl Printer<'_> {
             _ if expr.is_condition() && rust => format!("(({}) as u64)", self.condition(expr)),
             _ if expr.is_condition() => format!("AMDGPU_ABI_U64({})", self.condition(expr)),
             Expr::Binary(op, operands, _) => {
-                let [left, right] = operands.each_ref().map(|operand| self.number(operand));
-                let narrow = self.language != Language::DeviceC
-                    && operands.iter().all(|e| e.range().max <= u32::MAX.into());
-                let prefix = if rust { "" } else { "amdgpu_abi_" };
-                match op {
-                    Op::Div if narrow => format!("{prefix}quotient({left}, {right})"),
-                    Op::Rem if narrow => format!("{prefix}remainder({left}, {right})"),
-                    _ => format!("({left} {} {right})", op.symbol()),
+                if let Some(member) = stored(*op, operands) {
+                    return (self.variable)(&member);
                 }
+                let [left, right] = operands.each_ref().map(|operand| self.number(operand));
+                format!("({left} {} {right})", op.symbol())
             }
         }
     }
@@ -50,6 +49,57 @@ impl Printer<'_> {
         });
         format!("{left} {} {right}", op.symbol())
     }
+
+    /// The condition that a dispatch's stored division is not that of its grid and group.
+    pub fn stale(&self, axis: Axis) -> String {
+        let [grid, full, group, leftover] = ["grid", FULL_GROUPS, "group", LEFTOVER]
+            .map(|name| (self.variable)(&Var::Input(name.into(), Some(axis))));
+        format!("{full} * {group} + {leftover} != {grid} || {leftover} >= {group}")
+    }
+
+    /// The condition under which `rule` is worth checking at all, if it has one.
+    pub fn guard(&self, rule: &Rule) -> Option<String> {
+        let parts: Vec<_> = rule.when.iter().map(|part| self.number(part)).collect();
+        match parts.as_slice() {
+            [] => None,
+            [only] => Some(format!("{only} != 0")),
+            _ => Some(format!("({}) != 0", parts.join(" | "))),
+        }
+    }
+}
+
+/// The member that holds the result, if this divides the grid by the group in one axis.
+fn stored(op: Op, operands: &[Expr; 2]) -> Option<Var> {
+    let [Expr::Var(Var::Input(grid, a), _), Expr::Var(Var::Input(group, b), _)] = operands else {
+        return None;
+    };
+    let name = match op {
+        Op::Div => FULL_GROUPS,
+        Op::Rem => LEFTOVER,
+        _ => return None,
+    };
+    (grid == "grid" && group == "group" && a == b).then(|| Var::Input(name.into(), *a))
+}
+
+/// The condition that holds just when `condition` does not.
+pub fn negated(condition: &Expr) -> Expr {
+    let Expr::Binary(op, operands, range) = condition else {
+        unreachable!("rules are comparisons")
+    };
+    let opposites = [(Op::Eq, Op::Ne), (Op::Lt, Op::Ge), (Op::Le, Op::Gt), (Op::And, Op::Or)];
+    let mut both_ways = opposites.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+    let (_, opposite) = both_ways.find(|pair| pair.0 == *op).expect("rules are comparisons");
+    let operands = match op {
+        Op::And | Op::Or => Box::new(operands.each_ref().map(negated)),
+        _ => operands.clone(),
+    };
+    Expr::Binary(opposite, operands, *range)
+}
+
+/// The kernel rules that hang on a limit per axis, and the others. A plan notes once that its kernel
+/// has none of the first, which are also checked first.
+pub fn rare_and_usual(launch: &Launch) -> (Vec<&Rule>, Vec<&Rule>) {
+    launch.kernel_rules.iter().partition(|rule| rule.when.len() > 1)
 }
 
 /// `name`, or its element for an axis.

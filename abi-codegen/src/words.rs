@@ -6,7 +6,8 @@ use amdgpu_abi_spec::{Abi, Kind, Layout, Listed};
 pub struct Part<'a> {
     pub kind: &'a Kind,
     pub shift: u32,
-    /// Whether a kernel with this layout may lack it.
+    /// Whether it must be masked by what the kernel lists. A service that is not listed is already
+    /// zero, unless it is only the kernel's version that lacks it.
     pub optional: bool,
 }
 
@@ -17,9 +18,9 @@ pub fn words<'a>(abi: &'a Abi, layout: &'a Layout) -> Vec<Vec<Part<'a>>> {
         words[field.offset as usize / 8].extend(abi.kinds_of(field).map(|kind| Part {
             kind,
             shift: field.offset % 8 * 8,
-            optional: kind.listed != Listed::Always
-                || kind.attribute.is_some()
-                || field.since > layout.versions[0],
+            optional: field.since > layout.versions[0]
+                || kind.value.is_some()
+                    && (kind.listed != Listed::Always || kind.attribute.is_some()),
         }));
     }
     words

@@ -54,6 +54,7 @@ typedef size_t amdgpu_size;
 #define AMDGPU_ABI_INLINE static inline __attribute__((__unused__))
 #define AMDGPU_ABI_HOT static inline __attribute__((__always_inline__, __unused__))
 #define AMDGPU_ABI_RARELY(condition) __builtin_expect(!!(condition), 0)
+#define AMDGPU_ABI_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #else
 #define AMDGPU_ABI_ALIGNED(bytes) __declspec(align(bytes))
 #define AMDGPU_ABI_ALIGNOF(type) __alignof(type)
@@ -61,6 +62,7 @@ typedef size_t amdgpu_size;
 #define AMDGPU_ABI_INLINE static inline
 #define AMDGPU_ABI_HOT static inline
 #define AMDGPU_ABI_RARELY(condition) (condition)
+#define AMDGPU_ABI_ASSUME(condition) ((void)0)
 #endif
 
 #define AMDGPU_ABI_ASSERT_STRUCT(type, size, align) \
@@ -396,32 +398,6 @@ AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_hidden_from_name(const char *name, amdgpu_si
   return 0;
 }
 
-/* Both operands fit 32 bits. Group sizes are nearly always powers of two, and a shift is several
- * times faster than a division. */
-AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_quotient(amdgpu_u64 dividend, amdgpu_u64 divisor) {
-#if defined(__GNUC__) || defined(__clang__)
-  if (!AMDGPU_ABI_RARELY(divisor & (divisor - 1)))
-    return AMDGPU_ABI_U32(dividend) >> __builtin_ctz(AMDGPU_ABI_U32(divisor));
-#endif
-  return AMDGPU_ABI_U32(dividend) / AMDGPU_ABI_U32(divisor);
-}
-
-AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_remainder(amdgpu_u64 dividend, amdgpu_u64 divisor) {
-  return dividend - amdgpu_abi_quotient(dividend, divisor) * divisor;
-}
-
-/* Passing a member through a function keeps gcc from warning that its type decides a comparison. */
-AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_wide(amdgpu_u64 value) { return value; }
-
-/* Stores the low `size` bytes of `value`, least first, at any alignment. */
-AMDGPU_ABI_HOT void amdgpu_abi_store(unsigned char *to, amdgpu_size size, amdgpu_u64 value) {
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-  __builtin_memcpy(to, &value, size);
-#else
-  for (amdgpu_size i = 0; i < size; i++) to[i] = AMDGPU_ABI_CAST(unsigned char, value >> (8 * i));
-#endif
-}
-
 /* ---- Status ---------------------------------------------------------------------------------- */
 
 /* A function that returns anything but AMDGPU_OK has written nothing. */
@@ -429,6 +405,7 @@ typedef enum amdgpu_status {
   AMDGPU_OK,
   AMDGPU_ERROR_UNKNOWN_VERSION,
   AMDGPU_ERROR_BLOCK_TOO_SHORT,
+  AMDGPU_ERROR_STALE_DISPATCH,
   AMDGPU_ERROR_GROUP_TOO_SMALL_X,
   AMDGPU_ERROR_GROUP_TOO_SMALL_Y,
   AMDGPU_ERROR_GROUP_TOO_SMALL_Z,
@@ -479,6 +456,8 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
     return "unknown code object version; supported versions are 3, 4, 5 and 6";
   case AMDGPU_ERROR_BLOCK_TOO_SHORT:
     return "the buffer is too short for the block";
+  case AMDGPU_ERROR_STALE_DISPATCH:
+    return "the dispatch's grid or group was set by hand; make it with one of its constructors";
   case AMDGPU_ERROR_GROUP_TOO_SMALL_X:
     return "dimension x: group must be at least 1";
   case AMDGPU_ERROR_GROUP_TOO_SMALL_Y:
@@ -578,78 +557,84 @@ typedef struct amdgpu_dispatch {
   amdgpu_u32 dynamic_lds;
   /* Bytes of stack per work-item, for a kernel that uses a dynamic stack. */
   amdgpu_u32 stack_size;
+  /* grid / group and grid % group, which the constructors work out once. */
+  amdgpu_u32 full_groups[3];
+  amdgpu_u32 leftover[3];
 } amdgpu_dispatch;
+
+AMDGPU_ABI_HOT int amdgpu_abi_is_stale(const amdgpu_dispatch *dispatch) {
+  const amdgpu_u64 full_groups_x = dispatch->full_groups[0];
+  const amdgpu_u64 full_groups_y = dispatch->full_groups[1];
+  const amdgpu_u64 full_groups_z = dispatch->full_groups[2];
+  const amdgpu_u64 grid_x = dispatch->grid[0];
+  const amdgpu_u64 grid_y = dispatch->grid[1];
+  const amdgpu_u64 grid_z = dispatch->grid[2];
+  const amdgpu_u64 group_x = dispatch->group[0];
+  const amdgpu_u64 group_y = dispatch->group[1];
+  const amdgpu_u64 group_z = dispatch->group[2];
+  const amdgpu_u64 leftover_x = dispatch->leftover[0];
+  const amdgpu_u64 leftover_y = dispatch->leftover[1];
+  const amdgpu_u64 leftover_z = dispatch->leftover[2];
+  if (full_groups_x * group_x + leftover_x != grid_x || leftover_x >= group_x) return 1;
+  if (full_groups_y * group_y + leftover_y != grid_y || leftover_y >= group_y) return 1;
+  if (full_groups_z * group_z + leftover_z != grid_z || leftover_z >= group_z) return 1;
+  return 0;
+}
 
 /* Whether a launch is valid in itself. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_check(const amdgpu_dispatch *dispatch) {
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->group[0]) >= 1u)))
-    return AMDGPU_ERROR_GROUP_TOO_SMALL_X;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->group[1]) >= 1u)))
-    return AMDGPU_ERROR_GROUP_TOO_SMALL_Y;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->group[2]) >= 1u)))
-    return AMDGPU_ERROR_GROUP_TOO_SMALL_Z;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->group[0]) <= 65535u)))
-    return AMDGPU_ERROR_GROUP_TOO_LARGE_X;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->group[1]) <= 65535u)))
-    return AMDGPU_ERROR_GROUP_TOO_LARGE_Y;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->group[2]) <= 65535u)))
-    return AMDGPU_ERROR_GROUP_TOO_LARGE_Z;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->grid[0]) >= 1u)))
-    return AMDGPU_ERROR_GRID_TOO_SMALL_X;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->grid[1]) >= 1u)))
-    return AMDGPU_ERROR_GRID_TOO_SMALL_Y;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->grid[2]) >= 1u)))
-    return AMDGPU_ERROR_GRID_TOO_SMALL_Z;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->grid[0]) <= 4294967295u)))
-    return AMDGPU_ERROR_GRID_TOO_LARGE_X;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->grid[1]) <= 4294967295u)))
-    return AMDGPU_ERROR_GRID_TOO_LARGE_Y;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->grid[2]) <= 4294967295u)))
-    return AMDGPU_ERROR_GRID_TOO_LARGE_Z;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->dims) >= 1u)))
-    return AMDGPU_ERROR_DIMS_TOO_SMALL;
-  if (AMDGPU_ABI_RARELY(!(amdgpu_abi_wide(dispatch->dims) <= 3u)))
-    return AMDGPU_ERROR_DIMS_TOO_LARGE;
-  if (AMDGPU_ABI_RARELY(!((1u < amdgpu_abi_wide(dispatch->dims)) || ((amdgpu_abi_wide(dispatch->grid[1]) == 1u) && (amdgpu_abi_wide(dispatch->group[1]) == 1u)))))
+  const amdgpu_u64 dims = dispatch->dims;
+  const amdgpu_u64 global_offset_y = dispatch->global_offset[1];
+  const amdgpu_u64 global_offset_z = dispatch->global_offset[2];
+  const amdgpu_u64 grid_x = dispatch->grid[0];
+  const amdgpu_u64 grid_y = dispatch->grid[1];
+  const amdgpu_u64 grid_z = dispatch->grid[2];
+  const amdgpu_u64 group_x = dispatch->group[0];
+  const amdgpu_u64 group_y = dispatch->group[1];
+  const amdgpu_u64 group_z = dispatch->group[2];
+  if (AMDGPU_ABI_RARELY(group_x - 1u > 65535u - 1u))
+    return group_x < 1u ? AMDGPU_ERROR_GROUP_TOO_SMALL_X : AMDGPU_ERROR_GROUP_TOO_LARGE_X;
+  if (AMDGPU_ABI_RARELY(group_y - 1u > 65535u - 1u))
+    return group_y < 1u ? AMDGPU_ERROR_GROUP_TOO_SMALL_Y : AMDGPU_ERROR_GROUP_TOO_LARGE_Y;
+  if (AMDGPU_ABI_RARELY(group_z - 1u > 65535u - 1u))
+    return group_z < 1u ? AMDGPU_ERROR_GROUP_TOO_SMALL_Z : AMDGPU_ERROR_GROUP_TOO_LARGE_Z;
+  if (AMDGPU_ABI_RARELY(grid_x - 1u > 4294967295u - 1u))
+    return grid_x < 1u ? AMDGPU_ERROR_GRID_TOO_SMALL_X : AMDGPU_ERROR_GRID_TOO_LARGE_X;
+  if (AMDGPU_ABI_RARELY(grid_y - 1u > 4294967295u - 1u))
+    return grid_y < 1u ? AMDGPU_ERROR_GRID_TOO_SMALL_Y : AMDGPU_ERROR_GRID_TOO_LARGE_Y;
+  if (AMDGPU_ABI_RARELY(grid_z - 1u > 4294967295u - 1u))
+    return grid_z < 1u ? AMDGPU_ERROR_GRID_TOO_SMALL_Z : AMDGPU_ERROR_GRID_TOO_LARGE_Z;
+  if (AMDGPU_ABI_RARELY(dims - 1u > 3u - 1u))
+    return dims < 1u ? AMDGPU_ERROR_DIMS_TOO_SMALL : AMDGPU_ERROR_DIMS_TOO_LARGE;
+  if (AMDGPU_ABI_RARELY(amdgpu_abi_is_stale(dispatch))) return AMDGPU_ERROR_STALE_DISPATCH;
+  if (AMDGPU_ABI_RARELY((1u >= dims) && ((grid_y != 1u) || (group_y != 1u))))
     return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y;
-  if (AMDGPU_ABI_RARELY(!((2u < amdgpu_abi_wide(dispatch->dims)) || ((amdgpu_abi_wide(dispatch->grid[2]) == 1u) && (amdgpu_abi_wide(dispatch->group[2]) == 1u)))))
+  if (AMDGPU_ABI_RARELY((2u >= dims) && ((grid_z != 1u) || (group_z != 1u))))
     return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Z;
-  if (AMDGPU_ABI_RARELY(!((1u < amdgpu_abi_wide(dispatch->dims)) || (amdgpu_abi_wide(dispatch->global_offset[1]) == 0u))))
+  if (AMDGPU_ABI_RARELY((1u >= dims) && (global_offset_y != 0u)))
     return AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Y;
-  if (AMDGPU_ABI_RARELY(!((2u < amdgpu_abi_wide(dispatch->dims)) || (amdgpu_abi_wide(dispatch->global_offset[2]) == 0u))))
+  if (AMDGPU_ABI_RARELY((2u >= dims) && (global_offset_z != 0u)))
     return AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Z;
   return AMDGPU_OK;
 }
 
-/* As amdgpu_dispatch_from_grid, for 64-bit sizes such as OpenCL's. */
-AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_from_wide_grid(
-    amdgpu_dispatch *dispatch, const amdgpu_u64 grid[3], const amdgpu_u64 group[3]) {
+/* `blocks` is grid / group if `counted`, and is not read otherwise. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_dispatch_from_sizes(amdgpu_dispatch *dispatch,
+    const amdgpu_u64 *grid, const amdgpu_u64 *group, int counted, const amdgpu_u64 *blocks) {
   amdgpu_dispatch draft;
   amdgpu_status status;
-  if (AMDGPU_ABI_RARELY(!(group[0] >= 1u)))
-    return AMDGPU_ERROR_GROUP_TOO_SMALL_X;
-  if (AMDGPU_ABI_RARELY(!(group[1] >= 1u)))
-    return AMDGPU_ERROR_GROUP_TOO_SMALL_Y;
-  if (AMDGPU_ABI_RARELY(!(group[2] >= 1u)))
-    return AMDGPU_ERROR_GROUP_TOO_SMALL_Z;
-  if (AMDGPU_ABI_RARELY(!(group[0] <= 65535u)))
-    return AMDGPU_ERROR_GROUP_TOO_LARGE_X;
-  if (AMDGPU_ABI_RARELY(!(group[1] <= 65535u)))
-    return AMDGPU_ERROR_GROUP_TOO_LARGE_Y;
-  if (AMDGPU_ABI_RARELY(!(group[2] <= 65535u)))
-    return AMDGPU_ERROR_GROUP_TOO_LARGE_Z;
-  if (AMDGPU_ABI_RARELY(!(grid[0] >= 1u)))
-    return AMDGPU_ERROR_GRID_TOO_SMALL_X;
-  if (AMDGPU_ABI_RARELY(!(grid[1] >= 1u)))
-    return AMDGPU_ERROR_GRID_TOO_SMALL_Y;
-  if (AMDGPU_ABI_RARELY(!(grid[2] >= 1u)))
-    return AMDGPU_ERROR_GRID_TOO_SMALL_Z;
-  if (AMDGPU_ABI_RARELY(!(grid[0] <= 4294967295u)))
-    return AMDGPU_ERROR_GRID_TOO_LARGE_X;
-  if (AMDGPU_ABI_RARELY(!(grid[1] <= 4294967295u)))
-    return AMDGPU_ERROR_GRID_TOO_LARGE_Y;
-  if (AMDGPU_ABI_RARELY(!(grid[2] <= 4294967295u)))
-    return AMDGPU_ERROR_GRID_TOO_LARGE_Z;
+  if (AMDGPU_ABI_RARELY(group[0] - 1u > 65535u - 1u))
+    return group[0] < 1u ? AMDGPU_ERROR_GROUP_TOO_SMALL_X : AMDGPU_ERROR_GROUP_TOO_LARGE_X;
+  if (AMDGPU_ABI_RARELY(group[1] - 1u > 65535u - 1u))
+    return group[1] < 1u ? AMDGPU_ERROR_GROUP_TOO_SMALL_Y : AMDGPU_ERROR_GROUP_TOO_LARGE_Y;
+  if (AMDGPU_ABI_RARELY(group[2] - 1u > 65535u - 1u))
+    return group[2] < 1u ? AMDGPU_ERROR_GROUP_TOO_SMALL_Z : AMDGPU_ERROR_GROUP_TOO_LARGE_Z;
+  if (AMDGPU_ABI_RARELY(grid[0] - 1u > 4294967295u - 1u))
+    return grid[0] < 1u ? AMDGPU_ERROR_GRID_TOO_SMALL_X : AMDGPU_ERROR_GRID_TOO_LARGE_X;
+  if (AMDGPU_ABI_RARELY(grid[1] - 1u > 4294967295u - 1u))
+    return grid[1] < 1u ? AMDGPU_ERROR_GRID_TOO_SMALL_Y : AMDGPU_ERROR_GRID_TOO_LARGE_Y;
+  if (AMDGPU_ABI_RARELY(grid[2] - 1u > 4294967295u - 1u))
+    return grid[2] < 1u ? AMDGPU_ERROR_GRID_TOO_SMALL_Z : AMDGPU_ERROR_GRID_TOO_LARGE_Z;
   draft.group[0] = AMDGPU_ABI_U32(group[0]);
   draft.group[1] = AMDGPU_ABI_U32(group[1]);
   draft.group[2] = AMDGPU_ABI_U32(group[2]);
@@ -662,9 +647,23 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_from_wide_grid(
   draft.dims = 3u;
   draft.dynamic_lds = 0u;
   draft.stack_size = 16384u;
+  draft.full_groups[0] = counted ? AMDGPU_ABI_U32(blocks[0]) : draft.grid[0] / draft.group[0];
+  draft.full_groups[1] = counted ? AMDGPU_ABI_U32(blocks[1]) : draft.grid[1] / draft.group[1];
+  draft.full_groups[2] = counted ? AMDGPU_ABI_U32(blocks[2]) : draft.grid[2] / draft.group[2];
+  draft.leftover[0] = counted ? 0 : draft.grid[0] % draft.group[0];
+  draft.leftover[1] = counted ? 0 : draft.grid[1] % draft.group[1];
+  draft.leftover[2] = counted ? 0 : draft.grid[2] % draft.group[2];
+  /* Knowing this, a compiler drops that test from every check that it can see follow. */
+  AMDGPU_ABI_ASSUME(!amdgpu_abi_is_stale(&draft));
   status = amdgpu_dispatch_check(&draft);
   if (status == AMDGPU_OK) *dispatch = draft;
   return status;
+}
+
+/* As amdgpu_dispatch_from_grid, for 64-bit sizes such as OpenCL's. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_from_wide_grid(
+    amdgpu_dispatch *dispatch, const amdgpu_u64 grid[3], const amdgpu_u64 group[3]) {
+  return amdgpu_abi_dispatch_from_sizes(dispatch, grid, group, 0, grid);
 }
 
 /* A launch of `grid` work-items, as HSA counts. The last group may be partial. */
@@ -679,8 +678,9 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_from_grid(
 AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_from_blocks(
     amdgpu_dispatch *dispatch, const amdgpu_u32 blocks[3], const amdgpu_u32 group[3]) {
   const amdgpu_u64 wide[3] = {group[0], group[1], group[2]};
-  const amdgpu_u64 grid[3] = {blocks[0] * wide[0], blocks[1] * wide[1], blocks[2] * wide[2]};
-  return amdgpu_dispatch_from_wide_grid(dispatch, grid, wide);
+  const amdgpu_u64 count[3] = {blocks[0], blocks[1], blocks[2]};
+  const amdgpu_u64 grid[3] = {count[0] * wide[0], count[1] * wide[1], count[2] * wide[2]};
+  return amdgpu_abi_dispatch_from_sizes(dispatch, grid, wide, 1, count);
 }
 
 /* The global id of the first work-item. It is 0 unless set. */
@@ -787,35 +787,84 @@ typedef struct amdgpu_kernel_info {
 typedef struct amdgpu_block_plan {
   amdgpu_kernel_info kernel;
   amdgpu_services services;
+  /* The block's size if it is whole and the kernel has no limits per axis, and else 0. */
+  amdgpu_size usual_size;
 } amdgpu_block_plan;
+
+/* Whether a kernel has none of the limits per axis, which few have. */
+AMDGPU_ABI_HOT int amdgpu_abi_is_usual(const amdgpu_kernel_info *kernel) {
+  const amdgpu_u64 max_num_workgroups_x = kernel->max_num_workgroups[0];
+  const amdgpu_u64 max_num_workgroups_y = kernel->max_num_workgroups[1];
+  const amdgpu_u64 max_num_workgroups_z = kernel->max_num_workgroups[2];
+  const amdgpu_u64 reqd_workgroup_size_x = kernel->reqd_workgroup_size[0];
+  const amdgpu_u64 reqd_workgroup_size_y = kernel->reqd_workgroup_size[1];
+  const amdgpu_u64 reqd_workgroup_size_z = kernel->reqd_workgroup_size[2];
+  if ((reqd_workgroup_size_x | reqd_workgroup_size_y | reqd_workgroup_size_z) != 0)
+    return 0;
+  if ((max_num_workgroups_x | max_num_workgroups_y | max_num_workgroups_z) != 0)
+    return 0;
+  (void)kernel;
+  return 1;
+}
+
+/* The limits that such a kernel can have. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_admit_usual(
+    const amdgpu_kernel_info *kernel, const amdgpu_dispatch *dispatch) {
+  const amdgpu_u64 group_x = dispatch->group[0];
+  const amdgpu_u64 group_y = dispatch->group[1];
+  const amdgpu_u64 group_z = dispatch->group[2];
+  const amdgpu_u64 leftover_x = dispatch->leftover[0];
+  const amdgpu_u64 leftover_y = dispatch->leftover[1];
+  const amdgpu_u64 leftover_z = dispatch->leftover[2];
+  const amdgpu_u64 max_flat_workgroup_size = kernel->max_flat_workgroup_size;
+  const amdgpu_u64 uniform_work_group_size = kernel->uniform_work_group_size != 0;
+  if (max_flat_workgroup_size != 0) {
+    if (AMDGPU_ABI_RARELY(((group_x * group_y) * group_z) > max_flat_workgroup_size))
+      return AMDGPU_ERROR_GROUP_OVER_KERNEL_LIMIT;
+  }
+  if (uniform_work_group_size != 0) {
+    if (AMDGPU_ABI_RARELY(leftover_x != 0u)) return AMDGPU_ERROR_RAGGED_GRID_X;
+    if (AMDGPU_ABI_RARELY(leftover_y != 0u)) return AMDGPU_ERROR_RAGGED_GRID_Y;
+    if (AMDGPU_ABI_RARELY(leftover_z != 0u)) return AMDGPU_ERROR_RAGGED_GRID_Z;
+  }
+  (void)kernel, (void)dispatch;
+  return AMDGPU_OK;
+}
 
 /* Whether a launch is valid, and one that the kernel allows. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_kernel_admit(
     const amdgpu_kernel_info *kernel, const amdgpu_dispatch *dispatch) {
   const amdgpu_status status = amdgpu_dispatch_check(dispatch);
   if (AMDGPU_ABI_RARELY(status != AMDGPU_OK)) return status;
-  (void)kernel;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_wide(kernel->reqd_workgroup_size[0]) == 0u) || (amdgpu_abi_wide(dispatch->group[0]) == amdgpu_abi_wide(kernel->reqd_workgroup_size[0])))))
-    return AMDGPU_ERROR_WRONG_GROUP_SIZE_X;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_wide(kernel->reqd_workgroup_size[1]) == 0u) || (amdgpu_abi_wide(dispatch->group[1]) == amdgpu_abi_wide(kernel->reqd_workgroup_size[1])))))
-    return AMDGPU_ERROR_WRONG_GROUP_SIZE_Y;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_wide(kernel->reqd_workgroup_size[2]) == 0u) || (amdgpu_abi_wide(dispatch->group[2]) == amdgpu_abi_wide(kernel->reqd_workgroup_size[2])))))
-    return AMDGPU_ERROR_WRONG_GROUP_SIZE_Z;
-  if (AMDGPU_ABI_RARELY(!((((amdgpu_abi_wide(dispatch->group[0]) * amdgpu_abi_wide(dispatch->group[1])) * amdgpu_abi_wide(dispatch->group[2])) <= amdgpu_abi_wide(kernel->max_flat_workgroup_size)) || (amdgpu_abi_wide(kernel->max_flat_workgroup_size) == 0u))))
-    return AMDGPU_ERROR_GROUP_OVER_KERNEL_LIMIT;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_wide(kernel->max_num_workgroups[0]) == 0u) || (amdgpu_abi_wide(dispatch->grid[0]) <= (amdgpu_abi_wide(kernel->max_num_workgroups[0]) * amdgpu_abi_wide(dispatch->group[0]))))))
-    return AMDGPU_ERROR_TOO_MANY_GROUPS_X;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_wide(kernel->max_num_workgroups[1]) == 0u) || (amdgpu_abi_wide(dispatch->grid[1]) <= (amdgpu_abi_wide(kernel->max_num_workgroups[1]) * amdgpu_abi_wide(dispatch->group[1]))))))
-    return AMDGPU_ERROR_TOO_MANY_GROUPS_Y;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_wide(kernel->max_num_workgroups[2]) == 0u) || (amdgpu_abi_wide(dispatch->grid[2]) <= (amdgpu_abi_wide(kernel->max_num_workgroups[2]) * amdgpu_abi_wide(dispatch->group[2]))))))
-    return AMDGPU_ERROR_TOO_MANY_GROUPS_Z;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_remainder(amdgpu_abi_wide(dispatch->grid[0]), amdgpu_abi_wide(dispatch->group[0])) == 0u) || (amdgpu_abi_wide(kernel->uniform_work_group_size != 0) == 0u))))
-    return AMDGPU_ERROR_RAGGED_GRID_X;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_remainder(amdgpu_abi_wide(dispatch->grid[1]), amdgpu_abi_wide(dispatch->group[1])) == 0u) || (amdgpu_abi_wide(kernel->uniform_work_group_size != 0) == 0u))))
-    return AMDGPU_ERROR_RAGGED_GRID_Y;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_remainder(amdgpu_abi_wide(dispatch->grid[2]), amdgpu_abi_wide(dispatch->group[2])) == 0u) || (amdgpu_abi_wide(kernel->uniform_work_group_size != 0) == 0u))))
-    return AMDGPU_ERROR_RAGGED_GRID_Z;
-  return AMDGPU_OK;
+  const amdgpu_u64 grid_x = dispatch->grid[0];
+  const amdgpu_u64 grid_y = dispatch->grid[1];
+  const amdgpu_u64 grid_z = dispatch->grid[2];
+  const amdgpu_u64 group_x = dispatch->group[0];
+  const amdgpu_u64 group_y = dispatch->group[1];
+  const amdgpu_u64 group_z = dispatch->group[2];
+  const amdgpu_u64 max_num_workgroups_x = kernel->max_num_workgroups[0];
+  const amdgpu_u64 max_num_workgroups_y = kernel->max_num_workgroups[1];
+  const amdgpu_u64 max_num_workgroups_z = kernel->max_num_workgroups[2];
+  const amdgpu_u64 reqd_workgroup_size_x = kernel->reqd_workgroup_size[0];
+  const amdgpu_u64 reqd_workgroup_size_y = kernel->reqd_workgroup_size[1];
+  const amdgpu_u64 reqd_workgroup_size_z = kernel->reqd_workgroup_size[2];
+  if ((reqd_workgroup_size_x | reqd_workgroup_size_y | reqd_workgroup_size_z) != 0) {
+    if (AMDGPU_ABI_RARELY((reqd_workgroup_size_x != 0u) && (group_x != reqd_workgroup_size_x)))
+      return AMDGPU_ERROR_WRONG_GROUP_SIZE_X;
+    if (AMDGPU_ABI_RARELY((reqd_workgroup_size_y != 0u) && (group_y != reqd_workgroup_size_y)))
+      return AMDGPU_ERROR_WRONG_GROUP_SIZE_Y;
+    if (AMDGPU_ABI_RARELY((reqd_workgroup_size_z != 0u) && (group_z != reqd_workgroup_size_z)))
+      return AMDGPU_ERROR_WRONG_GROUP_SIZE_Z;
+  }
+  if ((max_num_workgroups_x | max_num_workgroups_y | max_num_workgroups_z) != 0) {
+    if (AMDGPU_ABI_RARELY((max_num_workgroups_x != 0u) && (grid_x > (max_num_workgroups_x * group_x))))
+      return AMDGPU_ERROR_TOO_MANY_GROUPS_X;
+    if (AMDGPU_ABI_RARELY((max_num_workgroups_y != 0u) && (grid_y > (max_num_workgroups_y * group_y))))
+      return AMDGPU_ERROR_TOO_MANY_GROUPS_Y;
+    if (AMDGPU_ABI_RARELY((max_num_workgroups_z != 0u) && (grid_z > (max_num_workgroups_z * group_z))))
+      return AMDGPU_ERROR_TOO_MANY_GROUPS_Z;
+  }
+  return amdgpu_abi_admit_usual(kernel, dispatch);
 }
 
 /* The hidden arguments that lie wholly within the first `size` bytes of a version's block. */
@@ -872,7 +921,8 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_plan_block(
   (void)needed;
   if (!amdgpu_block_size(kernel->version)) return AMDGPU_ERROR_UNKNOWN_VERSION;
   if (AMDGPU_ABI_RARELY((kernel->version == 3 || kernel->version == 4) &&
-      !!(listed & AMDGPU_HIDDEN_PRINTF_BUFFER) + !!(listed & AMDGPU_HIDDEN_HOSTCALL_BUFFER) > 1))
+      !!(listed & AMDGPU_HIDDEN_PRINTF_BUFFER) +
+      !!(listed & AMDGPU_HIDDEN_HOSTCALL_BUFFER) > 1))
     return AMDGPU_ERROR_SHARED_V4_PRINTF_OR_HOSTCALL_BUFFER;
   if (AMDGPU_ABI_RARELY((needed & AMDGPU_HIDDEN_PRINTF_BUFFER) && !services->printf_buffer))
     return AMDGPU_ERROR_MISSING_PRINTF_BUFFER;
@@ -907,88 +957,116 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_plan_block(
   plan->services.queue_ptr =
       (listed & AMDGPU_HIDDEN_QUEUE_PTR) ? services->queue_ptr : 0;
   plan->services.explicit_nulls = services->explicit_nulls;
+  plan->usual_size = amdgpu_block_size(kernel->version);
+  if (kernel->block_size != plan->usual_size || !amdgpu_abi_is_usual(kernel)) plan->usual_size = 0;
   return AMDGPU_OK;
 }
 
+/* Stores the low `size` bytes of `value`, least first, at any alignment. */
+AMDGPU_ABI_HOT void amdgpu_abi_store(unsigned char *to, amdgpu_size size, amdgpu_u64 value) {
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+  __builtin_memcpy(to, &value, size);
+#else
+  for (amdgpu_size i = 0; i < size; i++) to[i] = AMDGPU_ABI_CAST(unsigned char, value >> (8 * i));
+#endif
+}
+
+AMDGPU_ABI_HOT void amdgpu_abi_zero(unsigned char *to, amdgpu_size size) {
+#if defined(__GNUC__) || defined(__clang__)
+  __builtin_memset(to, 0, size);
+#else
+  for (amdgpu_size i = 0; i < size; i++) to[i] = 0;
+#endif
+}
+
 /* Stores each byte of a full block once. */
-AMDGPU_ABI_HOT void amdgpu_abi_write_block(const amdgpu_block_plan *__restrict plan,
-    const amdgpu_dispatch *__restrict dispatch, unsigned char *__restrict block) {
-  const amdgpu_services *services = &plan->services;
-  const amdgpu_u64 listed = plan->kernel.listed;
-  (void)services, (void)listed, (void)dispatch;
-  switch (plan->kernel.version) {
+AMDGPU_ABI_HOT void amdgpu_abi_write_block(amdgpu_u32 version, amdgpu_u64 listed,
+    const amdgpu_services *__restrict services, const amdgpu_dispatch *__restrict dispatch,
+    unsigned char *__restrict block) {
+  const amdgpu_u64 dims = dispatch->dims;
+  const amdgpu_u64 dynamic_lds = dispatch->dynamic_lds;
+  const amdgpu_u64 full_groups_x = dispatch->full_groups[0];
+  const amdgpu_u64 full_groups_y = dispatch->full_groups[1];
+  const amdgpu_u64 full_groups_z = dispatch->full_groups[2];
+  const amdgpu_u64 global_offset_x = dispatch->global_offset[0];
+  const amdgpu_u64 global_offset_y = dispatch->global_offset[1];
+  const amdgpu_u64 global_offset_z = dispatch->global_offset[2];
+  const amdgpu_u64 group_x = dispatch->group[0];
+  const amdgpu_u64 group_y = dispatch->group[1];
+  const amdgpu_u64 group_z = dispatch->group[2];
+  const amdgpu_u64 leftover_x = dispatch->leftover[0];
+  const amdgpu_u64 leftover_y = dispatch->leftover[1];
+  const amdgpu_u64 leftover_z = dispatch->leftover[2];
+  switch (version) {
   case 3: case 4:
-    amdgpu_abi_store(block + 0, 8, amdgpu_abi_wide(dispatch->global_offset[0]));
-    amdgpu_abi_store(block + 8, 8, amdgpu_abi_wide(dispatch->global_offset[1]));
-    amdgpu_abi_store(block + 16, 8, amdgpu_abi_wide(dispatch->global_offset[2]));
-    amdgpu_abi_store(block + 24, 8,
-        services->printf_buffer |
-        services->hostcall_buffer);
+    amdgpu_abi_store(block + 0, 8, global_offset_x);
+    amdgpu_abi_store(block + 8, 8, global_offset_y);
+    amdgpu_abi_store(block + 16, 8, global_offset_z);
+    amdgpu_abi_store(block + 24, 8, services->printf_buffer | services->hostcall_buffer);
     amdgpu_abi_store(block + 32, 8, services->default_queue);
     amdgpu_abi_store(block + 40, 8, services->completion_action);
     amdgpu_abi_store(block + 48, 8, services->multigrid_sync_arg);
     break;
   case 5: case 6:
-    amdgpu_abi_store(block + 0, 8,
-        amdgpu_abi_quotient(amdgpu_abi_wide(dispatch->grid[0]), amdgpu_abi_wide(dispatch->group[0])) |
-        AMDGPU_ABI_U64(amdgpu_abi_quotient(amdgpu_abi_wide(dispatch->grid[1]), amdgpu_abi_wide(dispatch->group[1]))) << 32);
-    amdgpu_abi_store(block + 8, 8,
-        amdgpu_abi_quotient(amdgpu_abi_wide(dispatch->grid[2]), amdgpu_abi_wide(dispatch->group[2])) |
-        AMDGPU_ABI_U64(amdgpu_abi_wide(dispatch->group[0])) << 32 |
-        AMDGPU_ABI_U64(amdgpu_abi_wide(dispatch->group[1])) << 48);
+    amdgpu_abi_store(block + 0, 8, full_groups_x | full_groups_y << 32);
+    amdgpu_abi_store(block + 8, 8, full_groups_z | group_x << 32 | group_y << 48);
     amdgpu_abi_store(block + 16, 8,
-        amdgpu_abi_wide(dispatch->group[2]) |
-        AMDGPU_ABI_U64(amdgpu_abi_remainder(amdgpu_abi_wide(dispatch->grid[0]), amdgpu_abi_wide(dispatch->group[0]))) << 16 |
-        AMDGPU_ABI_U64(amdgpu_abi_remainder(amdgpu_abi_wide(dispatch->grid[1]), amdgpu_abi_wide(dispatch->group[1]))) << 32 |
-        AMDGPU_ABI_U64(amdgpu_abi_remainder(amdgpu_abi_wide(dispatch->grid[2]), amdgpu_abi_wide(dispatch->group[2]))) << 48);
-    amdgpu_abi_store(block + 24, 8, 0);
-    amdgpu_abi_store(block + 32, 8, 0);
-    amdgpu_abi_store(block + 40, 8, amdgpu_abi_wide(dispatch->global_offset[0]));
-    amdgpu_abi_store(block + 48, 8, amdgpu_abi_wide(dispatch->global_offset[1]));
-    amdgpu_abi_store(block + 56, 8, amdgpu_abi_wide(dispatch->global_offset[2]));
-    amdgpu_abi_store(block + 64, 8, amdgpu_abi_wide(dispatch->dims));
+        group_z |
+        leftover_x << 16 |
+        leftover_y << 32 |
+        leftover_z << 48);
+    amdgpu_abi_zero(block + 24, 16);
+    amdgpu_abi_store(block + 40, 8, global_offset_x);
+    amdgpu_abi_store(block + 48, 8, global_offset_y);
+    amdgpu_abi_store(block + 56, 8, global_offset_z);
+    amdgpu_abi_store(block + 64, 8, dims);
     amdgpu_abi_store(block + 72, 8, services->printf_buffer);
     amdgpu_abi_store(block + 80, 8, services->hostcall_buffer);
     amdgpu_abi_store(block + 88, 8, services->multigrid_sync_arg);
     amdgpu_abi_store(block + 96, 8, services->heap_v1);
     amdgpu_abi_store(block + 104, 8, services->default_queue);
     amdgpu_abi_store(block + 112, 8, services->completion_action);
-    amdgpu_abi_store(block + 120, 8,
-        ((listed & AMDGPU_HIDDEN_DYNAMIC_LDS_SIZE) ? amdgpu_abi_wide(dispatch->dynamic_lds) : 0));
-    amdgpu_abi_store(block + 128, 8, 0);
-    amdgpu_abi_store(block + 136, 8, 0);
-    amdgpu_abi_store(block + 144, 8, 0);
-    amdgpu_abi_store(block + 152, 8, 0);
-    amdgpu_abi_store(block + 160, 8, 0);
-    amdgpu_abi_store(block + 168, 8, 0);
-    amdgpu_abi_store(block + 176, 8, 0);
-    amdgpu_abi_store(block + 184, 8, 0);
+    amdgpu_abi_store(block + 120, 8, ((listed & AMDGPU_HIDDEN_DYNAMIC_LDS_SIZE) ? dynamic_lds : 0));
+    amdgpu_abi_zero(block + 128, 64);
     amdgpu_abi_store(block + 192, 8,
         services->private_base |
         AMDGPU_ABI_U64(services->shared_base) << 32);
     amdgpu_abi_store(block + 200, 8, services->queue_ptr);
-    amdgpu_abi_store(block + 208, 8, 0);
-    amdgpu_abi_store(block + 216, 8, 0);
-    amdgpu_abi_store(block + 224, 8, 0);
-    amdgpu_abi_store(block + 232, 8, 0);
-    amdgpu_abi_store(block + 240, 8, 0);
-    amdgpu_abi_store(block + 248, 8, 0);
+    amdgpu_abi_zero(block + 208, 48);
     break;
   default: break;
   }
+  (void)services, (void)listed, (void)dispatch;
 }
 
-/* For a block that is shorter or longer than its layout. A field that its end cuts is zero. */
-AMDGPU_ABI_INLINE void amdgpu_abi_write_odd_block(
-    amdgpu_block_plan plan, amdgpu_dispatch dispatch, unsigned char *block) {
-  unsigned char full[AMDGPU_IMPLICIT_ARGS_V5_SIZE] = {0};
-  const amdgpu_u32 version = plan.kernel.version, size = plan.kernel.block_size;
-  const amdgpu_u64 within = amdgpu_hidden_within(version, size);
-  amdgpu_u32 used = size < sizeof full ? size : AMDGPU_ABI_U32(sizeof full);
-  while (used && amdgpu_hidden_within(version, used - 1) == within) used--;
-  amdgpu_abi_write_block(&plan, &dispatch, full);
-  for (amdgpu_u32 i = 0; i < used; i++) block[i] = full[i];
-  for (amdgpu_u32 i = used; i < size; i++) block[i] = 0;
+/* For a block of any size. A field that its end cuts is zero, and so is what follows the layout. */
+AMDGPU_ABI_INLINE void amdgpu_abi_write_sized(amdgpu_u32 version, amdgpu_u64 listed,
+    const amdgpu_services *services, const amdgpu_dispatch *dispatch, unsigned char *block,
+    amdgpu_u32 size) {
+  if (size == amdgpu_block_size(version)) {
+    amdgpu_abi_write_block(version, listed, services, dispatch, block);
+  } else if (size) {
+    unsigned char full[AMDGPU_IMPLICIT_ARGS_V5_SIZE] = {0};
+    const amdgpu_u64 within = amdgpu_hidden_within(version, size);
+    amdgpu_u32 used = size < sizeof full ? size : AMDGPU_ABI_U32(sizeof full);
+    while (used && amdgpu_hidden_within(version, used - 1) == within) used--;
+    amdgpu_abi_write_block(version, listed, services, dispatch, full);
+    for (amdgpu_u32 i = 0; i < used; i++) block[i] = full[i];
+    for (amdgpu_u32 i = used; i < size; i++) block[i] = 0;
+  }
+}
+
+/* For limits per axis, blocks of other sizes, and buffers that are too short. */
+AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_fill_unusual(const amdgpu_block_plan *plan,
+    const amdgpu_dispatch *dispatch, unsigned char *block, amdgpu_size room) {
+  const amdgpu_kernel_info *kernel = &plan->kernel;
+  const amdgpu_status status = amdgpu_kernel_admit(kernel, dispatch);
+  if (status != AMDGPU_OK) return status;
+  if (!amdgpu_block_size(kernel->version)) return AMDGPU_ERROR_UNKNOWN_VERSION;
+  if (room < kernel->block_size) return AMDGPU_ERROR_BLOCK_TOO_SHORT;
+  amdgpu_abi_write_sized(
+      kernel->version, kernel->listed, &plan->services, dispatch, block, kernel->block_size);
+  return AMDGPU_OK;
 }
 
 /* Each launch: defines every byte of the kernel's block, and no other. `block` has room for
@@ -997,15 +1075,17 @@ AMDGPU_ABI_INLINE void amdgpu_abi_write_odd_block(
 AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_block(
     const amdgpu_block_plan *plan, const amdgpu_dispatch *dispatch, void *block, amdgpu_size size) {
   unsigned char *bytes = AMDGPU_ABI_CAST(unsigned char *, block);
-  const amdgpu_u32 full = amdgpu_block_size(plan->kernel.version);
-  const amdgpu_status status = amdgpu_kernel_admit(&plan->kernel, dispatch);
+  amdgpu_status status;
+  if (AMDGPU_ABI_RARELY(plan->usual_size - 1 >= size)) {
+    /* A copy that is made only here lets the usual path keep the dispatch in registers. */
+    const amdgpu_dispatch copy = *dispatch;
+    return amdgpu_abi_fill_unusual(plan, &copy, bytes, size);
+  }
+  status = amdgpu_dispatch_check(dispatch);
+  if (status == AMDGPU_OK) status = amdgpu_abi_admit_usual(&plan->kernel, dispatch);
   if (AMDGPU_ABI_RARELY(status != AMDGPU_OK)) return status;
-  if (AMDGPU_ABI_RARELY(!full)) return AMDGPU_ERROR_UNKNOWN_VERSION;
-  if (AMDGPU_ABI_RARELY(size < plan->kernel.block_size)) return AMDGPU_ERROR_BLOCK_TOO_SHORT;
-  if (!AMDGPU_ABI_RARELY(plan->kernel.block_size != full))
-    amdgpu_abi_write_block(plan, dispatch, bytes);
-  else if (plan->kernel.block_size)
-    amdgpu_abi_write_odd_block(*plan, *dispatch, bytes);
+  amdgpu_abi_write_block(
+      plan->kernel.version, plan->kernel.listed, &plan->services, dispatch, bytes);
   return AMDGPU_OK;
 }
 
@@ -1014,23 +1094,22 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_block(
  * service that is missing is null; a plan checks both. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_implicit_args(void *block, amdgpu_u32 size,
     amdgpu_u32 version, const amdgpu_dispatch *dispatch, const amdgpu_services *services) {
-  amdgpu_kernel_info kernel = {0, 0, 0, 0, {0, 0, 0}, {0, 0, 0}, 0, 0, 0, 0};
-  amdgpu_block_plan plan;
-  amdgpu_status status;
-  kernel.version = version;
-  kernel.block_size = size;
-  kernel.listed = ~AMDGPU_ABI_U64(0);
-  if (!services->printf_buffer) kernel.listed &= ~AMDGPU_HIDDEN_PRINTF_BUFFER;
-  if (!services->hostcall_buffer) kernel.listed &= ~AMDGPU_HIDDEN_HOSTCALL_BUFFER;
-  if (!services->multigrid_sync_arg) kernel.listed &= ~AMDGPU_HIDDEN_MULTIGRID_SYNC_ARG;
-  if (!services->heap_v1) kernel.listed &= ~AMDGPU_HIDDEN_HEAP_V1;
-  if (!services->default_queue) kernel.listed &= ~AMDGPU_HIDDEN_DEFAULT_QUEUE;
-  if (!services->completion_action) kernel.listed &= ~AMDGPU_HIDDEN_COMPLETION_ACTION;
-  if (!services->private_base) kernel.listed &= ~AMDGPU_HIDDEN_PRIVATE_BASE;
-  if (!services->shared_base) kernel.listed &= ~AMDGPU_HIDDEN_SHARED_BASE;
-  if (!services->queue_ptr) kernel.listed &= ~AMDGPU_HIDDEN_QUEUE_PTR;
-  status = amdgpu_plan_block(&plan, &kernel, services);
-  return status == AMDGPU_OK ? amdgpu_fill_block(&plan, dispatch, block, size) : status;
+  unsigned char *bytes = AMDGPU_ABI_CAST(unsigned char *, block);
+  const amdgpu_u64 listed = amdgpu_hidden_within(version, size);
+  const amdgpu_status status = amdgpu_dispatch_check(dispatch);
+  if (AMDGPU_ABI_RARELY(status != AMDGPU_OK)) return status;
+  if (AMDGPU_ABI_RARELY(!amdgpu_block_size(version))) return AMDGPU_ERROR_UNKNOWN_VERSION;
+  if (AMDGPU_ABI_RARELY((version == 3 || version == 4) &&
+      ((listed & AMDGPU_HIDDEN_PRINTF_BUFFER) && services->printf_buffer) +
+      ((listed & AMDGPU_HIDDEN_HOSTCALL_BUFFER) && services->hostcall_buffer) > 1))
+    return AMDGPU_ERROR_SHARED_V4_PRINTF_OR_HOSTCALL_BUFFER;
+  if (AMDGPU_ABI_RARELY(size != amdgpu_block_size(version))) {
+    const amdgpu_dispatch copy = *dispatch;
+    amdgpu_abi_write_sized(version, listed, services, &copy, bytes, size);
+  } else {
+    amdgpu_abi_write_block(version, listed, services, dispatch, bytes);
+  }
+  return AMDGPU_OK;
 }
 
 /* Sets the fields of a dispatch packet that follow from the launch, and leaves the others alone.
@@ -1041,29 +1120,35 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_packet(const amdgpu_kernel_info *__rest
   const amdgpu_status status = amdgpu_kernel_admit(kernel, dispatch);
   if (AMDGPU_ABI_RARELY(status != AMDGPU_OK)) return status;
   if (AMDGPU_ABI_RARELY(!amdgpu_block_size(kernel->version))) return AMDGPU_ERROR_UNKNOWN_VERSION;
-  (void)bytes;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_wide(kernel->private_segment_fixed_size) + ((AMDGPU_ABI_U64(amdgpu_abi_wide(kernel->version) >= 5u) * amdgpu_abi_wide(kernel->uses_dynamic_stack != 0)) * amdgpu_abi_wide(dispatch->stack_size))) <= 4294967295u)))
+  const amdgpu_u64 dims = dispatch->dims;
+  const amdgpu_u64 dynamic_lds = dispatch->dynamic_lds;
+  const amdgpu_u64 grid_x = dispatch->grid[0];
+  const amdgpu_u64 grid_y = dispatch->grid[1];
+  const amdgpu_u64 grid_z = dispatch->grid[2];
+  const amdgpu_u64 group_x = dispatch->group[0];
+  const amdgpu_u64 group_y = dispatch->group[1];
+  const amdgpu_u64 group_z = dispatch->group[2];
+  const amdgpu_u64 stack_size = dispatch->stack_size;
+  const amdgpu_u64 group_segment_fixed_size = kernel->group_segment_fixed_size;
+  const amdgpu_u64 private_segment_fixed_size = kernel->private_segment_fixed_size;
+  const amdgpu_u64 uses_dynamic_stack = kernel->uses_dynamic_stack != 0;
+  const amdgpu_u64 version = kernel->version;
+  if (AMDGPU_ABI_RARELY((private_segment_fixed_size + ((AMDGPU_ABI_U64(version >= 5u) * uses_dynamic_stack) * stack_size)) > 4294967295u))
     return AMDGPU_ERROR_PRIVATE_SEGMENT_SIZE_TOO_LARGE;
-  if (AMDGPU_ABI_RARELY(!((amdgpu_abi_wide(kernel->group_segment_fixed_size) + amdgpu_abi_wide(dispatch->dynamic_lds)) <= 4294967295u)))
+  if (AMDGPU_ABI_RARELY((group_segment_fixed_size + dynamic_lds) > 4294967295u))
     return AMDGPU_ERROR_GROUP_SEGMENT_SIZE_TOO_LARGE;
-  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_SETUP_OFFSET, 2,
-      amdgpu_abi_wide(dispatch->dims));
-  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_X_OFFSET, 2,
-      amdgpu_abi_wide(dispatch->group[0]));
-  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_Y_OFFSET, 2,
-      amdgpu_abi_wide(dispatch->group[1]));
-  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_Z_OFFSET, 2,
-      amdgpu_abi_wide(dispatch->group[2]));
-  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GRID_SIZE_X_OFFSET, 4,
-      amdgpu_abi_wide(dispatch->grid[0]));
-  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GRID_SIZE_Y_OFFSET, 4,
-      amdgpu_abi_wide(dispatch->grid[1]));
-  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GRID_SIZE_Z_OFFSET, 4,
-      amdgpu_abi_wide(dispatch->grid[2]));
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_SETUP_OFFSET, 2, dims);
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_X_OFFSET, 2, group_x);
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_Y_OFFSET, 2, group_y);
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_Z_OFFSET, 2, group_z);
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GRID_SIZE_X_OFFSET, 4, grid_x);
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GRID_SIZE_Y_OFFSET, 4, grid_y);
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GRID_SIZE_Z_OFFSET, 4, grid_z);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_PRIVATE_SEGMENT_SIZE_OFFSET, 4,
-      (amdgpu_abi_wide(kernel->private_segment_fixed_size) + ((AMDGPU_ABI_U64(amdgpu_abi_wide(kernel->version) >= 5u) * amdgpu_abi_wide(kernel->uses_dynamic_stack != 0)) * amdgpu_abi_wide(dispatch->stack_size))));
+      (private_segment_fixed_size + ((AMDGPU_ABI_U64(version >= 5u) * uses_dynamic_stack) * stack_size)));
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GROUP_SEGMENT_SIZE_OFFSET, 4,
-      (amdgpu_abi_wide(kernel->group_segment_fixed_size) + amdgpu_abi_wide(dispatch->dynamic_lds)));
+      (group_segment_fixed_size + dynamic_lds));
+  (void)bytes;
   return AMDGPU_OK;
 }
 

@@ -288,21 +288,26 @@ launch:
       type: flag
       doc: Whether the kernel needs a stack whose size the compiler could not bound.
 
+  # A rule applies only `when` the kernel sets that property.
   kernel_rules:
     - name: wrong_group_size
       per_axis: true
-      require: reqd_workgroup_size == 0 || group == reqd_workgroup_size
+      when: reqd_workgroup_size
+      require: group == reqd_workgroup_size
       message: the group size is not the one that the kernel requires (.reqd_workgroup_size)
     - name: group_over_kernel_limit
-      require: group_x * group_y * group_z <= max_flat_workgroup_size || max_flat_workgroup_size == 0
+      when: max_flat_workgroup_size
+      require: group_x * group_y * group_z <= max_flat_workgroup_size
       message: the group is larger than the kernel allows (.max_flat_workgroup_size)
     - name: too_many_groups
       per_axis: true
-      require: max_num_workgroups == 0 || grid <= max_num_workgroups * group
+      when: max_num_workgroups
+      require: grid <= max_num_workgroups * group
       message: there are more groups than the kernel allows (.max_num_workgroups)
     - name: ragged_grid
       per_axis: true
-      require: grid % group == 0 || uniform_work_group_size == 0
+      when: uniform_work_group_size
+      require: grid % group == 0
       message: >-
         the grid is not a multiple of the group, and the kernel needs uniform groups
         (.uniform_work_group_size)

@@ -323,6 +323,8 @@ pub struct Rule {
     pub per_axis: bool,
     /// The condition as text.
     pub text: String,
+    /// The rule can fail only if one of these is not 0. Empty if it always can.
+    pub when: Vec<Expr>,
     /// The condition, for each axis on which it can fail.
     pub checks: Vec<(Option<Axis>, Expr)>,
     /// What the error says.

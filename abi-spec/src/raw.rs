@@ -147,6 +147,8 @@ entries! {
         /// Whether it holds for each of x, y and z.
         #[serde(default)]
         pub per_axis: bool,
+        /// A kernel property; the rule applies only where that is not 0.
+        pub when: Option<String>,
         /// The condition.
         pub require: String,
         /// What the error says.

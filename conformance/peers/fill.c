@@ -52,13 +52,16 @@ size_t read_object(const void *bytes, size_t size) {
     }                                                                                   \
   }
 
-LOOP(header_blocks, amdgpu_dispatch_from_blocks, blocks,
+LOOP(header_from_blocks, amdgpu_dispatch_from_blocks, blocks,
      amdgpu_fill_block(&block_plan, &dispatch, kernarg + BASE, SEGMENT - BASE))
-LOOP(header_grid, amdgpu_dispatch_from_grid, grid,
+LOOP(header_from_grid, amdgpu_dispatch_from_grid, grid,
      amdgpu_fill_block(&block_plan, &dispatch, kernarg + BASE, SEGMENT - BASE))
-LOOP(header_one_call, amdgpu_dispatch_from_blocks, blocks,
+LOOP(header_without_plan, amdgpu_dispatch_from_blocks, blocks,
      amdgpu_fill_implicit_args(kernarg + BASE, SEGMENT - BASE, 5, &dispatch, &services))
-LOOP(library_blocks, amdgpu_dispatch_from_blocks, blocks,
+LOOP(library_from_blocks, amdgpu_dispatch_from_blocks, blocks,
      amdgpu_plan_fill(loader_plan, &dispatch, kernarg, SEGMENT))
-LOOP(library_grid, amdgpu_dispatch_from_grid, grid,
-     amdgpu_plan_fill(loader_plan, &dispatch, kernarg, SEGMENT))
+
+void library_fill_alone(const amdgpu_dispatch *dispatches, size_t count, unsigned char *ring) {
+  for (size_t i = 0; i < count; i++)
+    if (amdgpu_plan_fill(loader_plan, &dispatches[i], ring + i % SLOTS * SLOT, SEGMENT)) abort();
+}

@@ -7,7 +7,7 @@ use crate::expr::{Language, Printer};
 use crate::text::{self, lines};
 
 const ON_DEVICE: Printer = Printer {
-    language: Language::DeviceC,
+    language: Language::C,
     variable: &|var| match var {
         Var::Block(layout, field) => format!("AMDGPU_ABI_BLOCK({layout}, {field})"),
         Var::Packet(field) => format!("AMDGPU_ABI_PACKET({field})"),

@@ -2,7 +2,7 @@
 
 use amdgpu_abi_spec::{Axis, Input, Launch, Model, Var};
 
-use super::{IN_LAUNCH, comment, declaration, member, status, string};
+use super::{comment, declaration, member, status, string, with_locals};
 use crate::expr::{Language, Printer, element};
 use crate::text::{fill, lines};
 
@@ -21,10 +21,15 @@ pub fn dispatch(model: &Model, launch: &Launch) -> String {
     let texts = lines(&all, |(name, text)| format!("  case {name}:\n    return {};", string(text)));
     let inputs = &launch.inputs;
     let members = lines(inputs, |input| member(&input.doc, &declaration(input)));
-    let bounds = inputs.iter().flat_map(|input| &input.bounds);
-    let checks = status::checks(bounds.chain(&launch.rules), &IN_LAUNCH);
-    let sizes = inputs.iter().filter(|input| input.default.is_none());
-    let size_checks = status::checks(sizes.flat_map(|input| &input.bounds), &IN_PARAMETERS);
+    let checks = with_locals(|names| {
+        let stale =
+            status::refuse_if("amdgpu_abi_is_stale(dispatch)", "AMDGPU_ERROR_STALE_DISPATCH");
+        [status::bounds(inputs, names), stale, status::checks(&launch.rules, names)].join("\n")
+    });
+    let stale = with_locals(|names| {
+        lines(Axis::ALL, |axis| format!("  if ({}) return 1;", names.stale(axis)))
+    });
+    let size_checks = status::bounds(inputs.iter().filter(|i| i.default.is_none()), &IN_PARAMETERS);
     let initial = lines(inputs, |input| {
         assign(input, |given| match input.default {
             Some(value) => format!("{value}u"),
@@ -40,6 +45,7 @@ pub fn dispatch(model: &Model, launch: &Launch) -> String {
             ("texts", &texts),
             ("members", &members),
             ("checks", &checks),
+            ("stale", &stale),
             ("size_checks", &size_checks),
             ("initial", &initial),
             ("setters", setters.trim_end()),

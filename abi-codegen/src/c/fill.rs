@@ -1,10 +1,11 @@
 //! Plans, and the functions that write a block and a packet.
 
-use amdgpu_abi_spec::{Launch, Layout, Model, Packet};
+use amdgpu_abi_spec::{Expr, Kind, Launch, Layout, Model, Packet};
 
 use super::record::{PACKET_PREFIX, prefix};
 use super::status::{self, refuse_if};
-use super::{IN_LAUNCH, bit, cases, declaration, member, type_name};
+use super::{bit, cases, declaration, member, type_name, with_locals};
+use crate::expr::{Printer, rare_and_usual};
 use crate::text::{self, lines};
 use crate::words::{Part, mask, words};
 
@@ -13,13 +14,21 @@ pub fn fill(model: &Model, launch: &Launch) -> String {
         member(&kind.doc, &format!("{} {}", type_name(kind.ty), kind.name))
     });
     let properties = lines(&launch.properties, |p| member(&p.doc, &declaration(p)));
-    let zeroes = launch.properties.iter().map(|p| if p.per_axis { ", {0, 0, 0}" } else { ", 0" });
     let plan_services = lines(model.services(), |kind| {
         let name = &kind.name;
         format!("  plan->services.{name} =\n      (listed & {}) ? services->{name} : 0;", bit(kind))
     });
-    let unlist = lines(model.services(), |kind| {
-        format!("  if (!services->{}) kernel.listed &= ~{};", kind.name, bit(kind))
+    let given_twice = shared_checks(model, "version", |kind| {
+        format!("((listed & {}) && services->{})", bit(kind), kind.name)
+    });
+    let writes = with_locals(|names| {
+        let cases = lines(&model.layouts, |layout| writes(model, layout, names));
+        format!("  switch (version) {{\n{cases}\n  default: break;\n  }}")
+    });
+    let (rare, usual) = rare_and_usual(launch);
+    let is_usual = with_locals(|names| {
+        let guards = rare.iter().filter_map(|rule| names.guard(rule));
+        guards.map(|guard| format!("  if ({guard})\n    return 0;\n")).collect()
     });
     let largest = model.layouts.iter().max_by_key(|layout| layout.record.size).map(prefix);
     text::fill(
@@ -27,14 +36,15 @@ pub fn fill(model: &Model, launch: &Launch) -> String {
         &[
             ("services", &services),
             ("properties", &properties),
-            ("kernel_checks", &status::checks(&launch.kernel_rules, &IN_LAUNCH)),
+            ("rare_checks", &with_locals(|names| status::checks(rare.iter().copied(), names))),
+            ("usual_checks", &with_locals(|names| status::checks(usual, names))),
+            ("is_usual", &is_usual),
             ("within", &lines(&model.layouts, |layout| within(model, layout))),
             ("plan_checks", &plan_checks(model)),
             ("plan_services", &plan_services),
-            ("writes", &lines(&model.layouts, |layout| writes(model, layout))),
+            ("writes", &writes),
             ("largest", &format!("{}_SIZE", largest.unwrap_or_default())),
-            ("no_kernel", &format!("0, 0, 0{}", zeroes.collect::<String>())),
-            ("unlist", &unlist),
+            ("given_twice", &given_twice),
         ],
     )
 }
@@ -59,55 +69,70 @@ fn within(model: &Model, layout: &Layout) -> String {
     out + "\n    break;"
 }
 
-fn plan_checks(model: &Model) -> String {
-    let shared = status::shared_fields(model).map(|(layout, field)| {
-        let versions = layout.versions.iter().map(|v| format!("kernel->version == {v}"));
-        let meanings = model.kinds_of(field).map(|kind| format!("!!(listed & {})", bit(kind)));
-        let condition = format!(
-            "({}) &&\n      {} > 1",
-            versions.collect::<Vec<_>>().join(" || "),
-            meanings.collect::<Vec<_>>().join(" + "),
-        );
+/// Refuses two meanings of one field for which `given` is 1.
+fn shared_checks(model: &Model, version: &str, given: impl Fn(&Kind) -> String) -> String {
+    lines(status::shared_fields(model), |(layout, field)| {
+        let versions: Vec<_> =
+            layout.versions.iter().map(|v| format!("{version} == {v}")).collect();
+        let meanings: Vec<_> = model.kinds_of(field).map(&given).collect();
+        let condition =
+            format!("({}) &&\n      {} > 1", versions.join(" || "), meanings.join(" +\n      "));
         refuse_if(&condition, &status::shared(layout, field))
-    });
-    let missing = status::required(model).map(|kind| {
+    })
+}
+
+fn plan_checks(model: &Model) -> String {
+    let shared =
+        shared_checks(model, "kernel->version", |kind| format!("!!(listed & {})", bit(kind)));
+    let missing = lines(status::required(model), |kind| {
         let condition = format!("(needed & {}) && !services->{}", bit(kind), kind.name);
         refuse_if(&condition, &status::missing(kind))
     });
-    lines(shared.chain(missing), |check| check)
+    format!("{shared}\n{missing}")
 }
 
-fn writes(model: &Model, layout: &Layout) -> String {
+fn writes(model: &Model, layout: &Layout, names: &Printer) -> String {
     let part = |&Part { kind, shift, optional }: &Part| {
-        let value = match kind.value.as_ref().map(|value| IN_LAUNCH.number(&value.expr)) {
-            Some(value) if optional => format!("((listed & {}) ? {value} : 0)", bit(kind)),
-            Some(value) => value,
-            None => format!("services->{}", kind.name),
-        };
-        if shift == 0 { value } else { format!("AMDGPU_ABI_U64({value}) << {shift}") }
+        let formula = kind.value.as_ref().map(|value| &value.expr);
+        let mut value = formula.map_or(format!("services->{}", kind.name), |e| names.number(e));
+        if shift > 0 && matches!(formula, None | Some(Expr::Int(_))) {
+            value = format!("AMDGPU_ABI_U64({value})");
+        }
+        if optional {
+            value = format!("((listed & {}) ? {value} : 0)", bit(kind));
+        }
+        if shift == 0 { value } else { format!("{value} << {shift}") }
     };
-    let stores = lines(words(model, layout).iter().enumerate(), |(word, parts)| {
-        let parts: Vec<_> = parts.iter().map(part).collect();
-        let value = match parts.as_slice() {
-            [] => " 0".into(),
-            [only] if only.len() < 56 => format!(" {only}"),
+    let words = words(model, layout);
+    let mut end = 0;
+    let stores = lines(words.chunk_by(|a, b| a.is_empty() && b.is_empty()), |run| {
+        let (start, size) = (end, 8 * run.len());
+        end += size;
+        let parts: Vec<_> = run[0].iter().map(part).collect();
+        let value = match parts.join(" | ") {
+            none if none.is_empty() => {
+                return format!("    amdgpu_abi_zero(block + {start}, {size});");
+            }
+            short if short.len() < 62 => format!(" {short}"),
             _ => format!("\n        {}", parts.join(" |\n        ")),
         };
-        format!("    amdgpu_abi_store(block + {}, 8,{value});", word * 8)
+        format!("    amdgpu_abi_store(block + {start}, {size},{value});")
     });
     format!("  {}\n{stores}\n    break;", cases(&layout.versions))
 }
 
 pub fn packet(packet: &Packet) -> String {
     let valued = packet.record.fields.iter().filter_map(|f| Some((f, &f.value.as_ref()?.expr)));
-    let stores = lines(valued, |(field, value)| {
-        format!(
-            "  amdgpu_abi_store(bytes + {PACKET_PREFIX}_{}_OFFSET, {},\n      {});",
-            field.name.to_uppercase(),
-            field.ty.size(),
-            IN_LAUNCH.number(value),
-        )
+    let body = with_locals(|names| {
+        let stores = lines(valued, |(field, value)| {
+            let (name, size, value) =
+                (field.name.to_uppercase(), field.ty.size(), names.number(value));
+            let gap = if name.len() + value.len() < 36 { " " } else { "\n      " };
+            format!(
+                "  amdgpu_abi_store(bytes + {PACKET_PREFIX}_{name}_OFFSET, {size},{gap}{value});"
+            )
+        });
+        format!("{}\n{stores}", status::checks(&packet.rules, names))
     });
-    let checks = status::checks(&packet.rules, &IN_LAUNCH);
-    text::fill(include_str!("packet.h.in"), &[("checks", &checks), ("stores", &stores)])
+    text::fill(include_str!("packet.h.in"), &[("body", &body)])
 }

@@ -6,7 +6,10 @@ mod fill;
 mod record;
 mod status;
 
-use amdgpu_abi_spec::{Input, Kind, Model, Type, Var};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use amdgpu_abi_spec::{Axis, Input, Kind, Model, Type, Var};
 
 use crate::expr::{Language, Printer, element};
 use crate::text::{self, LICENCE, NOTICE, lines};
@@ -32,7 +35,6 @@ pub fn c_header(model: &Model) -> String {
     sections.push("#ifndef AMDGPU_ABI_OPENCL /* host code */\n".into());
     sections.push(kinds(model));
     if let Some(launch) = &model.launch {
-        sections.push(include_str!("arithmetic.h.in").into());
         sections.push(dispatch::dispatch(model, launch));
         sections.push(fill::fill(model, launch));
         sections.extend(model.packet.iter().map(fill::packet));
@@ -123,16 +125,26 @@ fn string(text: &str) -> String {
     format!("\"{}\"", text.bytes().map(escape).collect::<String>())
 }
 
-/// For functions that have `dispatch`, and `kernel` where it may appear.
-const IN_LAUNCH: Printer = Printer {
-    language: Language::C,
-    variable: &|var| match var {
-        Var::Input(name, axis) => format!("amdgpu_abi_wide(dispatch->{})", element(name, *axis)),
-        Var::Property(name, axis, ty) => {
-            let test = if *ty == Type::Flag { " != 0" } else { "" };
-            format!("amdgpu_abi_wide(kernel->{}{test})", element(name, *axis))
-        }
-        Var::Version => "amdgpu_abi_wide(kernel->version)".into(),
-        Var::Block(..) | Var::Packet(_) => unreachable!("only device code reads fields"),
-    },
-};
+/// The statements that `body` prints, after a declaration of each name that they use. Those come
+/// from `dispatch` and `kernel`, widened, so that expressions read as they do in the spec.
+fn with_locals(body: impl FnOnce(&Printer) -> String) -> String {
+    let locals = RefCell::new(BTreeMap::new());
+    let variable = |var: &Var| {
+        let (name, axis, source) = match var {
+            Var::Input(name, axis) => {
+                (&**name, *axis, format!("dispatch->{}", element(name, *axis)))
+            }
+            Var::Property(name, axis, ty) => {
+                let test = if *ty == Type::Flag { " != 0" } else { "" };
+                (&**name, *axis, format!("kernel->{}{test}", element(name, *axis)))
+            }
+            Var::Version => ("version", None, "kernel->version".into()),
+            Var::Block(..) | Var::Packet(_) => unreachable!("only device code reads fields"),
+        };
+        locals.borrow_mut().insert(source, Axis::suffixed(name, axis));
+        Axis::suffixed(name, axis)
+    };
+    let body = body(&Printer { language: Language::C, variable: &variable });
+    let declare = |(source, name)| format!("  const amdgpu_u64 {name} = {source};\n");
+    locals.into_inner().into_iter().map(declare).collect::<String>() + &body
+}

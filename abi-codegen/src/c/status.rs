@@ -1,8 +1,8 @@
 //! The status codes, and the statements that return them.
 
-use amdgpu_abi_spec::{Axis, Field, Kind, Launch, Layout, Model, Need, Rule};
+use amdgpu_abi_spec::{Axis, Field, Input, Kind, Launch, Layout, Model, Need, Rule, Var};
 
-use crate::expr::Printer;
+use crate::expr::{Printer, negated};
 use crate::text::{self, lines};
 
 fn of_rule(rule: &Rule, axis: Option<Axis>) -> String {
@@ -36,6 +36,7 @@ pub fn all(model: &Model, launch: &Launch) -> Vec<(String, String)> {
             format!("unknown code object version; supported versions are {supported}"),
         ),
         ("AMDGPU_ERROR_BLOCK_TOO_SHORT".into(), "the buffer is too short for the block".into()),
+        ("AMDGPU_ERROR_STALE_DISPATCH".into(), text::STALE_DISPATCH.into()),
     ];
     for rule in launch.all_rules(model.packet.as_ref()) {
         all.extend(Axis::each(rule.per_axis).into_iter().map(|axis| {
@@ -53,13 +54,35 @@ pub fn all(model: &Model, launch: &Launch) -> Vec<(String, String)> {
 }
 
 pub fn refuse_if(condition: &str, status: &str) -> String {
-    format!("  if (AMDGPU_ABI_RARELY({condition}))\n    return {status};")
+    let gap = if condition.len() + status.len() < 66 { " " } else { "\n    " };
+    format!("  if (AMDGPU_ABI_RARELY({condition})){gap}return {status};")
 }
 
 /// Statements that return the status of the first of `rules` that is broken.
 pub fn checks<'a>(rules: impl IntoIterator<Item = &'a Rule>, printer: &Printer) -> String {
-    let checks = rules.into_iter().flat_map(|rule| rule.checks.iter().map(move |c| (rule, c)));
-    lines(checks, |(rule, (axis, check))| {
-        refuse_if(&format!("!({})", printer.condition(check)), &of_rule(rule, *axis))
+    lines(rules, |rule| {
+        let checks = lines(&rule.checks, |(axis, check)| {
+            refuse_if(&printer.condition(&negated(check)), &of_rule(rule, *axis))
+        });
+        match printer.guard(rule) {
+            Some(guard) => format!("  if ({guard}) {{\n  {}\n  }}", checks.replace('\n', "\n  ")),
+            None => checks,
+        }
+    })
+}
+
+/// The same for the ranges of `inputs`, with one comparison for both ends of each.
+pub fn bounds<'a>(inputs: impl IntoIterator<Item = &'a Input>, printer: &Printer) -> String {
+    lines(inputs.into_iter().filter(|input| !input.bounds.is_empty()), |input| {
+        let [small, large] = input.bounds.as_slice() else { return checks(&input.bounds, printer) };
+        let (min, max) = (input.range.min, input.range.max);
+        lines(Axis::each(input.per_axis), |axis| {
+            let value = (printer.variable)(&Var::Input(input.name.clone(), axis));
+            let (small, large) = (of_rule(small, axis), of_rule(large, axis));
+            refuse_if(
+                &format!("{value} - {min}u > {max}u - {min}u"),
+                &format!("{value} < {min}u ? {small} : {large}"),
+            )
+        })
     })
 }

@@ -1,11 +1,11 @@
 //! `Dispatch` and `KernelProperties`: the inputs of a launch, and the rules over them.
 
-use amdgpu_abi_spec::{Input, Launch, Rule, Var};
+use amdgpu_abi_spec::{Axis, Input, Launch, Var};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::{IN_LAUNCH, allow_expressions, doc, error, ident, number, prose, type_name};
-use crate::expr::{Language, Printer, element, mentions};
+use super::{IN_LAUNCH, allow_expressions, doc, error, ident, number, prose, tokens, type_name};
+use crate::expr::{Language, Printer, element, mentions, rare_and_usual};
 use crate::text;
 
 /// For functions that have each input as a parameter of its own name.
@@ -22,10 +22,6 @@ fn input_type(input: &Input) -> TokenStream {
     if input.per_axis { quote!([#ty; 3]) } else { quote!(#ty) }
 }
 
-fn bounds<'a>(inputs: impl Iterator<Item = &'a Input>) -> impl Iterator<Item = &'a Rule> {
-    inputs.flat_map(|input| &input.bounds)
-}
-
 pub fn dispatch(launch: &Launch) -> TokenStream {
     let inputs = &launch.inputs;
     let names: Vec<_> = inputs.iter().map(|input| ident(&input.name)).collect();
@@ -34,12 +30,14 @@ pub fn dispatch(launch: &Launch) -> TokenStream {
     let initial = inputs.iter().zip(&names).map(|(input, name)| match input.default.map(number) {
         Some(value) if input.per_axis => quote!([#value; 3]),
         Some(value) => quote!(#value),
-        None => quote!([#name[0] as u32, #name[1] as u32, #name[2] as u32]),
+        None => quote!(Self::narrow(#name)),
     });
-    let sizes = inputs.iter().filter(|input| input.default.is_none());
-    let size_checks = error::checks(bounds(sizes), &IN_PARAMETERS);
+    let size_checks = error::bounds(inputs.iter().filter(|i| i.default.is_none()), &IN_PARAMETERS);
+    let bound_checks = error::bounds(inputs, &IN_LAUNCH);
     let rule_checks = error::checks(&launch.rules, &IN_LAUNCH);
-    let all_checks = error::checks(bounds(inputs.iter()).chain(&launch.rules), &IN_LAUNCH);
+    let stale_checks = Axis::ALL.map(|axis| {
+        error::refuse_if(tokens(&IN_LAUNCH.stale(axis)), quote!(LaunchError::StaleDispatch))
+    });
     let setters = inputs.iter().filter_map(|input| Some(setter(launch, input, input.default?)));
     let allow = allow_expressions();
     let result = quote!(::core::result::Result<Self, LaunchError>);
@@ -51,30 +49,46 @@ pub fn dispatch(launch: &Launch) -> TokenStream {
         #[repr(C)]
         pub struct Dispatch {
             #(#names: #types,)*
+            full_groups: [u32; 3],
+            leftover: [u32; 3],
         }
 
         #allow
         impl Dispatch {
             /// A launch of `grid` work-items, as HSA counts. The last group may be partial.
-            #[inline]
+            #[inline(always)]
             pub const fn from_grid(grid: [u32; 3], group: [u32; 3]) -> #result {
                 Self::from_wide_grid(Self::wide(grid), Self::wide(group))
             }
 
             /// A launch of `blocks` full groups, as HIP and OpenMP count.
-            #[inline]
+            #[inline(always)]
             pub const fn from_blocks(blocks: [u32; 3], group: [u32; 3]) -> #result {
-                let (blocks, group) = (Self::wide(blocks), Self::wide(group));
-                let grid = [blocks[0] * group[0], blocks[1] * group[1], blocks[2] * group[2]];
-                Self::from_wide_grid(grid, group)
+                let (count, group) = (Self::wide(blocks), Self::wide(group));
+                let grid = [count[0] * group[0], count[1] * group[1], count[2] * group[2]];
+                Self::from_sizes(grid, group, ::core::option::Option::Some(blocks))
             }
 
             /// As [`from_grid`](Self::from_grid), for 64-bit sizes such as OpenCL's. One that is
             /// too large is refused, where a cast would wrap it.
-            #[inline]
+            #[inline(always)]
             pub const fn from_wide_grid(grid: [u64; 3], group: [u64; 3]) -> #result {
+                Self::from_sizes(grid, group, ::core::option::Option::None)
+            }
+
+            #[inline(always)]
+            const fn from_sizes(
+                grid: [u64; 3],
+                group: [u64; 3],
+                blocks: ::core::option::Option<[u32; 3]>,
+            ) -> #result {
                 #size_checks
-                let dispatch = Self { #(#names: #initial,)* };
+                let ([x, y, z], [gx, gy, gz]) = (Self::narrow(grid), Self::narrow(group));
+                let (full_groups, leftover) = match blocks {
+                    ::core::option::Option::Some(blocks) => (blocks, [0; 3]),
+                    _ => ([x / gx, y / gy, z / gz], [x % gx, y % gy, z % gz]),
+                };
+                let dispatch = Self { #(#names: #initial,)* full_groups, leftover };
                 #rule_checks
                 ::core::result::Result::Ok(dispatch)
             }
@@ -90,10 +104,12 @@ pub fn dispatch(launch: &Launch) -> TokenStream {
             )*
 
             /// Checks every rule again. Only a dispatch that C code wrote can fail.
-            #[inline]
+            #[inline(always)]
             pub const fn validate(&self) -> ::core::result::Result<(), LaunchError> {
                 let dispatch = self;
-                #all_checks
+                #bound_checks
+                #(#stale_checks)*
+                #rule_checks
                 ::core::result::Result::Ok(())
             }
 
@@ -101,23 +117,11 @@ pub fn dispatch(launch: &Launch) -> TokenStream {
             const fn wide([x, y, z]: [u32; 3]) -> [u64; 3] {
                 [x as u64, y as u64, z as u64]
             }
-        }
 
-        // Both operands fit 32 bits. Group sizes are nearly always powers of two, and a shift is
-        // several times faster than a division.
-        #[inline]
-        #allow
-        const fn quotient(dividend: u64, divisor: u64) -> u64 {
-            match divisor & divisor.wrapping_sub(1) {
-                0 => (dividend as u32).wrapping_shr(divisor.trailing_zeros()) as u64,
-                _ => (dividend as u32 / divisor as u32) as u64,
+            #[inline]
+            const fn narrow([x, y, z]: [u64; 3]) -> [u32; 3] {
+                [x as u32, y as u32, z as u32]
             }
-        }
-
-        #[inline]
-        #allow
-        const fn remainder(dividend: u64, divisor: u64) -> u64 {
-            dividend - quotient(dividend, divisor) * divisor
         }
     }
 }
@@ -128,7 +132,8 @@ fn setter(launch: &Launch, input: &Input, default: u64) -> TokenStream {
     let about = doc(&format!("{} It is {default} unless set.", text::markdown(&input.doc)));
     let touched = (launch.rules.iter())
         .filter(|rule| rule.checks.iter().any(|(_, check)| mentions(check, &input.name)));
-    let checks = error::checks(input.bounds.iter().chain(touched), &IN_LAUNCH);
+    let mut checks = error::bounds([input], &IN_LAUNCH);
+    checks.extend(error::checks(touched, &IN_LAUNCH));
     let (must_use, output, result) = match checks.is_empty() {
         true => (quote!(#[must_use]), quote!(Self), quote!(dispatch)),
         false => (
@@ -153,7 +158,10 @@ pub fn properties(launch: &Launch) -> TokenStream {
     let names = launch.properties.iter().map(|property| ident(&property.name));
     let types = launch.properties.iter().map(input_type);
     let docs = launch.properties.iter().map(|property| prose(&property.doc));
-    let checks = error::checks(&launch.kernel_rules, &IN_LAUNCH);
+    let (rare, usual) = rare_and_usual(launch);
+    let guards = rare.iter().filter_map(|rule| IN_LAUNCH.guard(rule)).map(|guard| tokens(&guard));
+    let rare_checks = error::checks(rare.iter().copied(), &IN_LAUNCH);
+    let usual_checks = error::checks(usual, &IN_LAUNCH);
     let allow = allow_expressions();
     quote! {
         /// What a kernel's metadata says about its launches. The default allows any launch.
@@ -168,7 +176,23 @@ pub fn properties(launch: &Launch) -> TokenStream {
             #allow
             pub const fn admit(&self, dispatch: &Dispatch) -> ::core::result::Result<(), LaunchError> {
                 let kernel = self;
-                #checks
+                #rare_checks
+                self.admit_usual(dispatch)
+            }
+
+            /// Whether it has none of the limits per axis, which few kernels have.
+            #allow
+            pub(crate) const fn is_usual(&self) -> bool {
+                let kernel = self;
+                true #(&& !(#guards))*
+            }
+
+            /// All that `admit` has to check for such a kernel.
+            #[inline(always)]
+            #allow
+            pub(crate) const fn admit_usual(&self, dispatch: &Dispatch) -> ::core::result::Result<(), LaunchError> {
+                let kernel = self;
+                #usual_checks
                 ::core::result::Result::Ok(())
             }
         }

@@ -1,30 +1,60 @@
 //! `LaunchError`, and the statements that return it.
 
-use amdgpu_abi_spec::{Launch, Model, Rule};
+use amdgpu_abi_spec::{Axis, Input, Launch, Model, Rule, Var};
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{ident, prose, tokens};
-use crate::expr::Printer;
-use crate::text::camel;
+use crate::expr::{Printer, negated};
+use crate::text::{STALE_DISPATCH, camel};
+
+fn error(rule: &Rule, axis: Option<Axis>) -> TokenStream {
+    let name = ident(&camel(&rule.name));
+    let axis = axis.map(|axis| tokens(&format!("(Axis::{axis:?})")));
+    quote!(LaunchError::#name #axis)
+}
+
+/// `black_box` keeps each error in its cold branch. The optimiser would otherwise prepare all of
+/// them, and merge the tests into slower ones, on the path that every valid launch takes.
+pub fn refuse_if(broken: TokenStream, error: TokenStream) -> TokenStream {
+    quote! {
+        if #broken {
+            ::core::hint::cold_path();
+            return ::core::result::Result::Err(::core::hint::black_box(#error));
+        }
+    }
+}
 
 /// Statements that return the error of the first of `rules` that is broken.
 pub fn checks<'a>(rules: impl IntoIterator<Item = &'a Rule>, printer: &Printer) -> TokenStream {
-    let mut statements = TokenStream::new();
-    for rule in rules {
-        let name = ident(&camel(&rule.name));
-        for (axis, check) in &rule.checks {
-            let holds = tokens(&printer.condition(check));
-            let axis = axis.map(|axis| tokens(&format!("(Axis::{axis:?})")));
-            statements.extend(quote! {
-                if !(#holds) {
-                    ::core::hint::cold_path();
-                    return ::core::result::Result::Err(LaunchError::#name #axis);
-                }
-            });
+    let statements = rules.into_iter().map(|rule| {
+        let checks = rule.checks.iter().map(|(axis, check)| {
+            refuse_if(tokens(&printer.condition(&negated(check))), error(rule, *axis))
+        });
+        match printer.guard(rule).map(|guard| tokens(&guard)) {
+            Some(guard) => quote!(if #guard { #(#checks)* }),
+            None => quote!(#(#checks)*),
         }
-    }
-    statements
+    });
+    statements.collect()
+}
+
+/// The same for the ranges of `inputs`, with one comparison for both ends of each.
+pub fn bounds<'a>(inputs: impl IntoIterator<Item = &'a Input>, printer: &Printer) -> TokenStream {
+    let statements = inputs.into_iter().map(|input| {
+        let [small, large] = input.bounds.as_slice() else { return checks(&input.bounds, printer) };
+        let (min, span) = (input.range.min, input.range.max - input.range.min);
+        let each = Axis::each(input.per_axis).into_iter().map(|axis| {
+            let value = tokens(&(printer.variable)(&Var::Input(input.name.clone(), axis)));
+            let (small, large) = (error(small, axis), error(large, axis));
+            refuse_if(
+                quote!(#value.wrapping_sub(#min) > #span),
+                quote!(if #value < #min { #small } else { #large }),
+            )
+        });
+        each.collect()
+    });
+    statements.collect()
 }
 
 pub fn launch_error(model: &Model, launch: &Launch) -> TokenStream {
@@ -63,11 +93,16 @@ pub fn launch_error(model: &Model, launch: &Launch) -> TokenStream {
         #[non_exhaustive]
         pub enum LaunchError {
             #(#variants,)*
+            /// C code changed a dispatch's grid or group by hand. Safe Rust cannot.
+            StaleDispatch,
         }
 
         impl LaunchError {
             const fn parts(self) -> (::core::option::Option<Axis>, &'static str) {
-                match self { #(#parts,)* }
+                match self {
+                    #(#parts,)*
+                    Self::StaleDispatch => (::core::option::Option::None, #STALE_DISPATCH),
+                }
             }
 
             /// The dimension at fault, if it is one dimension.

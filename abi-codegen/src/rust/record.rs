@@ -53,7 +53,7 @@ fn constructor(model: &Model, record: &Record) -> TokenStream {
     let allow = allow_expressions();
     quote! {
         #[allow(unused_imports)]
-        use super::{Dispatch, HiddenKind, Services, SharedField, quotient, remainder};
+        use super::{Dispatch, HiddenKind, Services, SharedField};
 
         impl ImplicitArgs {
             /// The whole block for a launch, with every service that the runtime has.
@@ -82,7 +82,7 @@ pub fn packet(packet: &Packet) -> TokenStream {
         pub mod packet {
             #[allow(unused_imports)]
             use super::{
-                Axis, CodeObjectVersion, Dispatch, KernelProperties, LaunchError, quotient, remainder,
+                Axis, CodeObjectVersion, Dispatch, KernelProperties, LaunchError,
             };
 
             #items

@@ -1,6 +1,6 @@
 //! The stores of one launch.
 
-use core::hint::cold_path;
+use core::hint::{black_box, cold_path};
 use core::mem::MaybeUninit;
 
 use super::{FillError, Plan};
@@ -25,25 +25,36 @@ impl Plan {
         dispatch: &Dispatch,
         kernarg: &mut [MaybeUninit<u8>],
     ) -> Result<(), FillError> {
-        self.admit(dispatch, kernarg)?;
-        match self.standard_block {
-            Some(base) => {
-                let block = &mut kernarg[base as usize..];
-                self.kernel.version.write_block(
-                    dispatch,
-                    &self.services,
-                    self.listed.bits(),
-                    block,
-                );
-            }
-            None if self.pieces.len == 0 => {}
-            None => {
-                cold_path();
-                // By value, so that the usual path can keep the dispatch in registers.
-                self.write_pieces(*dispatch, kernarg);
-            }
+        if kernarg.len() < self.usual_size {
+            cold_path();
+            // A copy that is made only here lets the usual path keep the dispatch in registers.
+            return self.fill_unusual(&black_box(*dispatch), kernarg);
+        }
+        self.kernel.properties.admit_usual(dispatch)?;
+        if let Some(base) = self.standard_block {
+            self.write_block(dispatch, &mut kernarg[base as usize..]);
         }
         Ok(())
+    }
+
+    /// For hand-written layouts, short blocks, limits per axis, and buffers that are too short.
+    #[inline(never)]
+    fn fill_unusual(
+        &self,
+        dispatch: &Dispatch,
+        kernarg: &mut [MaybeUninit<u8>],
+    ) -> Result<(), FillError> {
+        self.admit(dispatch, kernarg)?;
+        match self.standard_block {
+            Some(base) => self.write_block(dispatch, &mut kernarg[base as usize..]),
+            None => self.write_pieces(dispatch, kernarg),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn write_block(&self, dispatch: &Dispatch, block: &mut [MaybeUninit<u8>]) {
+        self.kernel.version.write_block(dispatch, &self.services, self.listed.bits(), block);
     }
 
     #[inline(always)]
@@ -61,11 +72,10 @@ impl Plan {
         Ok(())
     }
 
-    #[inline(never)]
-    fn write_pieces(&self, dispatch: Dispatch, kernarg: &mut [MaybeUninit<u8>]) {
+    fn write_pieces(&self, dispatch: &Dispatch, kernarg: &mut [MaybeUninit<u8>]) {
         for piece in self.pieces.as_slice() {
             if let Some((kind, bytes)) = piece.value() {
-                store(&mut kernarg[bytes], kind.value(&dispatch, &self.services));
+                store(&mut kernarg[bytes], kind.value(dispatch, &self.services));
             }
             let zeroes = piece.zeroes();
             if !zeroes.is_empty() {

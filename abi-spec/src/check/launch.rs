@@ -45,7 +45,9 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
     at_most(raw.rules.len() + raw.kernel_rules.len(), 64, "launch rules")?;
     let mut names = Names::new(
         "axis version listed block_size validate from_grid from_wide_grid from_blocks dispatch \
-         status draft blocks wide clone",
+         status draft blocks wide clone full_groups full_groups_x full_groups_y full_groups_z \
+         block bytes packet plan services from_sizes leftover leftover_x leftover_y leftover_z \
+         counted size copy narrow",
     );
     let mut inputs = Vec::new();
     for raw in &raw.inputs {
@@ -136,6 +138,7 @@ fn limit_rule(
         name: format!("{name}_too_{suffix}"),
         per_axis: checks.first()?.0.is_some(),
         text: format!("{name} {} {bound}", op.symbol()),
+        when: Vec::new(),
         checks,
         message,
     })
@@ -143,22 +146,31 @@ fn limit_rule(
 
 fn rule(raw: &raw::Rule, scope: Scope) -> Checked<Rule> {
     let entry = &format!("rule `{}`", raw.name);
+    let mut text = text::one_line(&raw.require);
+    let (mut when, mut per_axis_text) = (Vec::new(), None);
+    if let Some(name) = &raw.when {
+        let property = scope.properties.iter().find(|property| property.name == *name);
+        let property = property.ok_or_else(|| {
+            Fault::new(entry, format_args!("`{name}` is no kernel property here"))
+        })?;
+        let each = Axis::each(property.per_axis).into_iter();
+        when.extend(each.filter_map(|axis| scope.resolve(&Axis::suffixed(name, axis))));
+        text = format!("{name} == 0 || ({text})");
+        // One axis being set does not mean that the others are.
+        per_axis_text = (property.per_axis && raw.per_axis).then_some(&text);
+    }
     let mut checks = Vec::new();
     for axis in Axis::each(raw.per_axis) {
         let check = scope.formula(entry, &raw.require, axis)?.expr;
         ensure!(check != Expr::Int(0), entry, "can never hold");
         if check != Expr::Int(1) {
             ensure!(check.is_condition(), entry, "`require` must be a comparison");
-            checks.push((axis, check));
+            let guarded = per_axis_text.map(|text| scope.formula(entry, text, axis)).transpose()?;
+            checks.push((axis, guarded.map_or(check, |formula| formula.expr)));
         }
     }
-    Ok(Rule {
-        name: raw.name.clone(),
-        per_axis: raw.per_axis,
-        text: text::one_line(&raw.require),
-        checks,
-        message: text::prose(entry, "message", &raw.message)?,
-    })
+    let message = text::prose(entry, "message", &raw.message)?;
+    Ok(Rule { name: raw.name.clone(), per_axis: raw.per_axis, text, when, checks, message })
 }
 
 /// The `value` of a field in the block, which must fit it for every valid launch.
@@ -196,7 +208,7 @@ pub fn packet(raw: &raw::Packet, launch: Option<&Launch>) -> Checked<Packet> {
 
 /// Each rule becomes a variant of one error type.
 pub fn distinct_errors(launch: Option<&Launch>, packet: Option<&Packet>) -> Checked<()> {
-    let mut names = Names::new("unknown_version block_too_short");
+    let mut names = Names::new("unknown_version block_too_short stale_dispatch");
     for rule in launch.into_iter().flat_map(|launch| launch.all_rules(packet)) {
         let entry = &format!("rule `{}`", rule.name);
         ensure!(

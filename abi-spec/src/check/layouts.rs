@@ -16,8 +16,7 @@ pub fn layouts(
     at_most(spec.layouts.len(), 64, "layouts")?;
     let mut builder =
         Builder { spec, launch, kinds: Vec::new(), kind_names: Names::new("explicit_nulls count") };
-    let mut names =
-        Names::new("constants packet core std quotient remainder alloc u8 u16 u32 u64 usize str");
+    let mut names = Names::new("constants packet core std alloc u8 u16 u32 u64 usize str");
     let mut layouts: Vec<Layout> = Vec::new();
     for layout in &spec.layouts {
         let entry = &format!("layout `{}`", layout.name);

@@ -1,5 +1,6 @@
 //! Making a dispatch and filling a block, beside three baselines.
 
+use std::ffi::c_void;
 use std::hint::black_box;
 
 use amdgpu_abi::compiler::{Parameter, Usage};
@@ -30,6 +31,17 @@ struct Launch {
     dynamic_lds: u32,
 }
 
+impl Launch {
+    #[inline(always)]
+    fn dispatch<const BLOCKS: bool>(&self) -> Dispatch {
+        let dispatch = match BLOCKS {
+            true => Dispatch::from_blocks(self.blocks, self.group),
+            false => Dispatch::from_grid(self.grid, self.group),
+        };
+        dispatch.expect("the launches are valid").with_dynamic_lds(self.dynamic_lds)
+    }
+}
+
 fn launch(rng: &mut Rng) -> Launch {
     const GROUPS: [[u32; 3]; 10] = [
         [256, 1, 1],
@@ -52,16 +64,15 @@ fn launch(rng: &mut Rng) -> Launch {
 
 /// `state` is read again, and the stores are kept, at every launch.
 #[inline(always)]
-fn each<S: ?Sized>(
-    launches: &[Launch],
+fn each<L, S: ?Sized>(
+    launches: &[L],
     ring: &mut Ring,
     state: &S,
-    fill: impl Fn(&S, &Launch, &mut [u8]),
+    fill: impl Fn(&S, &L, &mut [u8]),
 ) {
-    black_box((&mut *ring, state));
+    black_box(&mut *ring);
     for (index, launch) in launches.iter().enumerate() {
-        fill(state, launch, &mut ring.0[index % SLOTS][..SEGMENT]);
-        black_box(());
+        fill(black_box(state), launch, &mut ring.0[index % SLOTS][..SEGMENT]);
     }
 }
 
@@ -127,18 +138,29 @@ fn unchecked(launches: &[Launch], ring: &mut Ring) {
 #[inline(never)]
 fn checked<const BLOCKS: bool>(launches: &[Launch], ring: &mut Ring, plan: &Plan) {
     each(launches, ring, plan, |plan, launch, kernarg| {
-        let dispatch = match BLOCKS {
-            true => Dispatch::from_blocks(launch.blocks, launch.group),
-            false => Dispatch::from_grid(launch.grid, launch.group),
-        };
-        let dispatch =
-            dispatch.expect("the launches are valid").with_dynamic_lds(launch.dynamic_lds);
-        plan.fill(&dispatch, kernarg).expect("the launches are valid");
+        plan.fill(&launch.dispatch::<BLOCKS>(), kernarg).expect("the launches are valid");
     });
 }
 
-type CLoop = unsafe extern "C" fn(*const Launch, usize, &mut Ring);
-type Job<'a> = (String, bool, Box<dyn Fn(&mut Ring) + 'a>);
+/// The fill alone, of dispatches that were made before.
+#[inline(never)]
+fn fill_alone(dispatches: &[Dispatch], ring: &mut Ring, plan: &Plan) {
+    each(dispatches, ring, plan, |plan, dispatch, kernarg| {
+        plan.fill(dispatch, kernarg).expect("the launches are valid");
+    });
+}
+
+/// What a row times. Rows of one form must write the same bytes.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Baseline,
+    Blocks,
+    Grid,
+    FillAlone,
+}
+
+type CLoop = unsafe extern "C" fn(*const c_void, usize, &mut Ring);
+type Job<'a> = (String, Form, Box<dyn Fn(&mut Ring) + 'a>);
 
 pub fn run(context: &Context) -> Result<()> {
     let mut rng = Rng::with_seed(4);
@@ -157,17 +179,24 @@ pub fn run(context: &Context) -> Result<()> {
     });
     let hidden = &hidden.collect::<Vec<_>>();
 
-    // Each with whether it launches by groups.
+    let dispatches = &launches.iter().map(Launch::dispatch::<false>).collect::<Vec<_>>();
+
+    let by_switch = format!("switch over {} arguments", hidden.len());
     let mut jobs: Vec<Job> = vec![
-        ("bare 256-byte copy".into(), false, Box::new(|ring| copy(launches, ring, &[7; 256]))),
+        ("bare 256-byte copy".into(), Form::Baseline, Box::new(|r| copy(launches, r, &[7; 256]))),
+        (by_switch, Form::Grid, Box::new(|r| switch(launches, r, hidden, pointers))),
         (
-            format!("switch over {} arguments", hidden.len()),
-            false,
-            Box::new(|ring| switch(launches, ring, hidden, pointers)),
+            "zeroes and 8 unchecked stores".into(),
+            Form::Baseline,
+            Box::new(|r| unchecked(launches, r)),
         ),
-        ("zeroes and 8 unchecked stores".into(), true, Box::new(|ring| unchecked(launches, ring))),
-        ("Rust, from_blocks".into(), true, Box::new(|ring| checked::<true>(launches, ring, plan))),
-        ("Rust, from_grid".into(), false, Box::new(|ring| checked::<false>(launches, ring, plan))),
+        (
+            "Rust, from blocks".into(),
+            Form::Blocks,
+            Box::new(|r| checked::<true>(launches, r, plan)),
+        ),
+        ("Rust, from grid".into(), Form::Grid, Box::new(|r| checked::<false>(launches, r, plan))),
+        ("Rust, fill alone".into(), Form::FillAlone, Box::new(|r| fill_alone(dispatches, r, plan))),
     ];
     for compiler in ["gcc", "clang-22"] {
         let library = context.c_side(compiler)?;
@@ -178,19 +207,23 @@ pub fn run(context: &Context) -> Result<()> {
                 bytes.len(),
             )
         };
-        for name in
-            ["header_blocks", "header_grid", "header_one_call", "library_blocks", "library_grid"]
-        {
+        for (name, form) in [
+            ("header_from_blocks", Form::Blocks),
+            ("header_from_grid", Form::Grid),
+            // It also writes a field that this kernel does not list.
+            ("header_without_plan", Form::Baseline),
+            ("library_from_blocks", Form::Blocks),
+            ("library_fill_alone", Form::FillAlone),
+        ] {
             // SAFETY: that is its type in peers/fill.c, where the ring has the same shape.
             let function: CLoop = unsafe { library.function(name) }?;
-            // SAFETY: the pointer and the length are those of one slice.
-            let job =
-                move |ring: &mut Ring| unsafe { function(launches.as_ptr(), launches.len(), ring) };
-            jobs.push((
-                format!("C, {compiler}, {}", name.replace('_', " ")),
-                !name.ends_with("grid"),
-                Box::new(job),
-            ));
+            let input = match form {
+                Form::FillAlone => dispatches.as_ptr().cast(),
+                _ => launches.as_ptr().cast(),
+            };
+            // SAFETY: the input has that many entries, of the type that this function takes.
+            let job = move |ring: &mut Ring| unsafe { function(input, LAUNCHES, ring) };
+            jobs.push((format!("C, {compiler}, {}", name.replace('_', " ")), form, Box::new(job)));
         }
     }
 
@@ -206,17 +239,15 @@ pub fn run(context: &Context) -> Result<()> {
     println!(
         "| | ns | times the copy | times faster than the switch | times Rust's |\n|---|--:|--:|--:|--:|"
     );
-    for (index, ((name, by_blocks, _), time)) in jobs.iter().zip(&times).enumerate() {
-        let rust = if *by_blocks { 3 } else { 4 };
-        // The one-call form also writes a field that this kernel does not list.
-        let comparable = (index == 1 || index > 2) && !name.ends_with("one call");
-        ensure!(!comparable || rings[index] == rings[rust], "{name} writes other bytes than Rust");
-        let (copy, switch) = (time / times[0], times[1] / time);
-        println!(
-            "| {name} | {:.2} | {copy:.2} | {switch:.1} | {:.2} |",
-            time / LAUNCHES as f64,
-            time / times[rust]
+    for (((name, form, _), time), ring) in jobs.iter().zip(&times).zip(&rings) {
+        let rust = jobs.iter().position(|job| job.1 == *form && job.0.starts_with("Rust"));
+        ensure!(
+            rust.is_none_or(|rust| *ring == rings[rust]),
+            "{name} writes other bytes than Rust"
         );
+        let rust = rust.map_or(String::new(), |rust| format!("{:.2}", time / times[rust]));
+        let (nanos, copy, switch) = (time / LAUNCHES as f64, time / times[0], times[1] / time);
+        println!("| {name} | {nanos:.2} | {copy:.2} | {switch:.1} | {rust} |");
     }
     let planning =
         super::time(100, || (0..100).for_each(|_| drop(black_box(kernel.plan(&services)))));

@@ -49,24 +49,23 @@ pub fn run(Context { clangs, scratch, .. }: &Context) -> Result<String> {
         }
     }
     for clang in clangs {
-        let offload = "-nogpulib -nogpuinc -nostdlibinc -ffreestanding";
-        let openmp = match clang.major {
+        let hip = "-nogpulib -nogpuinc -nostdlibinc -ffreestanding -Wold-style-cast -x hip --offload-arch=gfx90a -S";
+        let device = match clang.major {
             ..15 => {
-                "-fopenmp-targets=amdgcn-amd-amdhsa -Xopenmp-target=amdgcn-amd-amdhsa -march=gfx90a"
+                "-fopenmp-targets=amdgcn-amd-amdhsa -Xopenmp-target=amdgcn-amd-amdhsa -march=gfx90a -c"
             }
-            _ => "--offload-arch=gfx90a",
+            _ => "--offload-arch=gfx90a --offload-device-only -emit-llvm -S",
         };
+        let openmp = format!("-nogpulib -nostdlibinc -ffreestanding -fopenmp {device}");
         let languages = [
             format!("{AMDGCN} -mcpu=gfx90a -S -x cl -cl-std=CL1.2"),
             format!("{AMDGCN} -mcpu=gfx90a -S -x cl -cl-std=CL2.0"),
             format!("{AMDGCN} -mcpu=gfx90a -S -ffreestanding {C}c99"),
             format!("{AMDGCN} -mcpu=gfx90a -S -ffreestanding {CPP}c++11"),
-            format!(
-                "{offload} -Wold-style-cast -x hip --offload-arch=gfx90a --cuda-device-only -S"
-            ),
-            format!("{offload} -Wold-style-cast -x hip --offload-arch=gfx90a --cuda-host-only -S"),
-            format!("{offload} -fopenmp {openmp} -c {C}c11"),
-            format!("{offload} -fopenmp {openmp} -c {CPP}c++17"),
+            format!("{hip} --cuda-device-only"),
+            format!("{hip} --cuda-host-only"),
+            format!("{openmp} {C}c11"),
+            format!("{openmp} {CPP}c++17"),
         ];
         for language in &languages {
             for version in ["", "-DAMDGPU_CODE_OBJECT_VERSION=4"] {
