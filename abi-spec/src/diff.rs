@@ -155,10 +155,14 @@ fn entries(abi: &Abi) -> Vec<Entry> {
             let each = |fact: &dyn Fn(&crate::Kind) -> String| {
                 abi.kinds_of(field).map(fact).collect::<Vec<_>>().join(" or ")
             };
+            let since = match field.since > layout.versions[0] {
+                true => field.since.to_string(),
+                false => "the layout's".into(),
+            };
             let or_none = |text: Option<&str>| text.unwrap_or("none").to_owned();
             all.push(
                 entry
-                    .breaks("first version changed", field.since)
+                    .breaks("first version changed", since)
                     .breaks("attribute changed", each(&|k| or_none(k.attribute.as_deref())))
                     .breaks("service changed", each(&|k| or_none(k.service.map(|s| s.name()))))
                     .breaks("listing changed", each(&|k| k.listed.name().into()))

@@ -82,8 +82,8 @@ impl Maker<'_> {
              llvm-objcopy --strip-sections out/two-notes.co out/no-sections.co"
         ))?;
         // No assembler writes a version, a processor or a kind that it does not know.
-        self.patch("out/v6.o", "out/v7.o", |elf| {
-            elf[8] = 5;
+        self.patch("out/v6.o", "out/future.o", |elf| {
+            elf[8] = 40;
             Ok(())
         })?;
         self.patch("out/v6.o", "out/new-processor.o", |elf| {
@@ -123,7 +123,8 @@ impl Maker<'_> {
         let entries: Vec<_> = targets.into_iter().zip(objects.iter().map(String::as_str)).collect();
         self.bundle("out/targets.bin", &entries)?;
         self.bundle("out/xnack-only.bin", &entries[1..3])?;
-        let unreadable = [("gfx900", "tiny.bc"), ("gfx906", "out/v2.o"), ("gfx1100", "out/v7.o")];
+        let unreadable =
+            [("gfx900", "tiny.bc"), ("gfx906", "out/v2.o"), ("gfx1100", "out/future.o")];
         self.bundle("out/mixed.bin", &[&unreadable[..], &entries[..1]].concat())?;
         self.bundle("one.bin", &entries[..1])?;
         (1..=3).try_for_each(|version| self.zlib("one.bin", version))

@@ -1,11 +1,26 @@
 //! `HiddenKind`, and where each version has it.
 
-use amdgpu_abi_spec::{Model, Need};
-use proc_macro2::{Literal, TokenStream};
+use amdgpu_abi_spec::{Kind, Model, Need};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{ident, index, number, optional, prose, variant, version};
 use crate::text::camel;
+
+/// The arm for a kind's name, by its length and then by 64-bit words. A loader does this for every
+/// argument, and comparing strings would call memcmp each time.
+fn name_arm(kind: &Kind) -> TokenStream {
+    let name = kind.metadata_name.as_bytes();
+    // With its `hidden_` a name has eight bytes at least. The last word tells most names apart.
+    let last = name.len() - 8;
+    let tests = [last].into_iter().chain((0..last).step_by(8)).map(|at| {
+        let word = name[at..at + 8].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let (at, word) = (index(at), number(word));
+        quote!(word(#at) == #word)
+    });
+    let (length, variant) = (index(name.len()), variant(kind));
+    quote!(#length if #(#tests)&&* => Self::#variant,)
+}
 
 pub fn kinds(model: &Model) -> TokenStream {
     let all = &model.kinds;
@@ -13,7 +28,7 @@ pub fn kinds(model: &Model) -> TokenStream {
     let variants: Vec<_> = all.iter().map(variant).collect();
     let docs = all.iter().map(|kind| prose(&kind.doc));
     let names = all.iter().map(|kind| &kind.metadata_name);
-    let bytes = all.iter().map(|kind| Literal::byte_string(kind.metadata_name.as_bytes()));
+    let by_name = all.iter().map(name_arm);
     let attributes = all.iter().map(|kind| optional(kind.attribute.as_ref()));
     let sizes = all.iter().map(|kind| number(kind.ty.size()));
     let services = all.iter().map(|kind| kind.service.is_some());
@@ -49,12 +64,12 @@ pub fn kinds(model: &Model) -> TokenStream {
             /// The kind with this `.value_kind`.
             #[inline(always)]
             pub fn from_name(name: impl ::core::convert::AsRef<[u8]>) -> ::core::option::Option<Self> {
-                // Comparisons, where a `match` on bytes would test one byte at a time.
                 let name = ::core::convert::AsRef::as_ref(&name);
-                #(if name == #bytes {
-                    return ::core::option::Option::Some(Self::#variants);
-                })*
-                ::core::option::Option::None
+                let word = |at: usize| name[at..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
+                ::core::option::Option::Some(match name.len() {
+                    #(#by_name)*
+                    _ => return ::core::option::Option::None,
+                })
             }
 
             /// The LLVM attribute that says that a function does not use it.

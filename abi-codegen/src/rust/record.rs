@@ -170,7 +170,7 @@ fn record_items(name: &Ident, record: &Record, more_offsets: Vec<TokenStream>) -
             /// The bytes as the device reads them. It is little-endian, so other hosts lack this.
             #[cfg(target_endian = "little")]
             #[inline]
-            #[allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
+            #[allow(clippy::undocumented_unsafe_blocks)]
             pub const fn as_bytes(&self) -> &[u8; SIZE] {
                 // SAFETY: the members are integers and byte arrays that cover all SIZE bytes (the
                 // assertions above), so there is no padding, and any alignment suits bytes.
@@ -180,7 +180,7 @@ fn record_items(name: &Ident, record: &Record, more_offsets: Vec<TokenStream>) -
             /// The struct that these little-endian bytes hold.
             #[cfg(target_endian = "little")]
             #[inline]
-            #[allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
+            #[allow(clippy::undocumented_unsafe_blocks)]
             pub const fn from_bytes(bytes: &[u8; SIZE]) -> Self {
                 // SAFETY: the sizes are equal, and every bit pattern is valid for each member.
                 unsafe { ::core::mem::transmute::<[u8; SIZE], Self>(*bytes) }

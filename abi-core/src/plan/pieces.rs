@@ -63,7 +63,10 @@ impl Plan {
         }
         let pieces = self.pieces.as_mut_slice();
         pieces.sort_unstable_by_key(|piece| (piece.offset, piece.kind));
-        match pieces.array_windows().find(|[first, second]| first.end > second.offset) {
+        // Two that the segment's end cuts are both zero, so they do not collide.
+        let is_cut = |piece: &Piece| !piece.whole && piece.end == segment;
+        let collide = |[a, b]: &&[Piece; 2]| a.end > b.offset && !(is_cut(a) && is_cut(b));
+        match pieces.array_windows().find(collide) {
             Some([first, second]) => Err(collision(first, second, version)),
             None => Ok(()),
         }

@@ -120,8 +120,10 @@ pub struct ArgsReader<'a> {
 impl<'a> ArgsReader<'a> {
     #[inline(always)]
     pub fn read(&mut self, reader: &mut Reader<'a>) -> Read<Args<'a>> {
-        let same =
-            reader.rest.strip_prefix(self.last.bytes).filter(|_| !self.last.bytes.is_empty());
+        // An empty slice dangles, and memcmp is very slow at an address that is not mapped.
+        let same = Some(self.last.bytes)
+            .filter(|last| !last.is_empty())
+            .and_then(|last| reader.rest.strip_prefix(last));
         reader.rest = match same {
             Some(rest) => rest,
             None => self.read_new(*reader)?,

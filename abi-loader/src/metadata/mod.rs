@@ -37,7 +37,10 @@ keys!(Key {
     ManualMaxGroupsX = ".max_num_work_groups_x",
     ManualMaxGroupsY = ".max_num_work_groups_y",
     ManualMaxGroupsZ = ".max_num_work_groups_z",
-});
+} ignored
+    ".agpr_count" ".language" ".language_version" ".sgpr_count" ".sgpr_spill_count" ".vgpr_count"
+    ".vgpr_spill_count" ".workgroup_processor_mode"
+);
 
 /// What the notes of one code object hold.
 pub struct Metadata<'a> {

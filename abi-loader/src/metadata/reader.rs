@@ -29,22 +29,30 @@ enum Head {
     Other(u64),
 }
 
-/// Declares the keys of a map that matter, and `read`, which gives `None` for any other.
+/// Declares the keys of a map that matter, and `read`, which gives `None` for any other. Those after
+/// `ignored` are only common, and are passed faster for being known.
 macro_rules! keys {
-    ($name:ident { $($key:ident = $text:literal,)+ }) => {
+    ($name:ident { $($key:ident = $text:literal,)+ } $(ignored $($other:literal)+)?) => {
         #[derive(Clone, Copy)]
         enum $name { $($key,)+ }
 
         impl $name {
             #[inline(always)]
             fn read(reader: &mut Reader) -> Read<Option<Self>> {
-                $(if reader.eat_short_str($text) { return Ok(Some(Self::$key)); })+
-                if reader.short_str().is_some() {
-                    return Ok(None);
+                // Each test is a few wide comparisons with constants. And since the length is a
+                // constant too, where the next value starts does not wait for a load.
+                if let Some(window) = reader.rest.first_chunk() {
+                    $(if reader.eat(window, $text) { return Ok(Some(Self::$key)); })+
+                    $($(if reader.eat(window, $other) { return Ok(None); })+)?
+                    if reader.short_str().is_some() {
+                        return Ok(None);
+                    }
                 }
-                // A writer may spell even a short key with a longer marker.
+                // The note's last bytes, or a key that is spelled with a longer marker.
+                std::hint::cold_path();
                 let text = reader.str_or_skip()?;
-                Ok([$(($text, Self::$key)),+].iter().find(|key| Some(key.0.as_bytes()) == text).map(|key| key.1))
+                let known: &[(&str, Self)] = &[$(($text, Self::$key)),+];
+                Ok(known.iter().find(|key| Some(key.0.as_bytes()) == text).map(|key| key.1))
             }
         }
     };
@@ -58,20 +66,23 @@ impl<'a> Reader<'a> {
         Fault { expected, remaining: self.rest.len() }
     }
 
-    /// Takes exactly this string, if it is next in its shortest form. With a constant `text` this
-    /// is a few wide comparisons, and where the next value starts does not wait for a load.
+    /// Takes `text` if `window`, the next bytes, starts with it in its shortest form.
     #[inline(always)]
-    pub fn eat_short_str(&mut self, text: &str) -> bool {
-        match self.rest.split_at_checked(1 + text.len()) {
-            Some(([marker, found @ ..], rest))
-                if *marker == Marker::FixStr(text.len() as u8).to_u8()
-                    && found == text.as_bytes() =>
-            {
-                self.rest = rest;
-                true
-            }
-            _ => false,
+    pub fn eat(&mut self, window: &[u8; 32], text: &str) -> bool {
+        let (size, mut encoded) = (1 + text.len(), [0; 32]);
+        encoded[0] = Marker::FixStr(text.len() as u8).to_u8();
+        encoded[1..size].copy_from_slice(text.as_bytes());
+        // By words, since a comparison of slices would become a call to memcmp.
+        let word = |bytes: &[u8; 32], index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]);
+        let mut found = window[0] == encoded[0];
+        for index in 0..size.div_ceil(8) {
+            let beyond = 8 * (8 * index + 8).saturating_sub(size);
+            found = found && (word(window, index) ^ word(&encoded, index)) << beyond == 0;
         }
+        if found {
+            self.rest = &self.rest[size..];
+        }
+        found
     }
 
     #[inline(always)]
@@ -85,6 +96,13 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn str(&mut self) -> Read<&'a [u8]> {
         let start = *self;
+        // A mangled name is seldom short.
+        if let [0xd9, length, rest @ ..] = self.rest
+            && let Some((text, rest)) = rest.split_at_checked((*length).into())
+        {
+            self.rest = rest;
+            return Ok(text);
+        }
         match self.short_str() {
             Some(text) => Ok(text),
             None => self.str_or_skip()?.ok_or_else(|| start.fault("a string")),
@@ -167,6 +185,7 @@ impl<'a> Reader<'a> {
             [0..=0x7f | 0xc2 | 0xc3, rest @ ..] | [0x92, 0..=0x7f, 0..=0x7f, rest @ ..] => {
                 self.rest = rest;
             }
+            [0xcc, _, rest @ ..] | [0xcd, _, _, rest @ ..] => self.rest = rest,
             _ => {
                 if self.short_str().is_none() {
                     *self = self.after_any()?;

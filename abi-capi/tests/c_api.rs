@@ -1,0 +1,215 @@
+//! The C functions as C calls them. `examples/loader-plugin` does the same from real C++.
+
+use std::ffi::CStr;
+use std::mem::MaybeUninit;
+use std::ptr::{null, null_mut};
+
+use amdgpu_abi::{CServices, Dispatch, HiddenKind, KindSet};
+use amdgpu_abi_capi::Status::*;
+use amdgpu_abi_capi::*;
+
+fn fixture(name: &str) -> &'static [u8] {
+    let path = format!("{}/../abi-loader/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
+    std::fs::read(path).unwrap().leak()
+}
+
+/// The output of a call, or its status and message once it is known to have left the output alone.
+fn output<T>(
+    call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> Status,
+) -> Result<T, (Status, String)> {
+    let mut slot = MaybeUninit::<T>::uninit();
+    // SAFETY: the bytes are the slot's own, and they are read only while they are as written here,
+    // or as a `T` after a call has stored one.
+    unsafe {
+        slot.as_mut_ptr().write_bytes(0xC5, 1);
+        match call(Some(&mut slot)) {
+            AmdgpuLoaderOk => Ok(slot.assume_init()),
+            status => {
+                let bytes = std::slice::from_raw_parts(slot.as_ptr().cast::<u8>(), size_of::<T>());
+                assert!(bytes.iter().all(|&byte| byte == 0xC5));
+                Err((status, CStr::from_ptr(amdgpu_loader_last_error()).to_str().unwrap().into()))
+            }
+        }
+    }
+}
+
+fn open(bytes: &'static [u8]) -> Result<Box<File>, (Status, String)> {
+    // SAFETY: the bytes are never freed, and the handle is a box.
+    unsafe {
+        output(|out| amdgpu_file_open(bytes.as_ptr().cast(), bytes.len(), out))
+            .map(|file| Box::from_raw(file))
+    }
+}
+
+fn text(text: Text) -> String {
+    // SAFETY: each caller's handle is still open.
+    String::from_utf8(unsafe { std::slice::from_raw_parts(text.data.cast(), text.size) }.to_vec())
+        .unwrap()
+}
+
+fn find(file: &str, image: usize, name: &CStr) -> Result<&'static Kernel, (Status, String)> {
+    // The file is closed at once: an object outlives it.
+    let file = open(fixture(file))?;
+    let object = output(|out| amdgpu_object_open(Some(&file), image, out))?;
+    amdgpu_file_close(Some(file));
+    // SAFETY: the object is never closed, and the name ends in a zero.
+    unsafe {
+        output(|out| amdgpu_object_find_kernel(object.as_ref(), name.as_ptr(), out))
+            .map(|kernel| &*kernel)
+    }
+}
+
+fn plan(kernel: &Kernel, services: CServices) -> Result<Box<Plan>, (Status, String)> {
+    // SAFETY: the handle is a box.
+    output(|out| amdgpu_plan_create(Some(kernel), Some(&services), out))
+        .map(|plan| unsafe { Box::from_raw(plan) })
+}
+
+#[test]
+fn listing_and_selecting() {
+    let file = open(fixture("library.so")).unwrap();
+    assert_eq!(output(|out| amdgpu_file_image_count(Some(&file), out)), Ok(4));
+    let image = output(|out| amdgpu_file_image(Some(&file), 3, out)).unwrap();
+    assert_eq!((image.version, text(image.target_id)), (6, "gfx90a".into()));
+    assert_eq!(
+        output(|out| amdgpu_file_image(Some(&file), 4, out)).unwrap_err().0,
+        AmdgpuLoaderInvalidArgument
+    );
+
+    let select = |device: &CStr, capacity| {
+        let mut indices = [9; 4];
+        // SAFETY: the name ends in a zero, and no capacity here is above 4.
+        let count = output(|out| unsafe {
+            amdgpu_file_select(Some(&file), device.as_ptr(), indices.as_mut_ptr(), capacity, out)
+        });
+        (count.map_err(|error| error.0), indices)
+    };
+    assert_eq!(select(c"gfx90a:xnack-", 4), (Ok(2), [1, 3, 9, 9]));
+    assert_eq!(select(c"gfx90a", 1), (Err(AmdgpuLoaderInvalidArgument), [9; 4]));
+    assert_eq!(select(c"gfx90a:", 4), (Err(AmdgpuLoaderInvalidArgument), [9; 4]));
+    assert_eq!(select(c"gfx942", 4), (Err(AmdgpuLoaderNoMatch), [9; 4]));
+
+    let mixed = open(fixture("mixed.bin")).unwrap();
+    assert_eq!(output(|out| amdgpu_file_unread_count(Some(&mixed), out)), Ok(3));
+    assert!(
+        text(output(|out| amdgpu_file_unread(Some(&mixed), 0, out)).unwrap()).contains("bitcode")
+    );
+}
+
+#[test]
+fn failures_have_a_status_and_a_message() {
+    assert_eq!(open(b"junk").err().unwrap().0, AmdgpuLoaderBadInput);
+    assert_eq!(open(fixture("v2.o")).err().unwrap().0, AmdgpuLoaderUnsupported);
+    assert_eq!(
+        find("v6.o", 0, c"nope").err(),
+        Some((AmdgpuLoaderNotFound, "no kernel \"nope\"".into()))
+    );
+    let error =
+        |file, name| plan(find(file, 0, name).unwrap(), CServices::default()).err().unwrap();
+    assert_eq!(error("faults.o", c"overlap").0, AmdgpuLoaderBadKernel);
+    let (status, message) = error("hip-host.o", c"report");
+    assert!(
+        status == AmdgpuLoaderMissingService
+            && message.contains("report: needs hidden_hostcall_buffer")
+    );
+    // SAFETY: the texts are literals.
+    let texts = [7, 99].map(|status| unsafe { CStr::from_ptr(amdgpu_loader_status_text(status)) });
+    assert_eq!(texts, [c"a service that the kernel needs is missing", c"unknown status"]);
+}
+
+#[test]
+fn null_arguments_are_refused() {
+    let kernel = find("hip-host.o", 0, c"saxpy").unwrap();
+    let (plan, dispatch) = (
+        plan(kernel, CServices::default()).unwrap(),
+        Dispatch::from_blocks([1; 3], [1; 3]).unwrap(),
+    );
+    // SAFETY: each pointer is null or valid.
+    let statuses = unsafe {
+        [
+            amdgpu_file_open(null(), 8, Some(&mut MaybeUninit::uninit())),
+            amdgpu_file_image_count(None, Some(&mut MaybeUninit::uninit())),
+            amdgpu_object_find_kernel(None, null(), Some(&mut MaybeUninit::uninit())),
+            amdgpu_kernel_describe(Some(kernel), None),
+            amdgpu_plan_create(Some(kernel), None, Some(&mut MaybeUninit::uninit())),
+            amdgpu_plan_fill(Some(&plan), Some(&dispatch), null_mut(), 280),
+            amdgpu_plan_fill(Some(&plan), None, null_mut(), 0),
+            amdgpu_plan_packet(None, Some(&dispatch), Some(&mut MaybeUninit::uninit())),
+        ]
+    };
+    assert_eq!(statuses, [AmdgpuLoaderNullArgument; 8]);
+    amdgpu_plan_destroy(None);
+}
+
+#[test]
+fn one_plan_serves_many_threads() {
+    let kernel = find("library.so", 1, c"report").unwrap();
+    let details = output(|out| amdgpu_kernel_describe(Some(kernel), out)).unwrap();
+    let hostcall = KindSet::EMPTY.with(HiddenKind::HostcallBuffer).bits();
+    assert_eq!(
+        (text(details.symbol), details.needs, details.argument_count),
+        ("report.kd".into(), hostcall, 15)
+    );
+    let last = output(|out| amdgpu_kernel_argument(Some(kernel), 14, out)).unwrap();
+    assert_eq!((last.hidden, last.offset, last.is_explicit), (hostcall, 88, false));
+
+    let plan = plan(kernel, CServices { explicit_nulls: hostcall, ..Default::default() }).unwrap();
+    assert_eq!(output(|out| amdgpu_plan_kernarg_size(Some(&plan), out)), Ok(264));
+    std::thread::scope(|scope| {
+        for (blocks, plan) in (1..9).zip(std::iter::repeat(&*plan)) {
+            scope.spawn(move || {
+                let dispatch = Dispatch::from_blocks([blocks, 1, 1], [64, 1, 1]).unwrap();
+                for size in [263, 264].repeat(500) {
+                    let mut kernarg = [0xAAu8; 264];
+                    // SAFETY: the buffer has at least that size.
+                    let status = unsafe {
+                        amdgpu_plan_fill(
+                            Some(plan),
+                            Some(&dispatch),
+                            kernarg.as_mut_ptr().cast(),
+                            size,
+                        )
+                    };
+                    let expected = if size == 264 {
+                        (AmdgpuLoaderOk, blocks as u8)
+                    } else {
+                        (AmdgpuLoaderLaunchRefused, 0xAA)
+                    };
+                    assert_eq!((status, kernarg[8]), expected);
+                }
+                let packet = output(|out| amdgpu_plan_packet(Some(plan), Some(&dispatch), out));
+                assert_eq!(packet.unwrap().grid_size_x, 64 * blocks);
+            });
+        }
+    });
+}
+
+#[test]
+fn local_pointers_and_a_dispatch_that_c_zeroed() {
+    let plan = plan(
+        find("v6.o", 0, c"copy").unwrap(),
+        CServices { explicit_nulls: !0, ..Default::default() },
+    )
+    .unwrap();
+    let (mut dispatch, mut kernarg) =
+        (Dispatch::from_blocks([1; 3], [1; 3]).unwrap(), [0xAAu8; 272]);
+    // SAFETY: the arrays have those sizes, and a dispatch is integers, so C can zero one.
+    unsafe {
+        let bytes = kernarg.as_mut_ptr().cast();
+        assert_eq!(
+            amdgpu_plan_bind_locals(Some(&plan), Some(&mut dispatch), &40, 1, bytes, 272),
+            AmdgpuLoaderOk
+        );
+        assert_eq!(
+            amdgpu_plan_fill(Some(&plan), Some(&std::mem::zeroed()), bytes, 272),
+            AmdgpuLoaderLaunchRefused
+        );
+    }
+    assert_eq!((dispatch.dynamic_lds(), &kernarg[7..13]), (40, &[0xAA, 0, 0, 0, 0, 0xAA][..]));
+}
+
+#[test]
+fn the_version_is_the_crates() {
+    let parts = env!("CARGO_PKG_VERSION").split('.').map(|part| part.parse::<u32>().unwrap());
+    assert_eq!(amdgpu_loader_version(), parts.fold(0, |version, part| version * 1000 + part));
+}

@@ -1,0 +1,249 @@
+//! The command as people run it.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../abi-loader/tests/fixtures");
+
+/// A folder to run in. In a command, `@name` stands for that fixture.
+struct Shell(TempDir);
+
+impl Shell {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Option<Vec<u8>> {
+        std::fs::read(self.0.path().join(name)).ok()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_amdgpu-abi"));
+        let word = |word: &str| {
+            word.strip_prefix('@').map_or(word.into(), |name| Path::new(FIXTURES).join(name))
+        };
+        command.args(line.split(' ').map(word)).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    /// Checks the status and that the output has each of `expected`, and returns standard output.
+    #[track_caller]
+    fn check(&self, line: &str, status: i32, expected: &[&str]) -> String {
+        let output = self.command(line).output().unwrap();
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        let all = stdout.clone() + str::from_utf8(&output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{all}");
+        assert!(expected.iter().all(|part| all.contains(part)), "{all}");
+        assert!(!all.contains(|c: char| c.is_control() && c != '\n'), "{all:?}");
+        stdout
+    }
+
+    #[track_caller]
+    fn json(&self, line: &str, status: i32) -> Value {
+        self.check(line, status, &[]).parse().unwrap()
+    }
+}
+
+#[test]
+fn generate_and_layout() {
+    let sh = Shell::new();
+    assert_eq!(sh.check("generate c", 0, &[]), amdgpu_abi::C_HEADER);
+    sh.check("generate rust", 0, &["pub const HOSTCALL_BUFFER: usize = 80;"]);
+    sh.write("mine.yaml", sh.check("generate yaml", 0, &[]).replace("offset: 120", "offset: 252"));
+    sh.check("generate def --spec mine.yaml", 0, &["(5, dynamic_lds_size, 252, 4,"]);
+    sh.check(
+        "layout --spec mine.yaml --cov 5 --at 0xff",
+        0,
+        &["dynamic_lds_size: bytes 252 to 255"],
+    );
+    sh.check("layout --cov 4", 0, &["56 bytes", "24     8  printf_or_hostcall_buffer"]);
+    sh.check("layout --cov 4 --at 25", 0, &["hidden_printf_buffer", "hidden_hostcall_buffer"]);
+    sh.check("layout --cov 5 --at 33", 0, &["reserved: bytes 24 to 39"]);
+    sh.check("layout --cov 5 --at 256", 2, &["past the end"]);
+    sh.check("layout --cov 2", 2, &["version 2", "3, 4, 5, 6"]);
+    sh.check("generate c --spec absent.yaml", 2, &["absent.yaml"]);
+    sh.check("completions bash", 0, &["--global-offset"]);
+}
+
+#[test]
+fn inspect() {
+    let sh = Shell::new();
+    sh.check(
+        "inspect @library.so",
+        0,
+        &[
+            "4 code objects, 12 kernels",
+            "gfx90a         6        2        6  hidden_hostcall_buffer: 1",
+        ],
+    );
+    sh.check(
+        "inspect --target gfx90a --kernel demo::* @library.so",
+        0,
+        &["demo::stage<float>(float*, int)", "group 64"],
+    );
+    sh.check("inspect --kernel absent @library.so", 0, &["no kernel matches"]);
+    sh.check("inspect --target gfx90a:xnack- @xnack-only.bin", 1, &["it needs xnack+"]);
+    sh.check(
+        "inspect @mixed.bin",
+        0,
+        &["1 code object", "not linked yet", "version 2", "version 42"],
+    );
+    sh.check(
+        "inspect @bitcode.o absent . @v4.o",
+        2,
+        &["not linked yet", "absent: No such", "not a regular file", "2 kernels"],
+    );
+
+    let objects =
+        &sh.json("inspect --json --kernel copy @v3.o @v4.o @bundle.bin", 0)["code_objects"];
+    let (object, kernel) = (&objects[0], &objects[0]["kernels"][0]);
+    assert_eq!([&object["processor"], &object["target_id"]], ["gfx906", "gfx906:sramecc-:xnack+"]);
+    assert_eq!([&object["code_object_version"], &kernel["kernarg_segment_size"]], [3, 72]);
+    assert_eq!(objects[1]["kernels"][0]["needs"], json!(["hidden_hostcall_buffer"]));
+    assert_eq!(kernel["args"][0], json!({"kind": "global_buffer", "offset": 0, "size": 8}));
+    assert_eq!(objects[2]["kernels"], json!([]));
+}
+
+#[test]
+fn check() {
+    let sh = Shell::new();
+    sh.check("check @library.so @oddities.o @mixed.bin", 0, &["0 errors, 6 warnings"]);
+    sh.check(
+        "check @faults.o",
+        1,
+        &["gfx90a: kernel unknown_kind: unknown hidden kind hidden_heap_v9", "5 errors"],
+    );
+    sh.check("check @faults.o @kpack.o", 2, &["kpack", "6 errors"]);
+    let report = sh.json("check --json @faults.o", 1);
+    assert_eq!(
+        (&report["errors"], &report["findings"][0]["kernel"]),
+        (&json!(5), &json!("overlap"))
+    );
+}
+
+#[test]
+fn names_from_a_file_are_escaped() {
+    let sh = Shell::new();
+    let mut bytes = std::fs::read(Path::new(FIXTURES).join("faults.o")).unwrap();
+    let at = bytes.windows(8).position(|window| window == b"\xa7overlap").unwrap();
+    bytes[at + 1..at + 8].copy_from_slice("\x1b[2J\u{9b}\n".as_bytes());
+    sh.write("evil.o", bytes);
+    sh.check("check evil.o", 1, &["\\u{1b}[2J\\u{9b}\\n"]);
+    sh.check("inspect --kernel * evil.o", 0, &["\\u{1b}[2J\\u{9b}\\n"]);
+    assert_eq!(
+        sh.json("inspect --json evil.o", 0)["code_objects"][0]["kernels"][0]["name"],
+        "\x1b[2J\u{9b}\n"
+    );
+}
+
+#[test]
+fn kernarg_and_decode() {
+    let sh = Shell::new();
+    let report = "@library.so --target gfx90a --kernel report";
+    sh.write("initial", [0xAA; 300]);
+    let launch = "--blocks 2,3 --group 64 --global-offset 0x10 --set hidden_hostcall_buffer=0x1234";
+    sh.check(&format!("kernarg {report} {launch} --initial initial --out out"), 0, &[]);
+    let mut bytes = sh.read("out").unwrap();
+    assert_eq!(
+        (bytes.len(), &bytes[7..22]),
+        (264, &b"\xaa\x02\0\0\0\x03\0\0\0\x01\0\0\0\x40\0"[..])
+    );
+    assert_eq!([bytes[48], bytes[72], bytes[88], bytes[89], bytes[263]], [0x10, 2, 0x34, 0x12, 0]);
+    sh.check(&format!("kernarg {report} {launch}"), 0, &["hidden_hostcall_buffer  0x1234"]);
+    sh.check("kernarg @hip-host.o --target gfx90a --kernel demo::stage<float> --grid 8 --group 8 --dynamic-lds 100", 0, &["hidden_dynamic_lds_size  100"]);
+
+    sh.check(&format!("decode {report} out"), 0, &["launch: grid 128,3, group 64,1"]);
+    (bytes[20], bytes[88], bytes[89], bytes[255]) = (0, 0, 0, 1);
+    sh.write("dump", &bytes);
+    sh.check(
+        &format!("decode {report} dump"),
+        1,
+        &["group_size_x is zero", "hostcall_buffer is null", "reserved bytes 255"],
+    );
+    sh.write("short", &bytes[..7]);
+    sh.check(&format!("decode {report} short"), 2, &["short: the dump has 7 bytes"]);
+    sh.check(
+        &format!("kernarg {report} {launch} --initial short"),
+        2,
+        &["explicit arguments take 8"],
+    );
+}
+
+#[test]
+fn a_refused_launch_writes_no_file() {
+    let sh = Shell::new();
+    let check = |rest: &str, status, expected| {
+        sh.check(&format!("kernarg @hip-host.o --out out {rest}"), status, &[expected])
+    };
+    let saxpy = "--target gfx90a --kernel saxpy";
+    check(
+        &format!("{saxpy} --grid 100 --group 64"),
+        1,
+        "kernel saxpy: dimension x: the grid is not a multiple",
+    );
+    check(
+        &format!("{saxpy} --blocks 1,16777216 --group 1,256"),
+        1,
+        "dimension y: grid must be at most",
+    );
+    check(&format!("{saxpy} --grid 64 --group 64,2"), 1, "dimension y");
+    check(&format!("{saxpy} --grid 1,1,1,1 --group 1"), 2, "at most three");
+    check(&format!("{saxpy} --grid 1 --group 1 --set hidden_grid_dims=1"), 2, "cannot be set");
+    check("--target gfx90a --kernel report --grid 1 --group 1", 1, "needs hidden_hostcall_buffer");
+    check("--kernel saxpy --grid 1 --group 1", 2, "--target:\n  gfx1100\n  gfx90a");
+    check("--kernel absent --grid 1 --group 1", 2, "no kernel \"absent\"");
+    assert_eq!(sh.read("out"), None);
+}
+
+#[test]
+fn lds() {
+    let sh = Shell::new();
+    let module = json!({
+        "variables": [{"name": "tile", "size": 1024, "align": 16}, {"name": "n", "size": 1024, "align": 4}],
+        "functions": [
+            {"name": "a", "kernel": true, "uses": ["tile"], "calls": ["f"]},
+            {"name": "b", "kernel": true, "calls_indirectly": true},
+            {"name": "f", "uses": ["n"], "address_taken": true},
+        ],
+    });
+    sh.write("m.json", format!("\u{feff}{module:#}").replace('\n', "\r\n"));
+    let layout = sh.json("lds --json m.json", 0);
+    let first = &layout["kernels"][0];
+    assert_eq!(
+        (&first["frame_size"], &first["offsets"]),
+        (&json!(2048), &json!({"tile": 0, "n": 1024}))
+    );
+    assert_eq!(layout["table"], json!([[1024], [0]]));
+    sh.check("lds m.json", 0, &[&format!("|{}{}|", "A".repeat(32), "B".repeat(32))]);
+    sh.check("lds --limit 2047 m.json", 1, &["m.json: kernel \"a\" needs 2048", "a -> f"]);
+    sh.write("bad.json", r#"{"functions": [{"name": "k", "kernal": true}]}"#);
+    sh.check("lds bad.json", 2, &["bad.json: unknown field `kernal`", "line 1"]);
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
+    for (line, status) in [
+        ("generate c", 0),
+        ("inspect --json @library.so", 0),
+        ("check @faults.o", 1),
+        ("completions zsh", 0),
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = Shell::new()
+            .command(line)
+            .current_dir(".")
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!((output.status.code(), &*output.stderr), (Some(status), &[][..]), "{line}");
+    }
+}

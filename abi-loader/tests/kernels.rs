@@ -1,0 +1,178 @@
+//! Kernels from real compilers and from hand-written metadata: reading, filling, checking, decoding.
+
+mod common;
+
+use amdgpu_abi::{ArgKind, Dispatch, HiddenKind, Services};
+use amdgpu_abi_loader::{Binary, CodeObject, Kernel};
+use common::fixture;
+
+fn with_kernel<T>(file: &str, name: &str, then: impl FnOnce(&Kernel) -> T) -> T {
+    let bytes = fixture(file);
+    let binary = Binary::parse(&bytes).unwrap();
+    then(binary.images()[0].parse().unwrap().kernel(name).unwrap())
+}
+
+fn launch() -> Dispatch {
+    Dispatch::from_blocks([2, 1, 1], [64, 1, 1]).unwrap().with_global_offset([7, 0, 0]).unwrap()
+}
+
+/// The segment after a fill of bytes that were 0xAA, with each service that is needed at 0x55.
+fn filled(kernel: &Kernel) -> Vec<u8> {
+    let mut services = Services::new();
+    kernel.needs().iter().for_each(|kind| services.set(kind, 0x55).unwrap());
+    let plan = kernel.plan(&services).unwrap();
+    let mut segment = vec![0xAA; plan.kernarg_size()];
+    plan.fill(&launch(), &mut segment).unwrap();
+    segment
+}
+
+#[test]
+fn what_a_kernel_declares() {
+    with_kernel("v5.o", "copy", |kernel| {
+        assert_eq!(
+            (&*kernel.symbol(), kernel.kernarg_segment_size(), kernel.kernarg_segment_align()),
+            ("copy.kd", 272, 8)
+        );
+        assert_eq!((kernel.args().len(), kernel.wavefront_size()), (24, 64));
+        let needs = "hidden_hostcall_buffer, hidden_heap_v1, hidden_private_base, hidden_shared_base, hidden_queue_ptr";
+        assert_eq!(kernel.needs().to_string(), needs);
+        let scratch = kernel.arg(1).unwrap();
+        assert_eq!(
+            (scratch.offset(), scratch.size(), scratch.kind()),
+            (8, 4, ArgKind::LocalPointer { pointee_align: Some(4) })
+        );
+        assert_eq!(
+            (scratch.type_name().unwrap(), scratch.address_space().unwrap()),
+            ("int*".into(), "local".into())
+        );
+    });
+    let properties = |file, name| with_kernel(file, name, |kernel| *kernel.properties());
+    assert_eq!(properties("v6.o", "tiled").reqd_workgroup_size, [8, 4, 2]);
+    assert_eq!(properties("attributes.o", "few_groups").max_num_workgroups, [4, 2, 1]);
+    assert_eq!(properties("attributes.o", "few_groups").max_flat_workgroup_size, 128);
+    assert_eq!(properties("oddities.o", "manual_spelling").max_num_workgroups, [3, 0, 0]);
+    assert!(
+        properties("hip-host.o", "deep").uses_dynamic_stack
+            && properties("hip-host.o", "saxpy").uniform_work_group_size
+    );
+    assert_eq!(properties("hip-host.o", "_ZN4demo5stageIfEEvPT_i").group_segment_fixed_size, 64);
+}
+
+#[test]
+fn a_missing_service_names_the_kernel() {
+    let bytes = fixture("hip-host.o");
+    let binary = Binary::parse(&bytes).unwrap();
+    let object = binary.images()[0].parse().unwrap();
+    assert_eq!(object.needs().iter().collect::<Vec<_>>(), [HiddenKind::HostcallBuffer]);
+    let error = object.kernel("report").unwrap().plan(&Services::default()).unwrap_err();
+    assert!(
+        error.to_string().starts_with("kernel report: needs hidden_hostcall_buffer"),
+        "{error}"
+    );
+    assert!(object.kernel("repor").is_none());
+}
+
+#[test]
+fn compiled_kernels_are_filled() {
+    let one_int = with_kernel("attributes.o", "one_int", filled);
+    assert_eq!(
+        (one_int.len(), &one_int[4..12], one_int[8 + 80]),
+        (264, &b"\xaa\xaa\xaa\xaa\x02\0\0\0"[..], 0x55)
+    );
+    assert_eq!(with_kernel("hip-host.o", "clear", filled), [0xAA; 8]);
+    with_kernel("attributes.o", "short_block", |kernel| {
+        assert!(kernel.needs().is_empty());
+        assert_eq!((filled(kernel).len(), filled(kernel)[8 + 40]), (64, 7));
+    });
+    // Clang 14 leaves the shared slot unused, and clang 22 lists hostcall there.
+    for (file, slot) in [("v3.o", 0), ("v4.o", 0x55)] {
+        let segment = with_kernel(file, "copy", filled);
+        assert_eq!(
+            (segment.len(), segment[15], segment[16], segment[16 + 24]),
+            (72, 0xAA, 7, slot)
+        );
+    }
+}
+
+#[test]
+fn hand_written_kernels_are_filled() {
+    const A: u8 = 0xAA;
+    let check = |name, expected: &[&[u8]]| {
+        assert_eq!(with_kernel("oddities.o", name, filled), expected.concat(), "{name}")
+    };
+    check("slack", &[&[A; 64]]);
+    check("v4_shaped", &[&[A; 8], &[7], &[0; 31]]);
+    check("padded", &[&[A, 0, 0, 0], &[A; 4], &[0; 4], &[A; 12]]);
+    check("overhang", &[&[A; 16]]);
+    check("hidden_first", &[&[2, 0, 0, 0], &[A; 4], &[64], &[0; 7]]);
+}
+
+fn findings(file: &str) -> Vec<String> {
+    let bytes = fixture(file);
+    let findings = CodeObject::parse(&bytes).unwrap().check();
+    let line = |f: amdgpu_abi_loader::Finding| {
+        format!("{} {}: {}", if f.flaw.is_error() { "E" } else { "W" }, f.kernel, f.flaw)
+    };
+    findings.into_iter().map(line).collect()
+}
+
+#[test]
+fn what_is_odd_is_a_warning() {
+    for file in ["v3.o", "v4.o", "v5.o", "v6.o"] {
+        assert_eq!(findings(file), [""; 0]);
+    }
+    assert_eq!(
+        findings("oddities.o"),
+        [
+            "W v4_shaped: hidden_global_offset_x is at offset 8, where the spec has it at 48 (2 more differ)",
+            "W overhang: the explicit arguments end at 16, past the 12-byte segment",
+            "W hidden_first: hidden_block_count_x is at offset 0, where the spec has it at 8 (1 more differ)",
+        ]
+    );
+    let [short] = &findings("attributes.o")[..] else { panic!("expected one finding") };
+    assert!(
+        short.starts_with("W short_block: listed past the end of the 64-byte segment"),
+        "{short}"
+    );
+}
+
+#[test]
+fn what_cannot_be_launched_is_an_error() {
+    let mut errors = findings("faults.o");
+    errors.retain(|line| line.starts_with('E'));
+    assert_eq!(
+        errors,
+        [
+            "E overlap: hidden_global_offset_x at offset 4 overlaps the argument at offset 0",
+            "E explicit_overlap: the explicit arguments at offsets 0 and 4 overlap",
+            "E wrong_size: hidden_global_offset_x at offset 0 has size 4, but must have size 8",
+            "E unknown_kind: unknown hidden kind hidden_heap_v9 at offset 0",
+            "E shared_slot: hidden_printf_buffer and hidden_hostcall_buffer overlap in the slot at offset 24, which holds only one",
+        ]
+    );
+}
+
+#[test]
+fn a_dump_is_read_back() {
+    with_kernel("hip-host.o", "report", |kernel| {
+        let good = filled(kernel);
+        let decoded = kernel.decode(&good).unwrap();
+        assert_eq!((decoded.dispatch, decoded.inconsistencies), (Some(launch()), vec![]));
+        assert!(kernel.decode(&good[1..]).is_err());
+
+        let after = |offset: usize, byte: u8| {
+            let mut dump = good.clone();
+            dump[8 + offset] = byte;
+            let found = kernel.decode(&dump).unwrap().inconsistencies;
+            found.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
+        };
+        assert_eq!(after(12, 0), "hidden_group_size_x is zero");
+        assert_eq!(after(80, 0), "hidden_hostcall_buffer is null, but the kernel needs it");
+        assert_eq!(after(33, 1), "reserved bytes 41 to 41 are not zero");
+        assert_eq!(after(64, 9), "the launch is not valid: dims must be at most 3");
+        assert!(after(18, 5).contains("not a multiple of the group"));
+        assert!(after(18, 64).contains("hidden_remainder_x is 64, but the other fields imply 0"));
+        // Other runtimes write fields that the kernel does not list.
+        assert_eq!(after(120, 1), "");
+    });
+}

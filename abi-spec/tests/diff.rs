@@ -1,0 +1,61 @@
+//! Changes to the spec, and whether each breaks anything.
+
+use amdgpu_abi_spec::{BUILT_IN, Model, diff};
+
+#[track_caller]
+fn check(edits: &[(&str, &str)], expected: &[&str]) {
+    let edited = edits.iter().fold(BUILT_IN.to_owned(), |text, (old, new)| {
+        assert!(text.contains(old), "the spec has no {old:?}");
+        text.replacen(old, new, 1)
+    });
+    let changes = diff(&Model::built_in().unwrap(), &Model::parse("new.yaml", &edited).unwrap());
+    assert_eq!(changes.iter().map(ToString::to_string).collect::<Vec<_>>(), expected);
+}
+
+const FIELD: &str = "      - name: private_base\n";
+
+#[test]
+fn compatible() {
+    let added = format!(
+        "      - {{ name: extra, offset: 248, type: u64, service: optional, doc: New. }}\n{FIELD}"
+    );
+    check(
+        &[(FIELD, &added)],
+        &["compatible: layout v5, field `extra`: added, using bytes 248 to 255"],
+    );
+    check(
+        &[("versions:\n", "versions:\n  - { version: 90, elf_abi_version: 88, layout: v5 }\n")],
+        &["compatible: version 90: added"],
+    );
+    check(
+        &[("The kernel descriptor.", "The descriptor.")],
+        &["compatible: packet, field `kernel_object`: text reworded"],
+    );
+    check(
+        &[("[tahiti]", "[tahiti, other]")],
+        &["compatible: processor `gfx600`, alias other: added"],
+    );
+}
+
+#[test]
+fn breaking() {
+    let field = "breaking: layout v5, field `dynamic_lds_size`";
+    check(&[("offset: 120", "offset: 252")], &[&format!("{field}: moved from 120 to 252")]);
+    check(
+        &[("offset: 120\n        type: u32", "offset: 120\n        type: u64")],
+        &[&format!("{field}: resized or retyped from u32 to u64")],
+    );
+    check(
+        &[("value: dynamic_lds\n", "value: dims\n")],
+        &[&format!("{field}: value changed from `dynamic_lds` to `dims`")],
+    );
+    check(&[("size: 256", "size: 264")], &["breaking: layout v5: resized from 256 to 264"]);
+    check(
+        &[("      - { name: default_queue, offset: 32, same_as: v5 }\n", "")],
+        &["breaking: layout v4, field `default_queue`: removed"],
+    );
+    check(
+        &[("  - { version: 3, elf_abi_version: 1, layout: v4 }\n", "")],
+        &["breaking: version 3: removed"],
+    );
+}

@@ -1,0 +1,153 @@
+//! Each way to break a spec gets an error that names the file, the entry and the cause.
+
+use amdgpu_abi_spec::{BUILT_IN, MAX_SPEC_BYTES, Model, diff};
+
+#[track_caller]
+fn refused(text: &str, expected: &[&str]) {
+    let message = Model::parse("my.yaml", text).expect_err("it is a bad spec").to_string();
+    assert!(message.starts_with("my.yaml"), "{message}");
+    assert!(expected.iter().all(|part| message.contains(part)), "{message}");
+    assert!(!message.contains(char::is_control), "{message:?}");
+}
+
+/// The built-in spec with its first `old` replaced.
+#[track_caller]
+fn check(old: &str, new: &str, expected: &[&str]) {
+    assert!(BUILT_IN.contains(old), "the spec has no {old:?}");
+    refused(&BUILT_IN.replacen(old, new, 1), expected);
+}
+
+#[test]
+fn misplaced_fields() {
+    let field = "layout `v5`, field `dynamic_lds_size`";
+    check("offset: 120", "offset: 116", &[field, "overlaps `completion_action`"]);
+    check("offset: 120", "offset: 122", &[field, "misaligned"]);
+    check("offset: 120", "offset: 256", &[field, "past the end"]);
+    check("offset: 120", "offset: 4294967292", &[field, "past the end"]);
+    check("        offset: 120\n", "", &[field, "needs an `offset`"]);
+    check("size: 256", "size: 260", &["layout `v5`", "not a multiple"]);
+    check("size: 256", "size: 1048576", &["layout `v5`", "4096"]);
+    check("align: 8", "align: 12", &["layout `v5`", "power of two"]);
+    check("offset: 28", "offset: 24", &["packet, field `group_segment_size`", "overlaps"]);
+}
+
+#[test]
+fn duplicates() {
+    check("name: block_count_y", "name: block_count_x", &["field `block_count_x`", "duplicate"]);
+    check("name: heap_v1", "name: queueptr", &["field `queue_ptr`", "duplicate name"]);
+    check("kind: hidden_heap_v1", "kind: hidden_grid_dims", &["`heap_v1`", "duplicate kind"]);
+    check("amdgpu-no-heap-ptr", "amdgpu-no-hostcall-ptr", &["`heap_v1`", "duplicate attribute"]);
+    check("version: 4, elf", "version: 3, elf", &["version 3", "duplicate"]);
+    check("elf_abi_version: 2", "elf_abi_version: 1", &["version 4", "duplicate"]);
+    check("elf: 0x21", "elf: 0x20", &["processor `gfx601`", "duplicate"]);
+    check(
+        "offset: 120",
+        "offset: 120\n        offset: 124",
+        &["fields[19]", "duplicate field `offset`", "line"],
+    );
+    check("name: ragged_grid", "name: grid_too_small", &["rule `grid_too_small`", "duplicate"]);
+}
+
+#[test]
+fn unknown_things() {
+    check(
+        "offset: 120",
+        "ofset: 120",
+        &["`v5`, `dynamic_lds_size`", "unknown field `ofset`", "line"],
+    );
+    check("type: u16", "type: u24", &["`group_size_x`", "unknown variant `u24`"]);
+    check("layout: v4", "layout: v9", &["version 3", "unknown layout `v9`"]);
+    check("same_as: v5", "same_as: v9", &["layout `v4`, field `global_offset_x`", "`v9`"]);
+    check("family: gfx9-generic", "family: gfx8-generic", &["`gfx900`", "gfx8-generic"]);
+    check("trap_uses: [queue_ptr]", "trap_uses: [queue]", &["compiler", "unknown field `queue`"]);
+    check(
+        "when: max_num_workgroups",
+        "when: grid",
+        &["rule `too_many_groups`", "no kernel property"],
+    );
+    check("format: 1", "format: 2\nnew_key: 1", &["format", "reads format 1"]);
+}
+
+#[test]
+fn bad_names() {
+    for (name, cause) in [
+        ("match", "Rust keyword"),
+        ("register", "C keyword"),
+        ("class", "C++ keyword"),
+        ("kernel", "OpenCL C keyword"),
+        ("linux", "macro"),
+        ("reserved_8", "reserved ranges"),
+        ("Heap", "a-z"),
+        ("a__b", "underscore"),
+        ("\"a\\e[2J\"", "a-z"),
+    ] {
+        check("name: heap_v1", &format!("name: {name}"), &["layout `v5`", cause]);
+    }
+    check("kind: hidden_heap_v1", "kind: 'hidden_\"'", &["`heap_v1`", "a-z"]);
+    check("kind: hidden_heap_v1", "kind: hidden_none", &["`heap_v1`", "padding"]);
+}
+
+#[test]
+fn bad_expressions() {
+    let value =
+        |new: &str, cause| check("grid_x / group_x", new, &["field `block_count_x`", cause]);
+    value("grid_x / dynamic_lds", "divisor");
+    value("grid_x / (group_x + 1)", "divisor");
+    value("grid_x / 0", "divisor");
+    value("grid_x - 2", "64 unsigned bits");
+    value("global_offset_x + 1", "64 unsigned bits");
+    value("grid_x * 2", "too large for u32");
+    value("grid_w", "unknown name `grid_w`");
+    value("grid_x /", "cannot parse");
+    value("exit(1)", "only names");
+    value("grid_x.pow(2)", "only names");
+    value("grid_x && group_x", "comparison");
+    value(&format!("{}1{}", "(".repeat(90), ")".repeat(90)), "limit");
+    check(
+        "require: grid % group == 0",
+        "require: grid == 0",
+        &["rule `ragged_grid`", "never hold"],
+    );
+    check(
+        "        value: dynamic_lds\n",
+        "",
+        &["`dynamic_lds_size`", "needs a `value` or a `service`"],
+    );
+    check("[grid_dims, setup % 4]", "[grid_dims]", &["accessor `grid_dims`", "version 3"]);
+}
+
+#[test]
+fn syntax_errors_have_a_position() {
+    refused("format: 1\nversions:\n  - a: b: c\n", &["my.yaml:3:9"]);
+    refused("format: 1\nversions:\n\t- 1\n", &["my.yaml:3:1"]);
+    refused("", &["format"]);
+    refused("- 1", &["a spec"]);
+}
+
+#[test]
+fn limits() {
+    refused(&"#".repeat(MAX_SPEC_BYTES + 1), &["limit"]);
+    refused(&"[".repeat(100_000), &["brackets"]);
+    refused(&"- ".repeat(1000), &["recursion limit"]);
+    let aliases = format!("a: &a {}\nb:\n{}", "x".repeat(100_000), "- *a\n".repeat(10_000));
+    refused(&aliases, &["aliases"]);
+    check(
+        "doc: The kernel descriptor.",
+        "doc: \"a\\u202eb\"",
+        &["`kernel_object`", "control character"],
+    );
+}
+
+#[test]
+fn a_file_as_people_save_it_is_the_same_spec() {
+    let clean = Model::built_in().unwrap();
+    let bare = &BUILT_IN[BUILT_IN.find("format: 1").unwrap()..];
+    for text in [
+        BUILT_IN.replace('\n', "\r\n"),
+        format!("\u{feff}{bare}"),
+        format!("---\n{}", BUILT_IN.replace('\n', "  \n")),
+        BUILT_IN.replace(" / ", "/"),
+    ] {
+        assert_eq!(diff(&clean, &Model::parse("saved.yaml", &text).unwrap()), []);
+    }
+}
