@@ -26,7 +26,7 @@ pub fn record(entry: &str, mut record: Record) -> Checked<Record> {
         let bytes = ty.size();
         ensure!(*ty != Type::Flag, entry, "a field cannot be a `flag`; use u8");
         ensure!(
-            !name.strip_prefix("reserved_").is_some_and(|n| n.parse::<u32>().is_ok()),
+            name.strip_prefix("reserved_").is_none_or(|n| n.parse::<u32>().is_err()),
             entry,
             "the generated code names reserved ranges this way"
         );
