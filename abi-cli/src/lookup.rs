@@ -73,8 +73,9 @@ impl KernelChoice {
         )?;
         let layout =
             |kernel: &Kernel| kernel.args().map(|a| (a.offset(), a.size())).collect::<Vec<_>>();
+        let first = layout(kernel);
         ensure!(
-            found.iter().all(|(o, k)| o.target() != object.target() || layout(k) == layout(kernel)),
+            found.iter().all(|(o, k)| o.target() != object.target() || layout(k) == first),
             "{}: several code objects have a kernel {wanted:?}, with different arguments",
             file()
         );

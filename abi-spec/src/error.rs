@@ -43,7 +43,7 @@ pub(crate) use ensure;
 /// Whether a character could steer a terminal or reorder the text around it.
 pub(crate) fn is_unprintable(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
         || matches!(c, '\u{061c}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 

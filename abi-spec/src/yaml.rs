@@ -18,7 +18,8 @@ pub fn parse(text: &str) -> Checked<raw::Spec> {
     let text = text.trim_start_matches('\u{feff}');
 
     let budget = Cell::new(2 * MAX_SPEC_BYTES);
-    Weigh(&budget).deserialize(serde_yaml::Deserializer::from_str(text)).map_err(fault)?;
+    let document = serde_yaml::Deserializer::from_str(text);
+    Weigh(&budget).deserialize(document).map_err(|error| fault(text, "", &error))?;
 
     // Read alone and first, so that a later format is named as such and not by its new keys.
     #[derive(Deserialize)]
@@ -26,21 +27,25 @@ pub fn parse(text: &str) -> Checked<raw::Spec> {
     struct Header {
         format: u32,
     }
-    let Header { format } = serde_yaml::from_str(text).map_err(fault)?;
+    let Header { format } = serde_yaml::from_str(text).map_err(|error| fault(text, "", &error))?;
     ensure!(format == FORMAT, "format", "is {format}, but this release reads format {FORMAT}");
 
-    serde_yaml::from_str(text).map_err(|error| {
-        let entry = entry_of(text, &error.to_string());
-        let position = fault(&error).position;
-        let mut fault = Fault::new(&entry, error);
-        fault.position = position;
-        fault
-    })
+    serde_yaml::from_str(text)
+        .map_err(|error| fault(text, &entry_of(text, &error.to_string()), &error))
 }
 
-fn fault(error: impl std::borrow::Borrow<serde_yaml::Error>) -> Fault {
-    let error = error.borrow();
-    let mut fault = Fault::new("", error);
+fn fault(text: &str, entry: &str, error: &serde_yaml::Error) -> Fault {
+    // These look like spaces, and the parser's own message would not explain them.
+    let lookalike = text.lines().zip(1..).find_map(|(line, number)| {
+        let start = line.trim_start_matches(' ');
+        let what = match () {
+            _ if start.starts_with('\t') => "is indented with a tab",
+            _ if start.starts_with('\u{a0}') || line.contains(":\u{a0}") => "has a no-break space",
+            _ => return None,
+        };
+        Some(format!(" (line {number} {what})"))
+    });
+    let mut fault = Fault::new(entry, format_args!("{error}{}", lookalike.unwrap_or_default()));
     fault.position = error.location().map(|at| (at.line(), at.column()));
     fault
 }

@@ -119,7 +119,8 @@ fn bad_expressions() {
 #[test]
 fn syntax_errors_have_a_position() {
     refused("format: 1\nversions:\n  - a: b: c\n", &["my.yaml:3:9"]);
-    refused("format: 1\nversions:\n\t- 1\n", &["my.yaml:3:1"]);
+    refused("format: 1\nversions:\n\t- 1\n", &["my.yaml:3:1", "line 3 is indented with a tab"]);
+    check("format: 1", "format:\u{a0}1", &["has a no-break space"]);
     refused("", &["format"]);
     refused("- 1", &["a spec"]);
 }
