@@ -7,7 +7,8 @@ use amdgpu_abi_loader::{Binary, Kernel, Target};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::input::{self, MAX_SEGMENT};
-use crate::{names, refused};
+use crate::names::{self, Form};
+use crate::refused;
 
 /// How many alternatives an error lists.
 const LISTED: usize = 12;
@@ -45,8 +46,12 @@ impl KernelChoice {
             objects.iter().filter_map(|o| Some((o, o.kernel(wanted)?))).collect();
         if found.is_empty() {
             let all = objects.iter().flat_map(|o| o.kernels().iter().map(move |k| (o, k)));
-            let is_named = |name| names::bare(name) == wanted || names::demangled(name) == wanted;
-            found = all.filter(|(_, kernel)| is_named(kernel.name())).collect();
+            let mangled = || all.clone().map(|(_, kernel)| kernel.name());
+            let forms = names::demangle_all(mangled(), Form::Bare)
+                .into_iter()
+                .zip(names::demangle_all(mangled(), Form::Full));
+            let named = all.zip(forms).filter(|(_, (bare, full))| bare == wanted || full == wanted);
+            found = named.map(|(kernel, _)| kernel).collect();
         }
         let Some(&(object, kernel)) = found.first() else {
             let unread = errors.first().map_or(String::new(), |e| format!("\n  not read: {e}"));
@@ -71,12 +76,14 @@ impl KernelChoice {
             "by name",
             found.iter().map(|(_, k)| k.name().escape_debug().to_string()).collect(),
         )?;
-        let layout =
-            |kernel: &Kernel| kernel.args().map(|a| (a.offset(), a.size())).collect::<Vec<_>>();
-        let first = layout(kernel);
+        let same = |other: &Kernel| {
+            let mut pairs = other.args().zip(kernel.args());
+            (other.info(), other.args().len()) == (kernel.info(), kernel.args().len())
+                && pairs.all(|(a, b)| a.layout() == b.layout())
+        };
         ensure!(
-            found.iter().all(|(o, k)| o.target() != object.target() || layout(k) == first),
-            "{}: several code objects have a kernel {wanted:?}, with different arguments",
+            found.iter().all(|(other, kernel)| other.target() != object.target() || same(kernel)),
+            "{}: several code objects have a kernel {wanted:?}, and they differ",
             file()
         );
 

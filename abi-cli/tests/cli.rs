@@ -1,5 +1,8 @@
 //! The command as people run it.
 
+#[path = "../../abi-loader/tests/common/mod.rs"]
+mod common;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -144,6 +147,18 @@ fn names_from_a_file_are_escaped() {
 }
 
 #[test]
+fn a_name_that_cannot_be_demangled_in_time_stays_mangled() {
+    let (sh, name) = (Shell::new(), format!("_Z1fDT{}1a", "nw".repeat(40)));
+    let kernel =
+        [&b"\x82\xb5.kernarg_segment_size\0\xa5.name\xd9\x58"[..], name.as_bytes()].concat();
+    sh.write(
+        "slow.o",
+        common::code_object(&[&b"\x81\xaeamdhsa.kernels\x91"[..], &kernel].concat()),
+    );
+    sh.check("inspect --kernel * slow.o", 0, &[&name]);
+}
+
+#[test]
 fn kernarg_and_decode() {
     let sh = Shell::new();
     let report = "@library.so --target gfx90a --kernel report";
@@ -197,6 +212,11 @@ fn a_refused_launch_writes_no_file() {
     check(&format!("{saxpy} --grid 1,1,1,1 --group 1"), 2, "at most three");
     check(&format!("{saxpy} --grid 1 --group 1 --set hidden_grid_dims=1"), 2, "cannot be set");
     check("--target gfx90a --kernel report --grid 1 --group 1", 1, "needs hidden_hostcall_buffer");
+    check(
+        "--target gfx90a --kernel demo::stage<float> --grid 1 --group 1 --dynamic-lds 0xffffffff",
+        1,
+        "group_segment_size",
+    );
     check("--kernel saxpy --grid 1 --group 1", 2, "--target:\n  gfx1100\n  gfx90a");
     check("--kernel absent --grid 1 --group 1", 2, "no kernel \"absent\"");
     assert_eq!(sh.read("out"), None);

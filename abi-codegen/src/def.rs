@@ -23,7 +23,8 @@ pub fn def_table(model: &Model) -> String {
     );
     for layout in &model.layouts {
         let named = layout.name.strip_prefix('v').and_then(|number| number.parse().ok());
-        let number: u8 = named.unwrap_or(layout.versions[0]);
+        let number: u8 =
+            named.filter(|n| layout.versions.contains(n)).unwrap_or(layout.versions[0]);
         out.push('\n');
         for field in &layout.record.fields {
             for kind in model.kinds_of(field) {

@@ -110,6 +110,8 @@ fn a_claimed_size_is_not_believed() {
         &compressed(&plain, limits::DECOMPRESSED_BUNDLE as usize + 1),
         "limit of 2 GiB",
     );
+    let liars = [compressed(b"", limits::DECOMPRESSED_BUNDLE as usize).repeat(9), plain.clone()];
+    assert_eq!(contents(&liars.concat())[9], "gfx1100 v6 copy tiled");
     ends_with_error(&[&plain[..24], &[0xff; 8], &plain[32..]].concat(), "bundle at 0x0");
 }
 
@@ -119,6 +121,7 @@ fn nesting_and_sharing_are_bounded() {
     assert_eq!(contents(&nest(limits::DEPTH - 1, 1)), ["gfx1100 v6 copy tiled"]);
     assert_eq!(contents(&nest(1, 3)).len(), 3);
     ends_with_error(&nest(limits::DEPTH, 1), "nest past the limit");
+    ends_with_error(&bundle(limits::ENTRIES / 2 + 1, b"?").repeat(2), "limit of 262144 entries");
     ends_with_error(&nest(12, 50), "entries overlap");
 }
 

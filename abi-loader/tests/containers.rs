@@ -143,6 +143,22 @@ fn the_most_specific_code_is_chosen() {
 }
 
 #[test]
+fn offload_binaries_are_builds_of_one_unit_until_a_processor_repeats() {
+    let targets = fixture("targets.bin");
+    let images = Binary::parse(&targets).unwrap();
+    let [any, xnack, generic, exact] = [0, 1, 2, 3].map(|index| {
+        let image = &images.images()[index];
+        let strings = format!("triple\0amdgcn-amd-amdhsa\0arch\0{}\0", image.target());
+        let (start, size) = (104 + strings.len(), image.bytes().len());
+        let header =
+            common::words(&[start + size, 32, 40, 1, 72, 2, start, size, 104, 111, 129, 134]);
+        [b"\x10\xff\x10\xad\x01\0\0\0", &header[..], strings.as_bytes(), image.bytes()].concat()
+    });
+    assert_eq!(select(&[generic, exact].concat(), "gfx1200"), "gfx1200");
+    assert_eq!(select(&[any, xnack].concat(), "gfx90a:xnack+"), "gfx90a:xnack+ gfx90a");
+}
+
+#[test]
 fn when_nothing_fits_each_candidate_says_why() {
     assert_eq!(
         select(&fixture("xnack-only.bin"), "gfx90a:xnack-"),

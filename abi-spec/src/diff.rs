@@ -33,7 +33,9 @@ impl fmt::Display for Change {
 
 /// Every change from `old` to `new`.
 pub fn diff(old: &Abi, new: &Abi) -> Vec<Change> {
-    let (old, new) = (entries(old), entries(new));
+    let mut shared: Vec<u8> = old.versions.iter().map(|version| version.number).collect();
+    shared.retain(|&number| new.versions.iter().any(|version| version.number == number));
+    let (old, new) = (entries(old, &shared), entries(new, &shared));
     let (before, after) = (by_name(&old), by_name(&new));
     // The fields of a layout that comes or goes are not changes of their own.
     let stands_alone = |entry: &Entry, others: &HashMap<&str, &Entry>| {
@@ -55,7 +57,7 @@ pub fn diff(old: &Abi, new: &Abi) -> Vec<Change> {
         };
         for (was, now) in was.facts.iter().zip(&entry.facts).filter(|(a, b)| a.value != b.value) {
             match now.verb {
-                REWORDED => note(now.impact, entry, REWORDED),
+                REWORDED | REREAD => note(now.impact, entry, now.verb),
                 verb => {
                     note(now.impact, entry, &format!("{verb} from {} to {}", was.value, now.value))
                 }
@@ -65,7 +67,9 @@ pub fn diff(old: &Abi, new: &Abi) -> Vec<Change> {
     changes
 }
 
+// These changes are too long to show.
 const REWORDED: &str = "text reworded";
+const REREAD: &str = "reads something else";
 
 struct Entry {
     name: String,
@@ -135,7 +139,8 @@ fn record(abi: &Abi, name: &str, record: &Record) -> Vec<Entry> {
     entries
 }
 
-fn entries(abi: &Abi) -> Vec<Entry> {
+/// `shared` has the versions that both specs have.
+fn entries(abi: &Abi, shared: &[u8]) -> Vec<Entry> {
     let mut all = Vec::new();
     for version in &abi.versions {
         let entry = Entry::new(format!("version {}", version.number))
@@ -173,7 +178,7 @@ fn entries(abi: &Abi) -> Vec<Entry> {
     }
     all.extend(abi.packet.iter().flat_map(|packet| record(abi, "packet", &packet.record)));
     launch_entries(abi, &mut all);
-    table_entries(abi, &mut all);
+    table_entries(abi, shared, &mut all);
     all
 }
 
@@ -195,10 +200,14 @@ fn launch_entries(abi: &Abi, all: &mut Vec<Entry>) {
     }
 }
 
-fn table_entries(abi: &Abi, all: &mut Vec<Entry>) {
+fn table_entries(abi: &Abi, shared: &[u8], all: &mut Vec<Entry>) {
     for accessor in &abi.accessors {
         let entry = Entry::new(format!("accessor `{}`", accessor.name));
-        all.push(entry.breaks("type changed", accessor.ty.name()));
+        let read_in = |&version: &u8| {
+            accessor.cases.iter().rfind(|case| case.0 <= version).map(|case| &case.1)
+        };
+        let reads = format!("{:?}", shared.iter().map(read_in).collect::<Vec<_>>());
+        all.push(entry.breaks("type changed", accessor.ty.name()).breaks(REREAD, reads));
     }
     for constant in &abi.constants {
         let entry = Entry::new(format!("constant `{}`", constant.name));

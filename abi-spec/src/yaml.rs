@@ -10,12 +10,17 @@ use crate::{FORMAT, MAX_SPEC_BYTES, raw};
 
 /// The scanner's time is the number of tokens times the depth of brackets, which this bounds.
 const MAX_BRACKETS: usize = 2048;
+const MAX_DIRECTIVES: usize = 16;
 
 pub fn parse(text: &str) -> Checked<raw::Spec> {
     ensure!(text.len() <= MAX_SPEC_BYTES, "", "larger than the limit of {MAX_SPEC_BYTES} bytes");
     let brackets = text.matches(['[', '{']).count();
     ensure!(brackets <= MAX_BRACKETS, "", "more than the limit of {MAX_BRACKETS} opening brackets");
     let text = text.trim_start_matches('\u{feff}');
+    // Its time is also quadratic in directives, of which a spec needs none.
+    let breaks = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+    let directives = text.split(breaks).filter(|line| line.starts_with('%')).count();
+    ensure!(directives <= MAX_DIRECTIVES, "", "more than the limit of {MAX_DIRECTIVES} directives");
 
     let budget = Cell::new(2 * MAX_SPEC_BYTES);
     let document = serde_yaml::Deserializer::from_str(text);

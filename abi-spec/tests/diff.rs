@@ -49,10 +49,17 @@ fn breaking() {
         &[("value: dynamic_lds\n", "value: dims\n")],
         &[&format!("{field}: value changed from `dynamic_lds` to `dims`")],
     );
+    check(
+        &[("[grid_dims, setup % 4]", "[setup % 4]")],
+        &["breaking: accessor `grid_dims`: reads something else"],
+    );
     check(&[("size: 256", "size: 264")], &["breaking: layout v5: resized from 256 to 264"]);
     check(
         &[("      - { name: default_queue, offset: 32, same_as: v5 }\n", "")],
-        &["breaking: layout v4, field `default_queue`: removed"],
+        &[
+            "breaking: layout v4, field `default_queue`: removed",
+            "breaking: accessor `default_queue`: reads something else",
+        ],
     );
     check(
         &[("  - { version: 3, elf_abi_version: 1, layout: v4 }\n", "")],

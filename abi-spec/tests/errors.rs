@@ -84,6 +84,8 @@ fn bad_names() {
         check("name: heap_v1", &format!("name: {name}"), &["layout `v5`", cause]);
     }
     check("kind: hidden_heap_v1", "kind: 'hidden_\"'", &["`heap_v1`", "a-z"]);
+    check("kind: hidden_heap_v1", "kind: hidden_", &["`heap_v1`", "and a name"]);
+    check("__builtin_amdgcn_queue_ptr", "return", &["`queue_ptr`", "__builtin_"]);
     check("kind: hidden_heap_v1", "kind: hidden_none", &["`heap_v1`", "padding"]);
 }
 
@@ -113,6 +115,12 @@ fn bad_expressions() {
         "",
         &["`dynamic_lds_size`", "needs a `value` or a `service`"],
     );
+    check("min: 1", "min: 0", &["input `group`", "at least 1"]);
+    check(
+        "[grid_dims, setup % 4]",
+        "[global_offset_x]",
+        &["accessor `grid_dims`", "more than u32"],
+    );
     check("[grid_dims, setup % 4]", "[grid_dims]", &["accessor `grid_dims`", "version 3"]);
 }
 
@@ -129,6 +137,7 @@ fn syntax_errors_have_a_position() {
 fn limits() {
     refused(&"#".repeat(MAX_SPEC_BYTES + 1), &["limit"]);
     refused(&"[".repeat(100_000), &["brackets"]);
+    refused(&"%TAG !a! b\n".repeat(17), &["directives"]);
     refused(&"- ".repeat(1000), &["recursion limit"]);
     let aliases = format!("a: &a {}\nb:\n{}", "x".repeat(100_000), "- *a\n".repeat(10_000));
     refused(&aliases, &["aliases"]);

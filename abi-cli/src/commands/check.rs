@@ -95,13 +95,18 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     }
 
     let mut warnings = 0;
-    for Finding { severity, file, subject, message } in &report.findings {
-        warnings += usize::from(*severity == Level::Warning);
+    report.findings.retain(|finding| {
+        warnings += usize::from(finding.severity == Level::Warning);
+        finding.severity == Level::Error || warnings <= WARNINGS_SHOWN
+    });
+    let kernels = report.findings.iter().map(|f| f.subject.as_ref().map_or("", |s| &s.kernel));
+    let kernels = names::demangle_all(kernels, names::Form::Full);
+    for (Finding { severity, file, subject, message }, kernel) in
+        report.findings.iter().zip(kernels)
+    {
         match subject {
-            _ if *severity == Level::Warning && warnings > WARNINGS_SHOWN => {}
-            Some(Subject { target_id, kernel, .. }) => {
-                let text =
-                    format!("{file}: {target_id}: kernel {}: {message}", names::demangled(kernel));
+            Some(Subject { target_id, .. }) => {
+                let text = format!("{file}: {target_id}: kernel {kernel}: {message}");
                 writeln!(out, "{severity} {}", Escaped(text))?;
             }
             None => crate::terminal::complain(*severity, message),

@@ -35,12 +35,6 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
     let pattern = args.kernel.as_deref().map(|text| (text, WildMatch::new(text)));
-    let wanted = |kernel: &&Kernel| {
-        pattern.as_ref().is_none_or(|(text, glob)| {
-            let matches = |name: &str| name.contains(text) || glob.matches(name);
-            matches(kernel.name()) || matches(&names::demangled(kernel.name()))
-        })
-    };
     let (mut objects, mut shown, mut messages) = (0, 0, Vec::new());
     if args.json {
         out.write_all(b"{\"code_objects\":[")?;
@@ -49,14 +43,22 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         let file = input::name(path);
         let mut summary = Summary::new();
         let problems = input::each_object(path, args.target.as_ref(), status, |image, object| {
-            let kernels: Vec<_> = object.kernels().iter().filter(wanted).collect();
+            let (kernels, demangled) = match &pattern {
+                Some((text, glob)) => {
+                    matching(object, |name| name.contains(text) || glob.matches(name))
+                }
+                None => (object.kernels().iter().collect(), Vec::new()),
+            };
             shown += kernels.len();
             objects += 1;
             if args.json {
                 out.write_all(if objects == 1 { b"\n" } else { b",\n" })?;
                 as_json(out, &file, image, object, &kernels)?;
             } else if pattern.is_some() {
-                kernels.iter().try_for_each(|kernel| detail(out, &file, image, kernel))?;
+                for (kernel, name) in kernels.iter().zip(demangled) {
+                    writeln!(out, "{BOLD}{}{BOLD:#}", Escaped(name))?;
+                    detail(out, &file, image, kernel)?;
+                }
             } else {
                 summary.entry((object.target().clone(), object.version())).or_default().add(object);
             }
@@ -78,6 +80,17 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         terminal::complain(Level::Warning, format_args!("no kernel matches {text:?}"));
     }
     Ok(())
+}
+
+/// The kernels with a mangled or demangled name that `matches`, and their demangled names.
+fn matching<'o, 'a>(
+    object: &'o CodeObject<'a>,
+    matches: impl Fn(&str) -> bool,
+) -> (Vec<&'o Kernel<'a>>, Vec<String>) {
+    let demangled =
+        names::demangle_all(object.kernels().iter().map(Kernel::name), names::Form::Full);
+    let all = object.kernels().iter().zip(demangled);
+    all.filter(|(kernel, demangled)| matches(kernel.name()) || matches(demangled)).unzip()
 }
 
 type Summary = BTreeMap<(Target, CodeObjectVersion), Counts>;
@@ -119,7 +132,6 @@ fn summarise(out: &mut impl Write, file: &str, summary: &Summary) -> io::Result<
 }
 
 fn detail(out: &mut impl Write, file: &str, image: &Image, kernel: &Kernel) -> io::Result<()> {
-    writeln!(out, "{BOLD}{}{BOLD:#}", Escaped(names::demangled(kernel.name())))?;
     let p = kernel.properties();
     let sizes = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
     let limits = [

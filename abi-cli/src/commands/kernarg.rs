@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use amdgpu_abi::{Dispatch, HiddenKind, LaunchError, PlanError, Services};
+use amdgpu_abi::{Dispatch, FillError, HiddenKind, LaunchError, PlanError, Services};
 use amdgpu_abi_loader::Kernel;
 use anyhow::{Context, Result, ensure};
 
@@ -124,7 +124,12 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             if !args.local.is_empty() {
                 dispatch = plan.bind_locals(&dispatch, &args.local, &mut bytes)?;
             }
-            plan.fill(&dispatch, &mut bytes)
+            // A launch that no packet can describe is refused too. Without --local, the pointers
+            // are the caller's to set, like any explicit argument.
+            match plan.packet(&dispatch) {
+                Ok(_) | Err(FillError::LocalsNotBound) => plan.fill(&dispatch, &mut bytes),
+                Err(error) => Err(error),
+            }
         };
         let name = kernel.name().escape_debug();
         launch().map_err(|error| refused(format!("{file}: kernel {name}: {error}")))?;

@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use amdgpu_abi::lds::{self, Access, Frame, Layout};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::args::number;
@@ -91,7 +91,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let bytes = input::read_start(&args.module, MAX_BYTES + 1)?;
     ensure!(bytes.len() <= MAX_BYTES, "{}: larger than the limit of {MAX_BYTES} bytes", file());
     let text = str::from_utf8(&bytes).with_context(file)?.trim_start_matches('\u{feff}');
-    let module: Module = serde_json::from_str(text).with_context(file)?;
+    let module: Module =
+        serde_json::from_str(text).map_err(|error| anyhow!("{}: {}", file(), Escaped(error)))?;
 
     let variables: Vec<_> = (module.variables.iter())
         .map(|v| lds::Variable { name: &v.name.0, size: v.size, align: v.align })

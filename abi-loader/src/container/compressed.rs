@@ -70,6 +70,8 @@ impl<'a> Header<'a> {
 pub struct Decompressor {
     zstd: Option<DCtx<'static>>,
     spare: Vec<u8>,
+    /// The bytes that it has written so far, which a header that lies cannot raise.
+    pub produced: u64,
 }
 
 impl Decompressor {
@@ -81,6 +83,7 @@ impl Decompressor {
             Method::Zlib => zlib(header.payload, size, &mut plain),
             Method::Zstd => self.zstd(header.payload, size, &mut plain),
         };
+        self.produced += if used.is_ok() { plain.len() } else { plain.capacity().min(size) } as u64;
         let used = used.and_then(|used| match plain.len() == size {
             true => Ok(used),
             false => Err(WRONG_SIZE),

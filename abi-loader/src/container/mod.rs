@@ -5,11 +5,13 @@ mod host;
 mod image;
 mod offload;
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::bytes::little_endian;
 use crate::location::Layer;
+use crate::target::processor_in;
 use crate::{Error, ErrorKind, Location, elf};
 use image::Bytes;
 pub use image::Image;
@@ -18,6 +20,8 @@ pub use image::Image;
 pub mod limits {
     /// The deepest nesting of containers. Real files reach 4.
     pub const DEPTH: usize = 16;
+    /// The most code objects and unreadable entries in a file. Real files reach thousands.
+    pub const ENTRIES: usize = 1 << 18;
     /// The most bytes that one compressed bundle may expand to. Real ones reach tens of megabytes.
     pub const DECOMPRESSED_BUNDLE: u64 = 2 << 30;
     /// The most bytes that all of a file's compressed bundles may expand to.
@@ -32,15 +36,14 @@ pub mod limits {
 pub fn walk<'a>(bytes: &'a [u8], mut visit: impl FnMut(Result<Image<'a>, Error>)) {
     let mut walker = Walker {
         visit: &mut visit,
-        visited: false,
+        visits: 0,
         work: Some(work_for(bytes.len())),
-        decompressed: 0,
         units: 0,
         decompressor: compressed::Decompressor::default(),
     };
     let whole = Part { bytes: Bytes::Input(bytes), location: Location::default(), depth: 0 };
     walker.any(&whole, None);
-    if !walker.visited {
+    if walker.visits == 0 {
         visit(Err(ErrorKind::NoCode.into()));
     }
 }
@@ -116,18 +119,22 @@ fn work_for(bytes: usize) -> u64 {
 
 struct Walker<'a, 'v> {
     visit: &'v mut dyn FnMut(Result<Image<'a>, Error>),
-    visited: bool,
+    visits: usize,
     /// The bytes that may still be passed over, or `None` once a limit has ended the walk.
     work: Option<u64>,
-    decompressed: u64,
     units: usize,
     decompressor: compressed::Decompressor,
 }
 
 impl<'a> Walker<'a, '_> {
     fn emit(&mut self, part: &Part, found: Result<Image<'a>, Error>) {
-        self.visited = true;
-        (self.visit)(found.map_err(|error| error.within(&part.location)));
+        self.visits += 1;
+        if self.visits <= limits::ENTRIES {
+            (self.visit)(found.map_err(|error| error.within(&part.location)));
+        } else if self.work.take().is_some() {
+            let cause = format!("the file has more than the limit of {} entries", limits::ENTRIES);
+            (self.visit)(Err(ErrorKind::Limit(cause).into()));
+        }
     }
 
     fn new_unit(&mut self) -> usize {
@@ -178,8 +185,9 @@ impl<'a> Walker<'a, '_> {
 
     /// Walks containers that follow each other, one per translation unit, with zeroes between.
     fn sequence(&mut self, part: &Part<'a>) -> Result<(), Error> {
-        // A version 1 offload binary holds one image, so its other builds are its neighbours.
-        let neighbours = self.new_unit();
+        // A version 1 offload binary holds one image, so its other builds are its neighbours. A
+        // processor that comes again starts another translation unit.
+        let (mut unit, mut processors) = (self.new_unit(), HashSet::new());
         let mut start = leading_zeroes(&part.bytes);
         while start < part.bytes.len() && self.work.is_some() {
             let format = Format::of(&part.bytes[start..]);
@@ -192,8 +200,16 @@ impl<'a> Walker<'a, '_> {
                 }
                 Format::OffloadBinary => {
                     let binary = inner(Layer::OffloadBinary);
-                    let length =
-                        offload::binary(&binary.bytes, |e| self.entry(&binary, e, neighbours));
+                    let single = offload::holds_one_image(&binary.bytes);
+                    let own = self.new_unit();
+                    let length = offload::binary(&binary.bytes, |entry| {
+                        let processor = processor_in(&String::from_utf8_lossy(entry.name));
+                        if single && (processor.is_none() || !processors.insert(processor.clone()))
+                        {
+                            (unit, processors) = (own, HashSet::from([processor]));
+                        }
+                        self.entry(&binary, entry, if single { unit } else { own });
+                    });
                     (binary, length)
                 }
                 Format::Compressed => {
@@ -238,8 +254,7 @@ impl<'a> Walker<'a, '_> {
     fn compressed(&mut self, part: &Part<'a>) -> Result<usize, Error> {
         let header = compressed::Header::parse(&part.bytes)?;
         let plain = header.check_size().and_then(|size| {
-            self.decompressed += size as u64;
-            if self.decompressed > limits::DECOMPRESSED_FILE {
+            if self.decompressor.produced + size as u64 > limits::DECOMPRESSED_FILE {
                 self.work = None;
                 let limit = limits::DECOMPRESSED_FILE >> 30;
                 let cause = format!("the file's bundles expand past the limit of {limit} GiB");

@@ -1,7 +1,7 @@
 //! Clang's two tables of images: the bundle and the offload binary.
 
-use super::{Entry, integer, span};
-use crate::Error;
+use super::{Entry, integer, limits, span};
+use crate::{Error, ErrorKind};
 
 pub const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 
@@ -14,6 +14,10 @@ const MAX_STRING: usize = 128;
 /// Visits the entries of the bundle that `bytes` start with, and returns its length.
 pub fn bundle(bytes: &[u8], mut visit: impl FnMut(Entry)) -> Result<usize, Error> {
     let count = integer(bytes, BUNDLE_MAGIC.len(), 8)?;
+    if count > limits::ENTRIES as u64 {
+        let cause = format!("a count of {count} entries is past the limit of {}", limits::ENTRIES);
+        return Err(Error::at(BUNDLE_MAGIC.len(), ErrorKind::Limit(cause)));
+    }
     // The whole table first: with a wrong count, what follows it is not entries.
     let mut entries = Vec::new();
     let mut field = BUNDLE_MAGIC.len() + 8;
@@ -32,6 +36,11 @@ pub fn bundle(bytes: &[u8], mut visit: impl FnMut(Entry)) -> Result<usize, Error
     let length = ends.fold(field, usize::max);
     entries.into_iter().for_each(&mut visit);
     Ok(length)
+}
+
+/// Whether the offload binary that `bytes` start with can hold only one image.
+pub fn holds_one_image(bytes: &[u8]) -> bool {
+    integer(bytes, 4, 4) == Ok(1)
 }
 
 /// Visits the entries of the offload binary that `bytes` start with, and returns its length.

@@ -3,7 +3,7 @@
 use super::at_most;
 use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
-use crate::expr::{Axis, Expr, ExprError, Var};
+use crate::expr::{Axis, Expr, ExprError, Op, Var};
 use crate::model::{Abi, Accessor, Field, Read, Type, Version};
 use crate::raw;
 
@@ -18,6 +18,15 @@ pub fn accessors(raw: &[raw::Accessor], abi: &Abi) -> Checked<Vec<Accessor>> {
         let doc = text::prose(entry, "doc", &raw.doc)?;
         for axis in Axis::each(raw.per_axis) {
             let cases = cases(abi, |version| first_read(entry, &raw.reads, axis, abi, version))?;
+            for (version, read) in &cases {
+                let cut = matches!(read, Read::Fields(expr) if is_cut(expr, raw.ty));
+                ensure!(
+                    !cut,
+                    entry,
+                    "in version {version} it reads more than {} holds",
+                    raw.ty.name()
+                );
+            }
             let name = Axis::suffixed(&raw.name, axis);
             accessors.push(Accessor { name, ty: raw.ty, cases, doc: doc.clone() });
         }
@@ -38,6 +47,16 @@ pub fn accessors(raw: &[raw::Accessor], abi: &Abi) -> Checked<Vec<Accessor>> {
         names.claim(&format!("accessor `{name}`"), name)?;
     }
     Ok(accessors)
+}
+
+/// Whether `expr` can be too large for `ty` because a field in it is. A sum of fields that each fit
+/// is trusted, since ranges alone cannot show how they are related.
+fn is_cut(expr: &Expr, ty: Type) -> bool {
+    expr.range().max > ty.range().max
+        && match expr {
+            Expr::Binary(Op::Add, operands, _) => operands.iter().any(|part| is_cut(part, ty)),
+            _ => true,
+        }
 }
 
 fn cases(abi: &Abi, read: impl Fn(&Version) -> Checked<Read>) -> Checked<Vec<(u8, Read)>> {

@@ -60,9 +60,9 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
         );
         if SIZES.contains(&raw.name.as_str()) {
             ensure!(
-                raw.per_axis && raw.ty == Type::U32 && raw.default.is_none(),
+                raw.per_axis && raw.ty == Type::U32 && raw.default.is_none() && raw.min >= Some(1),
                 entry,
-                "must be a `per_axis` u32 without a default"
+                "must be a `per_axis` u32 with a `min` of at least 1 and no default"
             );
         } else {
             ensure!(raw.default.is_some(), entry, "needs a `default`");

@@ -192,9 +192,9 @@ impl<'a> Builder<'a> {
         let ty = raw.ty.ok_or_else(|| Fault::new(entry, "needs a `type`"))?;
         let metadata_name = raw.kind.clone().unwrap_or_else(|| format!("hidden_{name}"));
         ensure!(
-            metadata_name.starts_with("hidden_") && metadata_name != "hidden_none",
+            metadata_name.strip_prefix("hidden_").is_some_and(|rest| !["", "none"].contains(&rest)),
             entry,
-            "its kind must start with `hidden_`, and `hidden_none` is padding"
+            "its kind must be `hidden_` and a name, and `hidden_none` is padding"
         );
         ensure!(
             raw.value.is_none() || raw.service.is_none(),
@@ -210,6 +210,11 @@ impl<'a> Builder<'a> {
             raw.builtin.is_none() || (ty == Type::Address && raw.service.is_some()),
             entry,
             "only a service of type `address` can have a `builtin`"
+        );
+        ensure!(
+            raw.builtin.as_ref().is_none_or(|builtin| builtin.starts_with("__builtin_")),
+            entry,
+            "a `builtin` must start with `__builtin_`"
         );
         let value =
             raw.value.as_ref().map(|text| launch::field_value(entry, text, ty, self.launch));
