@@ -16,6 +16,10 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
+#if AMDGPU_SPEC_FINGERPRINT != 0xc61b17edu
+#error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
+#endif
+
 /** A kernel, which belongs to its object. */
 typedef struct amdgpu_kernel amdgpu_kernel;
 
@@ -244,6 +248,11 @@ extern "C" {
  * are equal when divided by 1000.
  */
 uint32_t amdgpu_loader_version(void);
+
+/**
+ * The `AMDGPU_SPEC_FINGERPRINT` that the library was built with. It must be the header's.
+ */
+uint32_t amdgpu_loader_spec_fingerprint(void);
 
 /**
  * A status in a few words. The text is never null and is not to be freed.

@@ -21,3 +21,9 @@ pub const AMDGPU_LOADER_VERSION: u32 = 1000;
 pub extern "C" fn amdgpu_loader_version() -> u32 {
     AMDGPU_LOADER_VERSION
 }
+
+/// The `AMDGPU_SPEC_FINGERPRINT` that the library was built with. It must be the header's.
+#[unsafe(no_mangle)]
+pub extern "C" fn amdgpu_loader_spec_fingerprint() -> u32 {
+    amdgpu_abi::FINGERPRINT
+}

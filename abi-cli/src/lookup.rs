@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::input::{self, MAX_SEGMENT};
 use crate::names::{self, Form};
 use crate::refused;
+use crate::terminal::Escaped;
 
 /// How many alternatives an error lists.
 const LISTED: usize = 12;
@@ -41,29 +42,39 @@ impl KernelChoice {
             .filter_map(|image| image.parse().map_err(|e| errors.push(e)).ok())
             .collect();
 
-        let wanted = self.kernel.as_str();
+        let wanted = self.kernel.strip_suffix(".kd").unwrap_or(&self.kernel);
         let mut found: Vec<_> =
             objects.iter().filter_map(|o| Some((o, o.kernel(wanted)?))).collect();
+        let mut similar = BTreeSet::new();
         if found.is_empty() {
             let all = objects.iter().flat_map(|o| o.kernels().iter().map(move |k| (o, k)));
-            let mangled = || all.clone().map(|(_, kernel)| kernel.name());
-            let forms = names::demangle_all(mangled(), Form::Bare)
-                .into_iter()
-                .zip(names::demangle_all(mangled(), Form::Full));
-            let named = all.zip(forms).filter(|(_, (bare, full))| bare == wanted || full == wanted);
+            let [bare, full] = [Form::Bare, Form::Full].map(|form| {
+                names::demangle_all(all.clone().map(|(_, kernel)| kernel.name()), form)
+            });
+            let named = all
+                .zip(bare.iter().zip(&full))
+                .filter(|(_, (bare, full))| *bare == wanted || *full == wanted);
             found = named.map(|(kernel, _)| kernel).collect();
+            let any_similar = bare.iter().any(|name| name.contains(wanted));
+            similar.extend(bare.into_iter().filter(|name| !any_similar || name.contains(wanted)));
         }
+        let list = |options: &BTreeSet<String>| {
+            let more =
+                (options.len() > LISTED).then(|| format!("and {} more", options.len() - LISTED));
+            let lines = options.iter().take(LISTED).chain(&more);
+            lines.map(|option| format!("\n  {}", Escaped(option))).collect::<String>()
+        };
         let Some(&(object, kernel)) = found.first() else {
-            let unread = errors.first().map_or(String::new(), |e| format!("\n  not read: {e}"));
-            bail!("{}: no kernel {wanted:?}; `inspect --kernel '*'` lists them{unread}", file());
+            let unread = errors.first().map_or(String::new(), |e| format!("\nnot read: {e}"));
+            let names = if similar.is_empty() { " none".into() } else { list(&similar) };
+            bail!("{}: no kernel {wanted:?}; it has{names}{unread}", file());
         };
 
-        let choose = |what: &str, options: BTreeSet<String>| {
-            let count = options.len();
-            let list: String = options.iter().take(LISTED).map(|o| format!("\n  {o}")).collect();
+        let choose = |how: &str, options: BTreeSet<String>| {
+            let list = list(&options);
             ensure!(
-                count == 1,
-                "{}: {wanted:?} is ambiguous; choose one of {count} {what}:{list}",
+                options.len() == 1,
+                "{}: {wanted:?} is ambiguous; choose one {how}:{list}",
                 file()
             );
             Ok(())
@@ -72,10 +83,7 @@ impl KernelChoice {
         if self.target.is_none() {
             choose("with --target", targets.collect())?;
         }
-        choose(
-            "by name",
-            found.iter().map(|(_, k)| k.name().escape_debug().to_string()).collect(),
-        )?;
+        choose("by name", found.iter().map(|(_, k)| k.name().to_owned()).collect())?;
         let same = |other: &Kernel| {
             let mut pairs = other.args().zip(kernel.args());
             (other.info(), other.args().len()) == (kernel.info(), kernel.args().len())

@@ -2,11 +2,11 @@
 
 mod args;
 mod commands;
+mod describe;
 mod input;
 mod json;
 mod lookup;
 mod names;
-mod segment;
 mod terminal;
 
 use std::io::{self, BufWriter, Write};

@@ -218,7 +218,15 @@ fn a_refused_launch_writes_no_file() {
         "group_segment_size",
     );
     check("--kernel saxpy --grid 1 --group 1", 2, "--target:\n  gfx1100\n  gfx90a");
-    check("--kernel absent --grid 1 --group 1", 2, "no kernel \"absent\"");
+    check("--kernel absent --grid 1 --group 1", 2, "no kernel \"absent\"; it has\n  clear");
+    check("--kernel stage --grid 1 --group 1", 2, "it has\n  demo::stage<float>\n");
+    check(&format!("{saxpy} --grid 2048 --group 2048"), 1, "at most 1024 work-items");
+    sh.write("own.o", std::fs::read(Path::new(FIXTURES).join("oddities.o")).unwrap());
+    sh.check(
+        "kernarg own.o --kernel slack --grid 1 --group 1 --out ./own.o",
+        2,
+        &["would overwrite"],
+    );
     assert_eq!(sh.read("out"), None);
 }
 

@@ -4,6 +4,7 @@
 mod c;
 mod def;
 mod expr;
+mod fingerprint;
 #[cfg(feature = "files")]
 mod json;
 mod markdown;
@@ -14,6 +15,7 @@ mod words;
 
 pub use c::c_header;
 pub use def::def_table;
+pub use fingerprint::fingerprint;
 #[cfg(feature = "files")]
 pub use json::json;
 pub use markdown::markdown;

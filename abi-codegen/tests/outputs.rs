@@ -28,6 +28,21 @@ fn json_spells_out_fields_and_reserved_ranges() {
     assert_eq!(v5["reserved"][0], serde_json::json!({"offset": 24, "size": 16}));
 }
 
+#[test]
+fn headers_of_different_specs_cannot_be_mixed() {
+    let moved = Model::parse("moved.yaml", &BUILT_IN.replace("offset: 28", "offset: 48")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let after_built_in = |model: &Model| {
+        let text = c_header(&Model::built_in().unwrap()) + &c_header(model);
+        std::fs::write(folder.path().join("two.c"), text).unwrap();
+        let output =
+            Command::new("cc").args(["-fsyntax-only", "two.c"]).current_dir(&folder).output();
+        String::from_utf8(output.unwrap().stderr).unwrap()
+    };
+    assert!(after_built_in(&moved).contains("from another spec"));
+    assert_eq!(after_built_in(&hostile()), "");
+}
+
 const HOSTILE: &str = r#"```x */ BROKEN /* ??/ \ " @checks@ {0} %s <script> [a](b) | é **/ \"#;
 
 fn hostile() -> Model {

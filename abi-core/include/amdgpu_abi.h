@@ -10,8 +10,14 @@
  * Offsets and sizes are in bytes. Reserved bytes are zero. The device is little-endian: the
  * functions write that order on any host, while the structs have the host's.
  */
+#if defined(AMDGPU_ABI_H) && AMDGPU_SPEC_FINGERPRINT != 0xc61b17edu
+#error "an amdgpu_abi.h from another spec was included before this one"
+#endif
 #ifndef AMDGPU_ABI_H
 #define AMDGPU_ABI_H
+
+/* This changes whenever the structs or the AMDGPU_HIDDEN_ bits do. */
+#define AMDGPU_SPEC_FINGERPRINT 0xc61b17edu
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -1042,17 +1048,17 @@ AMDGPU_ABI_HOT void amdgpu_abi_write_block(amdgpu_u32 version, amdgpu_u64 listed
 /* For a block of any size. A field that its end cuts is zero, and so is what follows the layout. */
 AMDGPU_ABI_INLINE void amdgpu_abi_write_sized(amdgpu_u32 version, amdgpu_u64 listed,
     const amdgpu_services *services, const amdgpu_dispatch *dispatch, unsigned char *block,
-    amdgpu_u32 size) {
+    amdgpu_size size) {
   if (size == amdgpu_block_size(version)) {
     amdgpu_abi_write_block(version, listed, services, dispatch, block);
   } else if (size) {
     unsigned char full[AMDGPU_IMPLICIT_ARGS_V5_SIZE] = {0};
     const amdgpu_u64 within = amdgpu_hidden_within(version, size);
-    amdgpu_u32 used = size < sizeof full ? size : AMDGPU_ABI_U32(sizeof full);
+    amdgpu_size used = size < sizeof full ? size : sizeof full;
     while (used && amdgpu_hidden_within(version, used - 1) == within) used--;
     amdgpu_abi_write_block(version, listed, services, dispatch, full);
-    for (amdgpu_u32 i = 0; i < used; i++) block[i] = full[i];
-    for (amdgpu_u32 i = used; i < size; i++) block[i] = 0;
+    for (amdgpu_size i = 0; i < used; i++) block[i] = full[i];
+    for (amdgpu_size i = used; i < size; i++) block[i] = 0;
   }
 }
 
@@ -1092,7 +1098,7 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_block(
 /* One call for a runtime that does not read kernel metadata: fills the `size` bytes at `block`
  * with what fits of a version's block. It cannot know what the kernel needs or allows, so a
  * service that is missing is null; a plan checks both. */
-AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_implicit_args(void *block, amdgpu_u32 size,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_implicit_args(void *block, amdgpu_size size,
     amdgpu_u32 version, const amdgpu_dispatch *dispatch, const amdgpu_services *services) {
   unsigned char *bytes = AMDGPU_ABI_CAST(unsigned char *, block);
   const amdgpu_u64 listed = amdgpu_hidden_within(version, size);
@@ -1159,7 +1165,8 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_packet(const amdgpu_kernel_info *__rest
 /* These serve every version from one bitcode library. They test __oclc_ABI_version, which linking
  * one of AMD's oclc_abi_version_N.bc folds away; build such a library with
  * `-Xclang -mcode-object-version=none`. Or define AMDGPU_CODE_OBJECT_VERSION, for example as 5, to
- * the version that you compile for. Once optimised, a kernel lists only the pointers it asks for. */
+ * the version that you compile for; nothing can check that the two agree. From clang 19 on, an
+ * optimised kernel lists only the pointers that it asks for. */
 #if defined(__AMDGCN__)
 
 #if defined(AMDGPU_ABI_OPENCL)
@@ -1282,7 +1289,8 @@ AMDGPU_ABI_DEVICE amdgpu_u32 amdgpu_get_grid_dims(void) {
 }
 
 /* The buffer for buffered printf: a 32-bit count of used bytes, a 32-bit capacity, then the
- * records. */
+ * records. Asking for it does not make a kernel list it: it is valid only in code compiled with
+ * printf. */
 AMDGPU_ABI_DEVICE AMDGPU_ABI_GLOBAL void *amdgpu_get_printf_buffer(void) {
   if (AMDGPU_ABI_SINCE(5))
     return AMDGPU_ABI_POINTER(AMDGPU_ABI_BLOCK(v5, printf_buffer));

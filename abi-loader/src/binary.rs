@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
+use amdgpu_abi::Processor;
+
 use crate::{Error, Image, Mismatch, Target, walk};
 
 /// How many unreadable entries a [`NoMatch`] displays.
@@ -66,7 +68,7 @@ impl<'a> Binary<'a> {
 }
 
 /// A file with no code for a device.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NoMatch {
     /// The device.
@@ -80,6 +82,9 @@ pub struct NoMatch {
 impl fmt::Display for NoMatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "no code object runs on {}", self.device)?;
+        if Processor::from_name(self.device.processor()).is_none() {
+            f.write_str(", which is no processor that this release knows")?;
+        }
         self.candidates.iter().try_for_each(|(target, why)| write!(f, "\n  {target}: {why}"))?;
         self.unreadable.iter().take(SHOWN).try_for_each(|error| write!(f, "\n  {error}"))?;
         match self.unreadable.len().saturating_sub(SHOWN) {

@@ -7,7 +7,7 @@ use amdgpu_abi::VersionError;
 use crate::Location;
 
 /// A file, or one entry of it, that cannot be read. Names in it are displayed escaped.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<(Location, Option<u64>, ErrorKind)>);
 
 /// Why a file or an entry cannot be read.
@@ -98,3 +98,15 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Makes `Debug` print the message, since that is what `?` in `main` and `unwrap` show.
+macro_rules! debug_as_display {
+    ($($error:ty),+) => {$(
+        impl fmt::Debug for $error {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+    )+};
+}
+debug_as_display!(Error, crate::BadTargetId, crate::KernelError, crate::NoMatch);

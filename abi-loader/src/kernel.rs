@@ -164,7 +164,7 @@ impl fmt::Debug for Argument<'_> {
 }
 
 /// A kernel that cannot be planned.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("kernel {}: {cause}", kernel.escape_debug())]
 pub struct KernelError {
     /// The kernel's name.

@@ -171,7 +171,7 @@ impl fmt::Display for Target {
 }
 
 /// Text that is not a target id.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0:?} is not a target id, such as gfx1100 or gfx90a:sramecc+:xnack-")]
 pub struct BadTargetId(String);
 

@@ -125,7 +125,10 @@ fn record(abi: &Abi, name: &str, record: &Record) -> Vec<Entry> {
     let field = |field: &Field| {
         let mut entry = Entry::new(format!("{name}, field `{}`", field.name));
         entry.parent = Some(name.to_owned());
-        entry.added.1 = format!("added, using bytes {} to {}", field.offset, field.end() - 1);
+        entry.added.1 = format!("added in bytes {} to {}", field.offset, field.end() - 1);
+        if field.since > 0 {
+            entry.added.1 += &format!(", from version {} on", field.since);
+        }
         let kinds: Vec<_> = abi.kinds_of(field).map(|kind| &*kind.metadata_name).collect();
         entry
             .breaks("moved", field.offset)

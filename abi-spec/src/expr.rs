@@ -174,7 +174,9 @@ pub(crate) enum ExprError {
 impl fmt::Display for ExprError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::UnknownName(name) => write!(f, "unknown name `{name}`"),
+            Self::UnknownName(name) => {
+                write!(f, "unknown name `{name}` (one that is `per_axis` ends in _x, _y or _z)")
+            }
             Self::Other(cause) => f.write_str(cause),
         }
     }

@@ -1,14 +1,17 @@
 //! Changes to the spec, and whether each breaks anything.
 
-use amdgpu_abi_spec::{BUILT_IN, Model, diff};
+use amdgpu_abi_spec::{Model, diff};
+
+const SPEC: &str = include_str!("format-1.yaml");
 
 #[track_caller]
 fn check(edits: &[(&str, &str)], expected: &[&str]) {
-    let edited = edits.iter().fold(BUILT_IN.to_owned(), |text, (old, new)| {
+    let edited = edits.iter().fold(SPEC.to_owned(), |text, (old, new)| {
         assert!(text.contains(old), "the spec has no {old:?}");
         text.replacen(old, new, 1)
     });
-    let changes = diff(&Model::built_in().unwrap(), &Model::parse("new.yaml", &edited).unwrap());
+    let changes =
+        diff(&Model::parse("old.yaml", SPEC).unwrap(), &Model::parse("new.yaml", &edited).unwrap());
     assert_eq!(changes.iter().map(ToString::to_string).collect::<Vec<_>>(), expected);
 }
 
@@ -21,7 +24,7 @@ fn compatible() {
     );
     check(
         &[(FIELD, &added)],
-        &["compatible: layout v5, field `extra`: added, using bytes 248 to 255"],
+        &["compatible: layout v5, field `extra`: added in bytes 248 to 255, from version 5 on"],
     );
     check(
         &[("versions:\n", "versions:\n  - { version: 90, elf_abi_version: 88, layout: v5 }\n")],

@@ -1,6 +1,8 @@
 //! Each way to break a spec gets an error that names the file, the entry and the cause.
 
-use amdgpu_abi_spec::{BUILT_IN, MAX_SPEC_BYTES, Model, diff};
+use amdgpu_abi_spec::{MAX_SPEC_BYTES, Model, diff};
+
+const SPEC: &str = include_str!("format-1.yaml");
 
 #[track_caller]
 fn refused(text: &str, expected: &[&str]) {
@@ -10,11 +12,11 @@ fn refused(text: &str, expected: &[&str]) {
     assert!(!message.contains(char::is_control), "{message:?}");
 }
 
-/// The built-in spec with its first `old` replaced.
+/// The spec with its first `old` replaced.
 #[track_caller]
 fn check(old: &str, new: &str, expected: &[&str]) {
-    assert!(BUILT_IN.contains(old), "the spec has no {old:?}");
-    refused(&BUILT_IN.replacen(old, new, 1), expected);
+    assert!(SPEC.contains(old), "the spec has no {old:?}");
+    refused(&SPEC.replacen(old, new, 1), expected);
 }
 
 #[test]
@@ -150,13 +152,13 @@ fn limits() {
 
 #[test]
 fn a_file_as_people_save_it_is_the_same_spec() {
-    let clean = Model::built_in().unwrap();
-    let bare = &BUILT_IN[BUILT_IN.find("format: 1").unwrap()..];
+    let clean = Model::parse("old.yaml", SPEC).unwrap();
+    let bare = &SPEC[SPEC.find("format: 1").unwrap()..];
     for text in [
-        BUILT_IN.replace('\n', "\r\n"),
+        SPEC.replace('\n', "\r\n"),
         format!("\u{feff}{bare}"),
-        format!("---\n{}", BUILT_IN.replace('\n', "  \n")),
-        BUILT_IN.replace(" / ", "/"),
+        format!("---\n{}", SPEC.replace('\n', "  \n")),
+        SPEC.replace(" / ", "/"),
     ] {
         assert_eq!(diff(&clean, &Model::parse("saved.yaml", &text).unwrap()), []);
     }

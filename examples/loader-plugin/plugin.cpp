@@ -55,7 +55,8 @@ static void launch(const amdgpu_kernel *kernel) {
 }
 
 static void run(const char *path, const char *device) {
-  if (amdgpu_loader_version() / 1000 != AMDGPU_LOADER_VERSION / 1000)
+  if (amdgpu_loader_version() / 1000 != AMDGPU_LOADER_VERSION / 1000 ||
+      amdgpu_loader_spec_fingerprint() != AMDGPU_SPEC_FINGERPRINT)
     throw std::runtime_error("the library does not match its header");
   std::ifstream stream(path, std::ios::binary);
   if (!stream) throw std::runtime_error("cannot open it");

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use amdgpu_abi_codegen::fingerprint;
 use amdgpu_abi_spec::{Impact, Model, diff};
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
@@ -20,14 +21,8 @@ pub fn run(root: &Path, new: &Model, rev: &str) -> Result<bool> {
     }
     let breaking = changes.iter().filter(|change| change.impact == Impact::Breaking).count();
     println!("since {rev}: {} compatible, {breaking} breaking", changes.len() - breaking);
-    if c_interface(&old) != c_interface(new) {
+    if fingerprint(&old) != fingerprint(new) {
         println!("note: the C library's bits or structs change, so release a new minor version");
     }
     Ok(breaking == 0)
-}
-
-/// What numbers the `AMDGPU_HIDDEN_` bits, and lays out the structs that C passes to the library.
-fn c_interface(model: &Model) -> Vec<&str> {
-    let inputs = model.launch.iter().flat_map(|launch| &launch.inputs).map(|input| &*input.name);
-    model.kinds.iter().map(|kind| &*kind.name).chain(inputs).collect()
 }

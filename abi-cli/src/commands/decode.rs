@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 
 use crate::lookup::KernelChoice;
 use crate::terminal::Level;
-use crate::{Status, input, refused, segment};
+use crate::{Status, describe, input, refused};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -29,7 +29,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         if !decoded.inconsistencies.is_empty() {
             *status = Status::Fault;
         }
-        segment::show(out, kernel, Some(&dump))?;
+        describe::arguments(out, kernel, Some(&dump))?;
         if let Some(dispatch) = decoded.dispatch {
             let sizes =
                 |all: [u32; 3]| all.map(|n| n.to_string())[..dispatch.dims() as usize].join(",");

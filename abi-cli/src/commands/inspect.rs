@@ -11,7 +11,7 @@ use wildmatch::WildMatch;
 
 use crate::json::{self, List};
 use crate::terminal::{self, BOLD, DIM, Escaped, Level, count};
-use crate::{Status, input, names, segment};
+use crate::{Status, describe, input, names};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -133,17 +133,6 @@ fn summarise(out: &mut impl Write, file: &str, summary: &Summary) -> io::Result<
 
 fn detail(out: &mut impl Write, file: &str, image: &Image, kernel: &Kernel) -> io::Result<()> {
     let p = kernel.properties();
-    let sizes = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
-    let limits = [
-        (
-            p.max_flat_workgroup_size != 0,
-            format!("at most {} work-items a group", p.max_flat_workgroup_size),
-        ),
-        (p.reqd_workgroup_size != [0; 3], format!("groups of {}", sizes(p.reqd_workgroup_size))),
-        (p.max_num_workgroups != [0; 3], format!("at most {} groups", sizes(p.max_num_workgroups))),
-        (p.uniform_work_group_size, "no partial groups".into()),
-    ];
-    let limits: Vec<_> = limits.into_iter().filter(|limit| limit.0).map(|limit| limit.1).collect();
     let segments = format!(
         "kernarg {} (aligned to {}), group {}, private {}{}",
         kernel.kernarg_segment_size(),
@@ -157,13 +146,13 @@ fn detail(out: &mut impl Write, file: &str, image: &Image, kernel: &Kernel) -> i
         ("target", format!("{}, version {}", image.target(), image.version())),
         ("in", format!("{file}: {}", image.location())),
         ("segments", segments),
-        ("limits", limits.join("; ")),
+        ("limits", describe::limits(kernel)),
         ("needs", kernel.needs().to_string()),
     ] {
         let text = if text.is_empty() { "none" } else { &text };
         writeln!(out, "  {DIM}{label:9}{DIM:#}{}", Escaped(text))?;
     }
-    segment::show(out, kernel, None)?;
+    describe::arguments(out, kernel, None)?;
     writeln!(out)
 }
 

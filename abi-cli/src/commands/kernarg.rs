@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 
 use crate::args::number;
 use crate::lookup::KernelChoice;
-use crate::{input, refused, segment};
+use crate::terminal::{Level, complain};
+use crate::{describe, input, refused};
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("size").required(true)), after_help = "\
@@ -105,6 +106,14 @@ impl Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    let real = |path: &PathBuf| path.canonicalize().ok();
+    if let Some(out) = args.out.as_ref().and_then(real) {
+        ensure!(
+            Some(&out) != real(&args.kernel.file).as_ref(),
+            "--out would overwrite {}",
+            input::name(&out)
+        );
+    }
     let mut services = Services::new();
     for &(kind, value) in &args.set {
         services.set(kind, value).context("--set")?;
@@ -132,10 +141,27 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             }
         };
         let name = kernel.name().escape_debug();
-        launch().map_err(|error| refused(format!("{file}: kernel {name}: {error}")))?;
+        launch().map_err(|error| {
+            let hint = match error {
+                FillError::Launch(
+                    LaunchError::SizeInUnusedDimension(_) | LaunchError::OffsetInUnusedDimension(_),
+                ) => "\n  the launch has as many dimensions as --grid or --blocks has sizes".into(),
+                FillError::Launch(_) if args.dispatch().is_ok() => {
+                    format!("\n  its limits: {}", describe::limits(kernel))
+                }
+                _ => String::new(),
+            };
+            refused(format!("{file}: kernel {name}: {error}{hint}"))
+        })?;
+        if plan.local_args() > args.local.len() && args.initial.is_none() {
+            complain(
+                Level::Warning,
+                "the local pointers are 0, like every explicit argument; --local lays them out",
+            );
+        }
         match &args.out {
             Some(path) => std::fs::write(path, bytes).with_context(|| input::name(path)),
-            None => Ok(segment::show(out, kernel, Some(&bytes))?),
+            None => Ok(describe::arguments(out, kernel, Some(&bytes))?),
         }
     })
 }

@@ -43,7 +43,13 @@ pub fn c_header(model: &Model) -> String {
     if !model.accessors.is_empty() {
         sections.push(device::device(model));
     }
-    let values = [("licence", LICENCE), ("notice", NOTICE), ("sections", &sections.join("\n"))];
+    let fingerprint = format!("{:#010x}u", crate::fingerprint(model));
+    let values = [
+        ("licence", LICENCE),
+        ("fingerprint", &fingerprint),
+        ("notice", NOTICE),
+        ("sections", &sections.join("\n")),
+    ];
     text::fill(include_str!("header.h.in"), &values)
 }
 

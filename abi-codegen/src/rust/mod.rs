@@ -17,10 +17,12 @@ use crate::text;
 
 /// The items that `define_abi!` expands to.
 pub fn rust_tokens(model: &Model) -> TokenStream {
-    let header = crate::c_header(model);
+    let (header, fingerprint) = (crate::c_header(model), crate::fingerprint(model));
     let mut items = quote! {
         /// The text of the C header for the same spec, for a build script to write out.
         pub const C_HEADER: &str = #header;
+        /// That header's `AMDGPU_SPEC_FINGERPRINT`, which changes whenever its structs or bits do.
+        pub const FINGERPRINT: u32 = #fingerprint;
     };
     items.extend([version::versions(model), kind::kinds(model)]);
     items.extend(model.layouts.iter().map(|layout| record::layout(model, layout)));

@@ -189,7 +189,7 @@ impl fmt::Display for FillError {
                 f.write_str("the kernel's local pointer arguments have no LDS yet: bind them first")
             }
             Self::WrongLocalCount { expected } => {
-                write!(f, "the kernel needs a size for each of its {expected} local pointers")
+                write!(f, "give one size for each local pointer; the kernel has {expected}")
             }
             Self::EmptyLocal { index } => write!(f, "local pointer {index} has a size of 0"),
             Self::LocalsTooLarge => f.write_str("the local pointers' memory ends past 4 GiB"),

@@ -4,7 +4,7 @@ use super::at_most;
 use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Axis, Expr, ExprError, Op, Var};
-use crate::model::{Abi, Accessor, Field, Read, Type, Version};
+use crate::model::{Abi, Accessor, Field, Listed, Read, Type, Version};
 use crate::raw;
 
 /// The accessors that the spec lists, then one for each service that is a pointer.
@@ -39,7 +39,13 @@ pub fn accessors(raw: &[raw::Accessor], abi: &Abi) -> Checked<Vec<Accessor>> {
                 None => kind.builtin.clone().map_or(Read::Absent, Read::Builtin),
             })
         })?;
-        let (name, doc) = (kind.name.clone(), kind.doc.clone());
+        let (name, mut doc) = (kind.name.clone(), kind.doc.clone());
+        if kind.listed != Listed::Always {
+            let when = kind.listed.name().replace('_', " ");
+            doc += &format!(
+                " Asking for it does not make a kernel list it: it is valid only in code compiled {when}."
+            );
+        }
         accessors.push(Accessor { name, ty: kind.ty, cases, doc });
     }
     let mut names = Names::new("");

@@ -1,4 +1,4 @@
-//! A kernel's arguments as a table, with or without their values.
+//! A kernel for people: its arguments, with or without their values, and its limits.
 
 use std::io::{self, Write};
 
@@ -11,7 +11,7 @@ use crate::terminal;
 const SHOWN: usize = 16;
 
 /// Prints each argument, with its value if there is a `segment` to take it from.
-pub fn show(out: &mut impl Write, kernel: &Kernel, segment: Option<&[u8]>) -> io::Result<()> {
+pub fn arguments(out: &mut impl Write, kernel: &Kernel, segment: Option<&[u8]>) -> io::Result<()> {
     let row = |arg: Argument| {
         let declared = [arg.type_name(), arg.name()].into_iter().flatten().collect::<Vec<_>>();
         let mut row =
@@ -44,4 +44,20 @@ fn value(kernel: &Kernel, arg: &Argument, segment: &[u8]) -> String {
         (ArgKind::Hidden(kind), number) if !kind.is_service() => number.to_string(),
         (_, bits) => format!("{bits:#x}"),
     }
+}
+
+/// The launches that a kernel allows, in words, or nothing if it allows any.
+pub fn limits(kernel: &Kernel) -> String {
+    let p = kernel.properties();
+    let sizes = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
+    let limits = [
+        (
+            p.max_flat_workgroup_size != 0,
+            format!("at most {} work-items a group", p.max_flat_workgroup_size),
+        ),
+        (p.reqd_workgroup_size != [0; 3], format!("groups of {}", sizes(p.reqd_workgroup_size))),
+        (p.max_num_workgroups != [0; 3], format!("at most {} groups", sizes(p.max_num_workgroups))),
+        (p.uniform_work_group_size, "no partial groups".into()),
+    ];
+    limits.into_iter().filter(|limit| limit.0).map(|limit| limit.1).collect::<Vec<_>>().join("; ")
 }
