@@ -70,6 +70,10 @@ fn any_nesting() {
     assert_eq!(contents(&bytes), contents(&fixture("archive.a")));
     // It compresses past the ratio that the first buffer allows for.
     let padded = [inner, vec![0; 1 << 22]].concat();
+    let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::best());
+    std::io::Write::write_all(&mut zlib, &padded).unwrap();
+    let header = [&b"CCOB\x01\0\0\0"[..], &(padded.len() as u32).to_le_bytes(), &[0; 8]].concat();
+    assert_eq!(contents(&[header, zlib.finish().unwrap()].concat()), contents(&bytes));
     assert_eq!(contents(&compressed(&padded, padded.len())), contents(&bytes));
 }
 

@@ -4,6 +4,7 @@
 //! times as long as decompressing.
 
 use flate2::{Decompress, FlushDecompress, Status};
+use memmap2::MmapMut;
 use zstd::zstd_safe::{self, DCtx, zstd_sys::ZSTD_ErrorCode};
 
 use super::{integer, limits, span};
@@ -65,86 +66,82 @@ impl<'a> Header<'a> {
     }
 }
 
-/// Keeps its context and its last buffer, since fresh pages cost as much as the decompression.
+/// Keeps its context and its last buffer, since fresh pages cost more than the decompression.
 #[derive(Default)]
 pub struct Decompressor {
     zstd: Option<DCtx<'static>>,
-    spare: Vec<u8>,
+    spare: Option<MmapMut>,
     /// The bytes that it has written so far, which a header that lies cannot raise.
     pub produced: u64,
 }
 
+/// How an attempt ends: the compressed bytes used and the plain ones written, `None` if those did
+/// not fit, or why it failed.
+type Attempt = Result<Option<(usize, usize)>, &'static str>;
+
 impl Decompressor {
-    /// The plain bytes, and where the stream ended, counted from the header's start.
-    pub fn run(&mut self, header: &Header, size: usize) -> Result<(Vec<u8>, usize), Error> {
-        let mut plain = std::mem::take(&mut self.spare);
-        plain.clear();
-        let used = match header.method {
-            Method::Zlib => zlib(header.payload, size, &mut plain),
-            Method::Zstd => self.zstd(header.payload, size, &mut plain),
-        };
-        self.produced += if used.is_ok() { plain.len() } else { plain.capacity().min(size) } as u64;
-        let used = used.and_then(|used| match plain.len() == size {
-            true => Ok(used),
-            false => Err(WRONG_SIZE),
-        });
-        match used {
-            Ok(used) => Ok((plain, header.size + used)),
-            Err(cause) => {
-                Err(Error::malformed(header.size, format_args!("decompression: {cause}")))
+    /// A buffer that starts with the `size` plain bytes, and where the stream ended, counted from
+    /// the header's start.
+    pub fn run(&mut self, header: &Header, size: usize) -> Result<(MmapMut, usize), Error> {
+        let fail = |cause| Error::malformed(header.size, format_args!("decompression: {cause}"));
+        let mut room = header.payload.len().saturating_mul(FIRST_RATIO).min(size);
+        loop {
+            let mut buffer = match self.spare.take().filter(|spare| spare.len() >= room) {
+                Some(spare) => spare,
+                None => allocate(room).map_err(|_| fail("out of memory"))?,
+            };
+            room = buffer.len().min(size);
+            let attempt = match header.method {
+                Method::Zlib => zlib(header.payload, &mut buffer[..room]),
+                Method::Zstd => self.zstd(header.payload, &mut buffer[..room]),
+            };
+            if attempt == Ok(None) && room < size {
+                room = room.max(1).saturating_mul(4).min(size);
+                continue;
             }
+            self.produced += room as u64;
+            return match attempt.map_err(fail)? {
+                Some((used, written)) if written == size => Ok((buffer, header.size + used)),
+                _ => Err(fail("the plain size is not the one in the header")),
+            };
         }
     }
 
-    pub fn recycle(&mut self, buffer: Vec<u8>) {
-        self.spare = buffer;
+    pub fn recycle(&mut self, buffer: MmapMut) {
+        self.spare = Some(buffer);
     }
 
     /// In one call, which unlike streaming needs no window of a size that the frame claims.
-    fn zstd(&mut self, payload: &[u8], size: usize, plain: &mut Vec<u8>) -> Outcome {
+    fn zstd(&mut self, payload: &[u8], plain: &mut [u8]) -> Attempt {
         const TOO_SMALL: usize =
             (ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize).wrapping_neg();
         let used =
             zstd_safe::find_frame_compressed_size(payload).map_err(zstd_safe::get_error_name)?;
-        let context = self.zstd.get_or_insert_with(DCtx::create);
-        let mut room = used.saturating_mul(FIRST_RATIO);
-        loop {
-            if plain.capacity() < room.min(size) {
-                // Growing in place would copy what the next attempt overwrites.
-                *plain = Vec::new();
-                plain.try_reserve_exact(room.min(size)).map_err(|_| NO_MEMORY)?;
-            }
-            match context.decompress(plain, &payload[..used]) {
-                Ok(_) => return Ok(used),
-                Err(TOO_SMALL) if plain.capacity() < size => {
-                    room = plain.capacity().saturating_mul(4)
-                }
-                Err(TOO_SMALL) => return Err(WRONG_SIZE),
-                Err(code) => return Err(zstd_safe::get_error_name(code)),
-            }
+        match self.zstd.get_or_insert_with(DCtx::create).decompress(plain, &payload[..used]) {
+            Ok(written) => Ok(Some((used, written))),
+            Err(TOO_SMALL) => Ok(None),
+            Err(code) => Err(zstd_safe::get_error_name(code)),
         }
     }
 }
 
-/// The compressed bytes used, or the cause of failure.
-type Outcome = Result<usize, &'static str>;
+/// Pages that take memory only once they are written.
+fn allocate(size: usize) -> std::io::Result<MmapMut> {
+    let buffer = MmapMut::map_anon(size)?;
+    // Faults on small pages take twice as long as zstd itself. A refusal only costs that time.
+    #[cfg(target_os = "linux")]
+    let _ = buffer.advise(memmap2::Advice::HugePage);
+    Ok(buffer)
+}
 
-const WRONG_SIZE: &str = "the plain size is not the one in the header";
-const NO_MEMORY: &str = "out of memory";
-
-fn zlib(payload: &[u8], size: usize, plain: &mut Vec<u8>) -> Outcome {
+fn zlib(payload: &[u8], plain: &mut [u8]) -> Attempt {
     let mut stream = Decompress::new(true);
-    loop {
-        // One byte more than is due, so that a stream that is too long shows.
-        let room = plain.len().max(64 << 10).min(size + 1 - plain.len());
-        plain.try_reserve_exact(room).map_err(|_| NO_MEMORY)?;
-        let rest = &payload[stream.total_in() as usize..];
-        match stream.decompress_vec(rest, plain, FlushDecompress::None) {
-            Ok(Status::StreamEnd) => return Ok(stream.total_in() as usize),
-            Ok(_) if plain.len() > size => return Err(WRONG_SIZE),
-            Ok(_) if plain.len() < plain.capacity() => return Err("the zlib stream is cut short"),
-            Ok(_) => {}
-            Err(_) => return Err("the zlib stream is corrupt"),
-        }
+    let status = stream.decompress(payload, plain, FlushDecompress::Finish);
+    let (used, written) = (stream.total_in() as usize, stream.total_out() as usize);
+    match status {
+        Ok(Status::StreamEnd) => Ok(Some((used, written))),
+        Ok(_) if written == plain.len() && used < payload.len() => Ok(None),
+        Ok(_) => Err("the zlib stream is cut short"),
+        Err(_) => Err("the zlib stream is corrupt"),
     }
 }

@@ -5,6 +5,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use amdgpu_abi::CodeObjectVersion;
+use memmap2::MmapMut;
 
 use crate::elf::Elf;
 use crate::target::processor_in;
@@ -14,7 +15,7 @@ use crate::{CodeObject, Error, Location, Target};
 #[derive(Clone)]
 pub(super) enum Bytes<'a> {
     Input(&'a [u8]),
-    Decompressed(Arc<Vec<u8>>, Range<usize>),
+    Decompressed(Arc<MmapMut>, Range<usize>),
 }
 
 impl Bytes<'_> {

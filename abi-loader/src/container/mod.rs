@@ -260,18 +260,18 @@ impl<'a> Walker<'a, '_> {
                 let cause = format!("the file's bundles expand past the limit of {limit} GiB");
                 return Err(ErrorKind::Limit(cause).into());
             }
-            self.decompressor.run(&header, size)
+            Ok((self.decompressor.run(&header, size)?, size))
         });
-        let (plain, length) = match (plain, header.length) {
-            (Ok((plain, used)), stated) => (Arc::new(plain), stated.unwrap_or(used)),
+        let (plain, size, length) = match (plain, header.length) {
+            (Ok(((plain, used), size)), stated) => (Arc::new(plain), size, stated.unwrap_or(used)),
             (Err(error), None) => return Err(error),
             (Err(error), Some(stated)) => {
                 self.emit(part, Err(error));
                 return Ok(stated);
             }
         };
-        self.work = self.work.map(|work| work + work_for(plain.len()));
-        let bytes = Bytes::Decompressed(plain.clone(), 0..plain.len());
+        self.work = self.work.map(|work| work + work_for(size));
+        let bytes = Bytes::Decompressed(plain.clone(), 0..size);
         self.any(&Part { bytes, location: part.location.clone(), depth: part.depth }, None);
         if let Ok(buffer) = Arc::try_unwrap(plain) {
             self.decompressor.recycle(buffer);
