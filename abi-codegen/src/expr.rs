@@ -50,13 +50,6 @@ impl Printer<'_> {
         format!("{left} {} {right}", op.symbol())
     }
 
-    /// The condition that a dispatch's stored division is not that of its grid and group.
-    pub fn stale(&self, axis: Axis) -> String {
-        let [grid, full, group, leftover] = ["grid", FULL_GROUPS, "group", LEFTOVER]
-            .map(|name| (self.variable)(&Var::Input(name.into(), Some(axis))));
-        format!("{full} * {group} + {leftover} != {grid} || {leftover} >= {group}")
-    }
-
     /// The condition under which `rule` is worth checking at all, if it has one.
     pub fn guard(&self, rule: &Rule) -> Option<String> {
         let parts: Vec<_> = rule.when.iter().map(|part| self.number(part)).collect();

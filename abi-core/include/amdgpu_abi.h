@@ -568,23 +568,21 @@ typedef struct amdgpu_dispatch {
   amdgpu_u32 leftover[3];
 } amdgpu_dispatch;
 
-AMDGPU_ABI_HOT int amdgpu_abi_is_stale(const amdgpu_dispatch *dispatch) {
-  const amdgpu_u64 full_groups_x = dispatch->full_groups[0];
-  const amdgpu_u64 full_groups_y = dispatch->full_groups[1];
-  const amdgpu_u64 full_groups_z = dispatch->full_groups[2];
-  const amdgpu_u64 grid_x = dispatch->grid[0];
-  const amdgpu_u64 grid_y = dispatch->grid[1];
-  const amdgpu_u64 grid_z = dispatch->grid[2];
-  const amdgpu_u64 group_x = dispatch->group[0];
-  const amdgpu_u64 group_y = dispatch->group[1];
-  const amdgpu_u64 group_z = dispatch->group[2];
-  const amdgpu_u64 leftover_x = dispatch->leftover[0];
-  const amdgpu_u64 leftover_y = dispatch->leftover[1];
-  const amdgpu_u64 leftover_z = dispatch->leftover[2];
-  if (full_groups_x * group_x + leftover_x != grid_x || leftover_x >= group_x) return 1;
-  if (full_groups_y * group_y + leftover_y != grid_y || leftover_y >= group_y) return 1;
-  if (full_groups_z * group_z + leftover_z != grid_z || leftover_z >= group_z) return 1;
-  return 0;
+/* Whether the stored division in one axis is not that of the grid and the group. */
+AMDGPU_ABI_HOT int amdgpu_abi_is_stale(const amdgpu_dispatch *dispatch, int axis) {
+  const amdgpu_u32 group = dispatch->group[axis], leftover = dispatch->leftover[axis];
+  if (leftover >= group) return 1;
+  return AMDGPU_ABI_U64(dispatch->full_groups[axis]) * group + leftover != dispatch->grid[axis];
+}
+
+/* Stores the division in one axis. `blocks` is its result if `counted`. */
+AMDGPU_ABI_HOT void amdgpu_abi_divide(
+    amdgpu_dispatch *draft, int axis, int counted, amdgpu_u64 blocks) {
+  const amdgpu_u32 grid = draft->grid[axis], group = draft->group[axis];
+  draft->full_groups[axis] = counted ? AMDGPU_ABI_U32(blocks) : grid / group;
+  draft->leftover[axis] = counted ? 0 : grid % group;
+  /* Knowing this, a compiler drops that test from every check that it can see follow. */
+  AMDGPU_ABI_ASSUME(!amdgpu_abi_is_stale(draft, axis));
 }
 
 /* Whether a launch is valid in itself. */
@@ -612,7 +610,9 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_check(const amdgpu_dispatch *dispat
     return grid_z < 1u ? AMDGPU_ERROR_GRID_TOO_SMALL_Z : AMDGPU_ERROR_GRID_TOO_LARGE_Z;
   if (AMDGPU_ABI_RARELY(dims - 1u > 3u - 1u))
     return dims < 1u ? AMDGPU_ERROR_DIMS_TOO_SMALL : AMDGPU_ERROR_DIMS_TOO_LARGE;
-  if (AMDGPU_ABI_RARELY(amdgpu_abi_is_stale(dispatch))) return AMDGPU_ERROR_STALE_DISPATCH;
+  if (AMDGPU_ABI_RARELY(amdgpu_abi_is_stale(dispatch, 0))) return AMDGPU_ERROR_STALE_DISPATCH;
+  if (AMDGPU_ABI_RARELY(amdgpu_abi_is_stale(dispatch, 1))) return AMDGPU_ERROR_STALE_DISPATCH;
+  if (AMDGPU_ABI_RARELY(amdgpu_abi_is_stale(dispatch, 2))) return AMDGPU_ERROR_STALE_DISPATCH;
   if (AMDGPU_ABI_RARELY((1u >= dims) && ((grid_y != 1u) || (group_y != 1u))))
     return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y;
   if (AMDGPU_ABI_RARELY((2u >= dims) && ((grid_z != 1u) || (group_z != 1u))))
@@ -653,14 +653,9 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_dispatch_from_sizes(amdgpu_dispatch *dis
   draft.dims = 3u;
   draft.dynamic_lds = 0u;
   draft.stack_size = 16384u;
-  draft.full_groups[0] = counted ? AMDGPU_ABI_U32(blocks[0]) : draft.grid[0] / draft.group[0];
-  draft.full_groups[1] = counted ? AMDGPU_ABI_U32(blocks[1]) : draft.grid[1] / draft.group[1];
-  draft.full_groups[2] = counted ? AMDGPU_ABI_U32(blocks[2]) : draft.grid[2] / draft.group[2];
-  draft.leftover[0] = counted ? 0 : draft.grid[0] % draft.group[0];
-  draft.leftover[1] = counted ? 0 : draft.grid[1] % draft.group[1];
-  draft.leftover[2] = counted ? 0 : draft.grid[2] % draft.group[2];
-  /* Knowing this, a compiler drops that test from every check that it can see follow. */
-  AMDGPU_ABI_ASSUME(!amdgpu_abi_is_stale(&draft));
+  amdgpu_abi_divide(&draft, 0, counted, blocks[0]);
+  amdgpu_abi_divide(&draft, 1, counted, blocks[1]);
+  amdgpu_abi_divide(&draft, 2, counted, blocks[2]);
   status = amdgpu_dispatch_check(&draft);
   if (status == AMDGPU_OK) *dispatch = draft;
   return status;

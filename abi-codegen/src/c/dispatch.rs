@@ -22,12 +22,13 @@ pub fn dispatch(model: &Model, launch: &Launch) -> String {
     let inputs = &launch.inputs;
     let members = lines(inputs, |input| member(&input.doc, &declaration(input)));
     let checks = with_locals(|names| {
-        let stale =
-            status::refuse_if("amdgpu_abi_is_stale(dispatch)", "AMDGPU_ERROR_STALE_DISPATCH");
+        let stale = lines(0..3, |axis| {
+            status::refuse_if(
+                &format!("amdgpu_abi_is_stale(dispatch, {axis})"),
+                "AMDGPU_ERROR_STALE_DISPATCH",
+            )
+        });
         [status::bounds(inputs, names), stale, status::checks(&launch.rules, names)].join("\n")
-    });
-    let stale = with_locals(|names| {
-        lines(Axis::ALL, |axis| format!("  if ({}) return 1;", names.stale(axis)))
     });
     let size_checks = status::bounds(inputs.iter().filter(|i| i.default.is_none()), &IN_PARAMETERS);
     let initial = lines(inputs, |input| {
@@ -45,7 +46,6 @@ pub fn dispatch(model: &Model, launch: &Launch) -> String {
             ("texts", &texts),
             ("members", &members),
             ("checks", &checks),
-            ("stale", &stale),
             ("size_checks", &size_checks),
             ("initial", &initial),
             ("setters", setters.trim_end()),

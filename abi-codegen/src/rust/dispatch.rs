@@ -1,6 +1,6 @@
 //! `Dispatch` and `KernelProperties`: the inputs of a launch, and the rules over them.
 
-use amdgpu_abi_spec::{Axis, Input, Launch, Var};
+use amdgpu_abi_spec::{Input, Launch, Var};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -35,8 +35,12 @@ pub fn dispatch(launch: &Launch) -> TokenStream {
     let size_checks = error::bounds(inputs.iter().filter(|i| i.default.is_none()), &IN_PARAMETERS);
     let bound_checks = error::bounds(inputs, &IN_LAUNCH);
     let rule_checks = error::checks(&launch.rules, &IN_LAUNCH);
-    let stale_checks = Axis::ALL.map(|axis| {
-        error::refuse_if(tokens(&IN_LAUNCH.stale(axis)), quote!(LaunchError::StaleDispatch))
+    let stale_checks = (0..3usize).map(|axis| {
+        let [grid, full, group, leftover] = ["grid", "full_groups", "group", "leftover"]
+            .map(ident)
+            .map(|name| quote!((dispatch.#name[#axis] as u64)));
+        let stale = quote!(#leftover >= #group || #full * #group + #leftover != #grid);
+        error::refuse_if(stale, quote!(LaunchError::StaleDispatch))
     });
     let setters = inputs.iter().filter_map(|input| Some(setter(launch, input, input.default?)));
     let allow = allow_expressions();

@@ -90,7 +90,7 @@ pub fn packet(packet: &Packet) -> TokenStream {
             impl DispatchPacket {
                 /// The packet with every field that follows from the launch. The others are zero,
                 /// for the runtime to set.
-                #[inline]
+                #[inline(always)]
                 #allow
                 pub const fn new(
                     dispatch: &Dispatch,

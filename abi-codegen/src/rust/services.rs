@@ -214,14 +214,19 @@ fn stores(model: &Model, layout: &Layout) -> TokenStream {
         };
         quote!(#value << #shift)
     };
-    let stores = words(model, layout).into_iter().enumerate().map(|(word, parts)| {
-        let (start, end) = (index(word * 8), index(word * 8 + 8));
+    let words = words(model, layout);
+    let names: Vec<_> = (0..words.len()).map(|word| format_ident!("word_{word}")).collect();
+    let values = words.iter().map(|parts| {
         let parts = parts.iter().map(part);
-        quote!(block[#start..#end].write_copy_of_slice(&(0u64 #(| #parts)*).to_le_bytes());)
+        quote!(0u64 #(| #parts)*)
     });
+    let starts = (0..words.len()).map(|word| index(word * 8));
     let size = number(layout.record.size);
+    // Every load comes before any store, or they could not be merged into wider ones where the
+    // optimiser cannot tell that the block is apart from the plan.
     quote! {
         let block = &mut block[..#size];
-        #(#stores)*
+        #(let #names = #values;)*
+        #(block[#starts..][..8].write_copy_of_slice(&#names.to_le_bytes());)*
     }
 }

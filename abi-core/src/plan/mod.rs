@@ -123,7 +123,7 @@ impl Plan {
     ///
     /// The runtime sets the other fields. A kernel with `local` pointer arguments takes the
     /// dispatch that [`bind_locals`](Self::bind_locals) returned.
-    #[inline]
+    #[inline(always)]
     pub fn packet(&self, dispatch: &Dispatch) -> Result<DispatchPacket, FillError> {
         if self.local_args() > 0 && dispatch.dynamic_lds() == 0 {
             return Err(FillError::LocalsNotBound);
