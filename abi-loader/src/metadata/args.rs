@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet};
+use rmp::Marker;
 
 use super::reader::{Read, Reader, keys};
 
@@ -29,8 +30,29 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
+    /// Most arguments have just the three keys that all must, in the order that LLVM sorts them.
+    #[inline(always)]
+    fn read_plain(mut reader: Reader<'a>) -> Option<(Self, Reader<'a>)> {
+        #[inline(always)]
+        fn key(reader: &mut Reader, text: &str) -> Option<()> {
+            reader.eat(reader.rest.first_chunk()?, text).then_some(())
+        }
+        reader.rest = reader.rest.strip_prefix(&[Marker::FixMap(3).to_u8()])?;
+        key(&mut reader, ".offset")?;
+        let offset = reader.u32().ok()?;
+        key(&mut reader, ".size")?;
+        let size = reader.u32().ok()?;
+        key(&mut reader, ".value_kind")?;
+        let value_kind = reader.short_str()?;
+        Some((Self { offset, size, value_kind, ..Self::default() }, reader))
+    }
+
     #[inline(always)]
     fn read(reader: &mut Reader<'a>) -> Read<Self> {
+        if let Some((fields, after)) = Self::read_plain(*reader) {
+            *reader = after;
+            return Ok(fields);
+        }
         let start = *reader;
         let (mut offset, mut size, mut value_kind) = (None, None, None);
         let mut fields = Self::default();
