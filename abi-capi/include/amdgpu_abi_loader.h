@@ -276,6 +276,19 @@ const char *amdgpu_loader_last_error(void);
 amdgpu_loader_status amdgpu_file_open(const void *bytes, size_t size, amdgpu_file **file);
 
 /**
+ * As `amdgpu_file_open`, but the file has just the code objects that `amdgpu_file_select` would
+ * give for `device`. Of a compressed library, only that code stays in memory.
+ *
+ * # Safety
+ *
+ * As for `amdgpu_file_open`, and `device` ends in a zero byte.
+ */
+amdgpu_loader_status amdgpu_file_open_for(const void *bytes,
+                                          size_t size,
+                                          const char *device,
+                                          amdgpu_file **file);
+
+/**
  * Releases a file. Null is ignored.
  */
 void amdgpu_file_close(amdgpu_file *file);

@@ -3,9 +3,11 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use amdgpu_abi_loader::{Binary, Target};
+use amdgpu_abi_loader::{Binary, NoMatch, Target};
 
-use crate::boundary::{Status, Text, call, fail, give, in_range, items, need, string, unreadable};
+use crate::boundary::{
+    Outcome, Status, Text, call, fail, give, in_range, items, need, string, unreadable,
+};
 
 /// The code objects in a file, none of whose metadata has been read yet.
 pub struct File {
@@ -13,6 +15,37 @@ pub struct File {
     /// Each image's target id and location, and each unread entry's message, for C to borrow.
     labels: Vec<(String, String)>,
     unread: Vec<String>,
+}
+
+impl File {
+    fn handle(binary: Binary<'static>) -> *mut Self {
+        let images = binary.images().iter();
+        let labels = images.map(|i| (i.target().to_string(), i.location().to_string())).collect();
+        let unread = binary.errors().iter().map(ToString::to_string).collect();
+        Box::into_raw(Box::new(Self { binary, labels, unread }))
+    }
+}
+
+/// # Safety
+///
+/// `bytes` is null, or its `size` bytes stay as they are for as long as the result is used.
+unsafe fn contents(bytes: *const c_void, size: usize) -> Outcome<&'static [u8]> {
+    need((!bytes.is_null()).then_some(()), "bytes")?;
+    // SAFETY: it is not null, and the caller vouches for the rest.
+    Ok(unsafe { std::slice::from_raw_parts(bytes.cast(), size) })
+}
+
+/// # Safety
+///
+/// `device` is null, or ends in a zero byte.
+unsafe fn target(device: *const c_char) -> Outcome<Target> {
+    // SAFETY: the caller vouches for it, and it is not used after this call.
+    let id = unsafe { string(device, "device") }?;
+    id.parse().map_err(|error| fail(Status::AmdgpuLoaderInvalidArgument, error))
+}
+
+fn no_match(error: NoMatch) -> Status {
+    error.only_error().map_or_else(|| fail(Status::AmdgpuLoaderNoMatch, &error), unreadable)
 }
 
 /// A code object in a file. The pointers last as long as the file.
@@ -44,14 +77,29 @@ pub unsafe extern "C" fn amdgpu_file_open(
     file: Option<&mut MaybeUninit<*mut File>>,
 ) -> Status {
     give(file, || {
-        need((!bytes.is_null()).then_some(()), "bytes")?;
-        // SAFETY: they are not null, and the caller keeps them unchanged for as long as they are used.
-        let bytes = unsafe { std::slice::from_raw_parts(bytes.cast(), size) };
-        let binary = Binary::parse(bytes).map_err(|error| unreadable(&error))?;
-        let images = binary.images().iter();
-        let labels = images.map(|i| (i.target().to_string(), i.location().to_string())).collect();
-        let unread = binary.errors().iter().map(ToString::to_string).collect();
-        Ok(Box::into_raw(Box::new(File { binary, labels, unread })))
+        // SAFETY: the caller vouches for the bytes.
+        let binary = Binary::parse(unsafe { contents(bytes, size) }?);
+        binary.map(File::handle).map_err(|error| unreadable(&error))
+    })
+}
+
+/// As `amdgpu_file_open`, but the file has just the code objects that `amdgpu_file_select` would
+/// give for `device`. Of a compressed library, only that code stays in memory.
+///
+/// # Safety
+///
+/// As for `amdgpu_file_open`, and `device` ends in a zero byte.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amdgpu_file_open_for(
+    bytes: *const c_void,
+    size: usize,
+    device: *const c_char,
+    file: Option<&mut MaybeUninit<*mut File>>,
+) -> Status {
+    give(file, || {
+        // SAFETY: the caller vouches for both.
+        let binary = unsafe { Binary::parse_for(contents(bytes, size)?, &target(device)?) };
+        binary.map(File::handle).map_err(no_match)
     })
 }
 
@@ -133,10 +181,9 @@ pub unsafe extern "C" fn amdgpu_file_select(
         // SAFETY: the caller vouches for both, and neither is used after this call.
         let (device, indices) = unsafe {
             let indices = need(items(indices.cast::<MaybeUninit<usize>>(), capacity), "indices")?;
-            (string(device, "device")?, &mut *indices)
+            (target(device)?, &mut *indices)
         };
-        let device: Target = device.parse().map_err(|error| fail(invalid, error))?;
-        let chosen = binary.select(&device).map_err(|e| fail(Status::AmdgpuLoaderNoMatch, e))?;
+        let chosen = binary.select(&device).map_err(no_match)?;
         if chosen.len() > capacity {
             let needed = chosen.len();
             return Err(fail(invalid, format_args!("{needed} indices do not fit in {capacity}")));

@@ -89,6 +89,20 @@ fn listing_and_selecting() {
     assert_eq!(select(c"gfx90a:", 4), (Err(AmdgpuLoaderInvalidArgument), [9; 4]));
     assert_eq!(select(c"gfx942", 4), (Err(AmdgpuLoaderNoMatch), [9; 4]));
 
+    let bytes = fixture("library.so");
+    // SAFETY: the bytes are never freed, the name ends in a zero, and the handle is a box.
+    let open_for = |device: &CStr| unsafe {
+        let file = output(|out| {
+            amdgpu_file_open_for(bytes.as_ptr().cast(), bytes.len(), device.as_ptr(), out)
+        });
+        file.map(|file| Box::from_raw(file)).map_err(|error| error.0)
+    };
+    assert_eq!(
+        output(|out| amdgpu_file_image_count(Some(&open_for(c"gfx90a").unwrap()), out)),
+        Ok(2)
+    );
+    assert_eq!(open_for(c"gfx942").err(), Some(AmdgpuLoaderNoMatch));
+
     let mixed = open(fixture("mixed.bin")).unwrap();
     assert_eq!(output(|out| amdgpu_file_unread_count(Some(&mixed), out)), Ok(3));
     assert!(

@@ -119,15 +119,15 @@ fn walk_selected<'a>(
     target: &Target,
     mut visit: impl FnMut(Result<Image<'a>, Error>),
 ) -> Result<(), NoMatch> {
-    match Binary::parse(bytes) {
+    let errors = match Binary::parse_for(bytes, target) {
         Ok(binary) => {
-            let mut chosen = binary.select(target)?;
-            chosen.sort_by_key(|image| binary.images().element_offset(image));
-            chosen.into_iter().cloned().map(Ok).for_each(&mut visit);
-            binary.errors().iter().cloned().map(Err).for_each(visit);
+            binary.images().iter().cloned().map(Ok).for_each(&mut visit);
+            binary.errors().to_vec()
         }
-        Err(error) => visit(Err(error)),
-    }
+        Err(no_match) if no_match.only_error().is_some() => no_match.unreadable,
+        Err(no_match) => return Err(no_match),
+    };
+    errors.into_iter().map(Err).for_each(visit);
     Ok(())
 }
 

@@ -31,13 +31,18 @@ impl KernelChoice {
     pub fn with<T>(&self, then: impl FnOnce(&Kernel) -> Result<T>) -> Result<T> {
         let file = || input::name(&self.file);
         let bytes = input::map(&self.file)?;
-        let binary = Binary::parse(&bytes).with_context(file)?;
-        let images = match &self.target {
-            Some(target) => binary.select(target).map_err(refused).with_context(file)?,
-            None => binary.images().iter().collect(),
+        let binary = match &self.target {
+            Some(target) => Binary::parse_for(&bytes, target).map_err(|no_match| {
+                no_match
+                    .only_error()
+                    .map_or_else(|| refused(&no_match), |error| error.clone().into())
+            }),
+            None => Binary::parse(&bytes).map_err(Into::into),
         };
+        let binary = binary.with_context(file)?;
         let mut errors = binary.errors().to_vec();
-        let objects: Vec<_> = images
+        let objects: Vec<_> = binary
+            .images()
             .iter()
             .filter_map(|image| image.parse().map_err(|e| errors.push(e)).ok())
             .collect();

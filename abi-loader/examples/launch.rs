@@ -14,9 +14,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // At load: the code for this device, one code object for each translation unit.
     let bytes = std::fs::read(file)?;
-    let binary = Binary::parse(&bytes)?;
-    let images = binary.select(&device.parse()?)?;
-    let objects = images.iter().map(|image| image.parse()).collect::<Result<Vec<_>, _>>()?;
+    let binary = Binary::parse_for(&bytes, &device.parse()?)?;
+    let objects =
+        binary.images().iter().map(|image| image.parse()).collect::<Result<Vec<_>, _>>()?;
     let kernel = objects.iter().find_map(|object| object.kernel(&name)).ok_or("no such kernel")?;
 
     // Once per kernel: set up only what it needs. These addresses stand for device allocations.

@@ -1,5 +1,6 @@
 //! A whole file, and the choice of code for a device.
 
+use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -31,6 +32,24 @@ impl<'a> Binary<'a> {
         if images.is_empty() { Err(errors.swap_remove(0)) } else { Ok(Self { images, errors }) }
     }
 
+    /// Finds just the code objects that [`select`](Self::select) would give for `device`.
+    ///
+    /// Prefer this in a loader: of a compressed library, it keeps only that code in memory.
+    pub fn parse_for(bytes: &'a [u8], device: &Target) -> Result<Self, NoMatch> {
+        let (mut images, mut errors, mut mismatches) = (Vec::new(), Vec::new(), Mismatches::new());
+        walk(bytes, |found| match found {
+            Ok(image) if runs(&image, device, &mut mismatches) => images.push(image.detached()),
+            Ok(_) => {}
+            Err(error) => errors.push(error),
+        });
+        keep_best(&mut images, device);
+        if images.is_empty() {
+            Err(NoMatch::new(device, mismatches, errors))
+        } else {
+            Ok(Self { images, errors })
+        }
+    }
+
     /// Its code objects, in the order of the file. There is at least one.
     pub fn images(&self) -> &[Image<'a>] {
         &self.images
@@ -47,24 +66,36 @@ impl<'a> Binary<'a> {
     /// takes the most specific that runs: the exact processor before a generic family, then the one
     /// that sets more features.
     pub fn select(&self, device: &Target) -> Result<Vec<&Image<'a>>, NoMatch> {
-        let rank = |image: &Image| image.target().specificity(device);
+        let mut mismatches = Mismatches::new();
         let mut chosen: Vec<_> =
-            self.images.iter().filter(|image| image.target().runs_on(device).is_ok()).collect();
-        chosen.sort_by_key(|image| Reverse(rank(image)));
-        let mut best = HashMap::new();
-        chosen.retain(|image| *best.entry(image.unit).or_insert(rank(image)) == rank(image));
-        if !chosen.is_empty() {
-            return Ok(chosen);
+            self.images.iter().filter(|image| runs(image, device, &mut mismatches)).collect();
+        keep_best(&mut chosen, device);
+        chosen.sort_by_key(|image| Reverse(image.target().specificity(device)));
+        if chosen.is_empty() {
+            Err(NoMatch::new(device, mismatches, self.errors.clone()))
+        } else {
+            Ok(chosen)
         }
-        let why =
-            |image: &Image| Some((image.target().runs_on(device).err()?, image.target().clone()));
-        let candidates: BTreeSet<_> = self.images.iter().filter_map(why).collect();
-        Err(NoMatch {
-            device: device.clone(),
-            candidates: candidates.into_iter().map(|(why, target)| (target, why)).collect(),
-            unreadable: self.errors.clone(),
-        })
     }
+}
+
+/// Each target that does not fit, nearest misses first.
+type Mismatches = BTreeSet<(Mismatch, Target)>;
+
+fn runs(image: &Image, device: &Target, mismatches: &mut Mismatches) -> bool {
+    let outcome = image.target().runs_on(device);
+    outcome.map_err(|why| mismatches.insert((why, image.target().clone()))).is_ok()
+}
+
+/// Keeps, of each translation unit's images, the most specific.
+fn keep_best<'a>(images: &mut Vec<impl Borrow<Image<'a>>>, device: &Target) {
+    let rank = |image: &Image| image.target().specificity(device);
+    let mut best = HashMap::new();
+    for image in images.iter().map(Borrow::borrow) {
+        let so_far = best.entry(image.unit).or_insert(rank(image));
+        *so_far = rank(image).max(*so_far);
+    }
+    images.retain(|image| best[&image.borrow().unit] == rank(image.borrow()));
 }
 
 /// A file with no code for a device.
@@ -77,6 +108,18 @@ pub struct NoMatch {
     pub candidates: Vec<(Target, Mismatch)>,
     /// The entries that could not be read, any of which might have fitted.
     pub unreadable: Vec<Error>,
+}
+
+impl NoMatch {
+    fn new(device: &Target, mismatches: Mismatches, unreadable: Vec<Error>) -> Self {
+        let candidates = mismatches.into_iter().map(|(why, target)| (target, why)).collect();
+        Self { device: device.clone(), candidates, unreadable }
+    }
+
+    /// What the file holds instead, if it has no code object for any device.
+    pub fn only_error(&self) -> Option<&Error> {
+        self.unreadable.first().filter(|_| self.candidates.is_empty())
+    }
 }
 
 impl fmt::Display for NoMatch {

@@ -2,7 +2,7 @@
 
 mod common;
 
-use amdgpu_abi_loader::{Binary, CodeObject, ErrorKind, Target};
+use amdgpu_abi_loader::{Binary, CodeObject, ErrorKind, Image, Target};
 use common::{bundle, compressed, contents, fixture};
 
 const HIP: &str = "v6 saxpy report clear _ZN4demo5stageIfEEvPT_i deep";
@@ -121,7 +121,15 @@ fn one_such_entry_does_not_hide_the_others() {
 }
 
 fn select(bytes: &[u8], device: &str) -> String {
-    match Binary::parse(bytes).unwrap().select(&device.parse().unwrap()) {
+    let (device, binary) = (device.parse().unwrap(), Binary::parse(bytes).unwrap());
+    let sorted = |mut images: Vec<&Image>| {
+        images.sort_by_key(|image| image.location().file_offset());
+        images.iter().map(|image| image.bytes().to_vec()).collect::<Vec<_>>()
+    };
+    let streamed =
+        Binary::parse_for(bytes, &device).map(|only| sorted(only.images().iter().collect()));
+    assert_eq!(streamed, binary.select(&device).map(sorted));
+    match binary.select(&device) {
         Ok(images) => {
             images.iter().map(|image| image.target().to_string()).collect::<Vec<_>>().join(" ")
         }
@@ -140,6 +148,7 @@ fn the_most_specific_code_is_chosen() {
     assert_eq!(select(&fixture("v5.o"), "fiji"), "gfx803");
     assert_eq!(select(&fixture("new-processor.o"), "gfx9999"), "gfx9999");
     // One from each translation unit.
+    assert_eq!(select(&fixture("library.so"), "gfx1100"), "gfx1100 gfx1100");
     assert_eq!(
         select(&[fixture("xnack-only.bin"), all].concat(), "gfx1200"),
         "gfx1200 gfx12-generic"

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use crate::model::Type;
+use crate::keywords::Type;
 
 const MAX_LENGTH: usize = 200;
 const MAX_PARENTHESES: usize = 16;

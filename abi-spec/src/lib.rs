@@ -5,6 +5,7 @@ mod check;
 mod diff;
 mod error;
 mod expr;
+mod keywords;
 mod model;
 mod raw;
 mod yaml;
@@ -14,6 +15,7 @@ use std::{fs::File, io::Read as _, ops::Deref, path::Path};
 pub use diff::{Change, Impact, diff};
 pub use error::Error;
 pub use expr::{Axis, Expr, Op, Range, Var};
+pub use keywords::{Feature, Listed, Need, Type};
 pub use model::*;
 
 /// The text of the built-in spec.

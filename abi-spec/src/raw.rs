@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::model::{Feature, Listed, Need, Type};
+use crate::keywords::{Feature, Listed, Need, Type};
 
 /// Declares one kind of YAML map, with unknown keys refused.
 macro_rules! entries {

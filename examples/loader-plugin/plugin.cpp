@@ -63,15 +63,12 @@ static void run(const char *path, const char *device) {
   const std::string bytes(std::istreambuf_iterator<char>(stream), {});
 
   amdgpu_file *opened;
-  must(amdgpu_file_open(bytes.data(), bytes.size(), &opened));
+  must(amdgpu_file_open_for(bytes.data(), bytes.size(), device, &opened));
   const Owned<amdgpu_file> file(opened, amdgpu_file_close);
   size_t count;
   must(amdgpu_file_image_count(file.get(), &count));
-  std::vector<size_t> chosen(count);
-  must(amdgpu_file_select(file.get(), device, chosen.data(), chosen.size(), &count));
-  chosen.resize(count);
 
-  for (const size_t index : chosen) {
+  for (size_t index = 0; index < count; index++) {
     // A real plugin hands image.bytes to the HSA runtime here.
     amdgpu_image_info image;
     must(amdgpu_file_image(file.get(), index, &image));

@@ -2,10 +2,10 @@
 
 use std::fmt;
 use std::ops::{Deref, Range};
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use amdgpu_abi::CodeObjectVersion;
-use memmap2::MmapMut;
 
 use crate::elf::Elf;
 use crate::target::processor_in;
@@ -15,7 +15,7 @@ use crate::{CodeObject, Error, Location, Target};
 #[derive(Clone)]
 pub(super) enum Bytes<'a> {
     Input(&'a [u8]),
-    Decompressed(Arc<MmapMut>, Range<usize>),
+    Decompressed(Arc<dyn AsRef<[u8]> + Send + Sync + RefUnwindSafe>, Range<usize>),
 }
 
 impl Bytes<'_> {
@@ -36,7 +36,7 @@ impl Deref for Bytes<'_> {
     fn deref(&self) -> &[u8] {
         match self {
             Self::Input(bytes) => bytes,
-            Self::Decompressed(buffer, range) => &buffer[range.clone()],
+            Self::Decompressed(buffer, range) => &(**buffer).as_ref()[range.clone()],
         }
     }
 }
@@ -62,6 +62,14 @@ impl<'a> Image<'a> {
             labelled.or_else(|| Some(CodeObject::parse(&bytes).ok()?.target().processor().into()))
         });
         Ok(Self { bytes, location, version, target, unit })
+    }
+
+    /// The same image, no longer holding the rest of a decompressed bundle.
+    pub(crate) fn detached(mut self) -> Self {
+        if let Bytes::Decompressed(..) = self.bytes {
+            self.bytes = Bytes::Decompressed(Arc::new(self.bytes.to_vec()), 0..self.bytes.len());
+        }
+        self
     }
 
     /// The code object's ELF file, to hand to the HSA runtime.

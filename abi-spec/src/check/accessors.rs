@@ -4,7 +4,8 @@ use super::at_most;
 use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Axis, Expr, ExprError, Op, Var};
-use crate::model::{Abi, Accessor, Field, Listed, Read, Type, Version};
+use crate::keywords::{Listed, Type};
+use crate::model::{Abi, Accessor, Field, Read, Version};
 use crate::raw;
 
 /// The accessors that the spec lists, then one for each service that is a pointer.

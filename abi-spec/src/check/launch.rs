@@ -4,7 +4,8 @@ use super::text::{self, Names};
 use super::{at_most, record::record};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Axis, Expr, Op, Range, Var};
-use crate::model::{Field, Formula, Input, Launch, Packet, Record, Rule, Type};
+use crate::keywords::Type;
+use crate::model::{Field, Formula, Input, Launch, Packet, Record, Rule};
 use crate::raw;
 
 /// The inputs that a dispatch's constructors take.

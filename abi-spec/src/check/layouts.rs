@@ -3,7 +3,8 @@
 use super::text::{self, Names};
 use super::{at_most, launch, record::record};
 use crate::error::{Checked, Fault, ensure};
-use crate::model::{Field, Kind, Launch, Layout, Listed, Record, Type, Version};
+use crate::keywords::{Listed, Type};
+use crate::model::{Field, Kind, Launch, Layout, Record, Version};
 use crate::raw;
 
 /// A set of kinds is one 64-bit word, in Rust and in C.

@@ -2,7 +2,8 @@
 
 use super::text;
 use crate::error::{Checked, ensure};
-use crate::model::{Field, Record, Type};
+use crate::keywords::Type;
+use crate::model::{Field, Record};
 
 const MAX_SIZE: u32 = 4096;
 
