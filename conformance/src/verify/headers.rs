@@ -51,12 +51,13 @@ pub fn run(Context { clangs, scratch, .. }: &Context) -> Result<String> {
     for clang in clangs {
         let hip = "-nogpulib -nogpuinc -nostdlibinc -ffreestanding -Wold-style-cast -x hip --offload-arch=gfx90a -S";
         let device = match clang.major {
+            // Its driver cannot run the device pass alone.
             ..15 => {
-                "-fopenmp-targets=amdgcn-amd-amdhsa -Xopenmp-target=amdgcn-amd-amdhsa -march=gfx90a -c"
+                "--target=amdgcn-amd-amdhsa -mcpu=gfx90a -Xclang -fopenmp-is-device -emit-llvm -S"
             }
-            _ => "--offload-arch=gfx90a --offload-device-only -emit-llvm -S",
+            _ => "-nogpuinc -nostdlibinc --offload-arch=gfx90a --offload-device-only -emit-llvm -S",
         };
-        let openmp = format!("-nogpulib -nostdlibinc -ffreestanding -fopenmp {device}");
+        let openmp = format!("-nogpulib -ffreestanding -fopenmp {device}");
         let languages = [
             format!("{AMDGCN} -mcpu=gfx90a -S -x cl -cl-std=CL1.2"),
             format!("{AMDGCN} -mcpu=gfx90a -S -x cl -cl-std=CL2.0"),
