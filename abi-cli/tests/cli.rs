@@ -59,13 +59,9 @@ fn generate_and_layout() {
     let sh = Shell::new();
     assert_eq!(sh.check("generate c", 0, &[]), amdgpu_abi::C_HEADER);
     sh.check("generate rust", 0, &["pub const HOSTCALL_BUFFER: usize = 80;"]);
-    sh.write("mine.yaml", sh.check("generate yaml", 0, &[]).replace("offset: 120", "offset: 252"));
-    sh.check("generate def --spec mine.yaml", 0, &["(5, dynamic_lds_size, 252, 4,"]);
-    sh.check(
-        "layout --spec mine.yaml --cov 5 --at 0xff",
-        0,
-        &["dynamic_lds_size: bytes 252 to 255"],
-    );
+    sh.write("mine.yaml", sh.check("generate yaml", 0, &[]).replace("dynamic_lds_size", "my_own"));
+    sh.check("generate def --spec mine.yaml", 0, &["(5, my_own, 120, 4, \"hidden_my_own\""]);
+    sh.check("layout --spec mine.yaml --cov 5 --at 0x7b", 0, &["my_own: bytes 120 to 123"]);
     sh.check("layout --cov 4", 0, &["56 bytes", "24     8  printf_or_hostcall_buffer"]);
     sh.check("layout --cov 4 --at 25", 0, &["hidden_printf_buffer", "hidden_hostcall_buffer"]);
     sh.check("layout --cov 5 --at 33", 0, &["reserved: bytes 24 to 39"]);
