@@ -98,6 +98,13 @@ fn container_errors_say_where() {
     ends_with_error(&fixture("ccob-v1-zlib.bin")[..100], "cut short");
 }
 
+/// Found by fuzzing, in a nightly build that took the message's length, 26, for the plain size.
+#[test]
+fn a_corrupt_stream_is_not_taken_for_a_whole_one() {
+    let bytes = [&b"CCOB\x01\0\0\0\x1a\0\0\0"[..], &[0; 128]].concat();
+    ends_with_error(&bytes, "the zlib stream is corrupt");
+}
+
 #[test]
 fn a_claimed_size_is_not_believed() {
     let plain = bundle(1, &fixture("v6.o"));

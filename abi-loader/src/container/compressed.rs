@@ -75,9 +75,12 @@ pub struct Decompressor {
     pub produced: u64,
 }
 
-/// How an attempt ends: the compressed bytes used and the plain ones written, `None` if those did
-/// not fit, or why it failed.
-type Attempt = Result<Option<(usize, usize)>, &'static str>;
+/// How one try at decompressing ends.
+enum Attempt {
+    Done { used: usize, written: usize },
+    OutOfRoom,
+    Failed(&'static str),
+}
 
 impl Decompressor {
     /// A buffer that starts with the `size` plain bytes, and where the stream ended, counted from
@@ -95,15 +98,21 @@ impl Decompressor {
                 Method::Zlib => zlib(header.payload, &mut buffer[..room]),
                 Method::Zstd => self.zstd(header.payload, &mut buffer[..room]),
             };
-            if attempt == Ok(None) && room < size {
-                room = room.max(1).saturating_mul(4).min(size);
-                continue;
-            }
-            self.produced += room as u64;
-            return match attempt.map_err(fail)? {
-                Some((used, written)) if written == size => Ok((buffer, header.size + used)),
-                _ => Err(fail("the plain size is not the one in the header")),
+            let outcome = match attempt {
+                Attempt::OutOfRoom if room < size => {
+                    room = room.max(1).saturating_mul(4).min(size);
+                    continue;
+                }
+                Attempt::Done { used, written } if written == size => {
+                    Ok((buffer, header.size + used))
+                }
+                Attempt::Done { .. } | Attempt::OutOfRoom => {
+                    Err(fail("the plain size is not the one in the header"))
+                }
+                Attempt::Failed(cause) => Err(fail(cause)),
             };
+            self.produced += room as u64;
+            return outcome;
         }
     }
 
@@ -115,13 +124,14 @@ impl Decompressor {
     fn zstd(&mut self, payload: &[u8], plain: &mut [u8]) -> Attempt {
         const TOO_SMALL: usize =
             (ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize).wrapping_neg();
-        let used =
-            zstd_safe::find_frame_compressed_size(payload).map_err(zstd_safe::get_error_name)?;
-        match self.zstd.get_or_insert_with(DCtx::create).decompress(plain, &payload[..used]) {
-            Ok(written) => Ok(Some((used, written))),
-            Err(TOO_SMALL) => Ok(None),
-            Err(code) => Err(zstd_safe::get_error_name(code)),
-        }
+        let context = self.zstd.get_or_insert_with(DCtx::create);
+        let done = zstd_safe::find_frame_compressed_size(payload).and_then(|used| {
+            Ok(Attempt::Done { used, written: context.decompress(plain, &payload[..used])? })
+        });
+        done.unwrap_or_else(|code| match code {
+            TOO_SMALL => Attempt::OutOfRoom,
+            _ => Attempt::Failed(zstd_safe::get_error_name(code)),
+        })
     }
 }
 
@@ -139,9 +149,9 @@ fn zlib(payload: &[u8], plain: &mut [u8]) -> Attempt {
     let status = stream.decompress(payload, plain, FlushDecompress::Finish);
     let (used, written) = (stream.total_in() as usize, stream.total_out() as usize);
     match status {
-        Ok(Status::StreamEnd) => Ok(Some((used, written))),
-        Ok(_) if written == plain.len() && used < payload.len() => Ok(None),
-        Ok(_) => Err("the zlib stream is cut short"),
-        Err(_) => Err("the zlib stream is corrupt"),
+        Ok(Status::StreamEnd) => Attempt::Done { used, written },
+        Ok(_) if written == plain.len() && used < payload.len() => Attempt::OutOfRoom,
+        Ok(_) => Attempt::Failed("the zlib stream is cut short"),
+        Err(_) => Attempt::Failed("the zlib stream is corrupt"),
     }
 }
