@@ -50,7 +50,7 @@ impl KernelChoice {
         let wanted = self.kernel.strip_suffix(".kd").unwrap_or(&self.kernel);
         let mut found: Vec<_> =
             objects.iter().filter_map(|o| Some((o, o.kernel(wanted)?))).collect();
-        let mut similar = BTreeSet::new();
+        let mut bare_names = Vec::new();
         if found.is_empty() {
             let all = objects.iter().flat_map(|o| o.kernels().iter().map(move |k| (o, k)));
             let [bare, full] = [Form::Bare, Form::Full].map(|form| {
@@ -60,8 +60,7 @@ impl KernelChoice {
                 .zip(bare.iter().zip(&full))
                 .filter(|(_, (bare, full))| *bare == wanted || *full == wanted);
             found = named.map(|(kernel, _)| kernel).collect();
-            let any_similar = bare.iter().any(|name| name.contains(wanted));
-            similar.extend(bare.into_iter().filter(|name| !any_similar || name.contains(wanted)));
+            bare_names = bare;
         }
         let list = |options: &BTreeSet<String>| {
             let more =
@@ -71,6 +70,10 @@ impl KernelChoice {
         };
         let Some(&(object, kernel)) = found.first() else {
             let unread = errors.first().map_or(String::new(), |e| format!("\nnot read: {e}"));
+            if bare_names.iter().any(|name| name.contains(wanted)) {
+                bare_names.retain(|name| name.contains(wanted));
+            }
+            let similar = BTreeSet::from_iter(bare_names);
             let names = if similar.is_empty() { " none".into() } else { list(&similar) };
             bail!("{}: no kernel {wanted:?}; it has{names}{unread}", file());
         };
@@ -100,9 +103,7 @@ impl KernelChoice {
             file()
         );
 
-        let ends =
-            kernel.args().filter(|arg| arg.kind().is_explicit()).map(|arg| arg.layout().end());
-        let size = ends.fold(kernel.kernarg_segment_size().into(), u64::max);
+        let size = kernel.explicit_end().max(kernel.kernarg_segment_size().into());
         ensure!(
             size <= MAX_SEGMENT as u64,
             "{}: kernel {wanted:?} has a segment of {size} bytes, past the limit of {MAX_SEGMENT}",

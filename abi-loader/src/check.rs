@@ -117,7 +117,7 @@ impl Kernel<'_> {
 
         let args = || self.args().map(|argument| argument.layout());
         let mut explicit: Vec<Arg> = args().filter(|arg| arg.kind.is_explicit()).collect();
-        let end = explicit.iter().map(Arg::end).max().unwrap_or(0);
+        let end = self.explicit_end();
         explicit.retain(|arg| arg.size > 0);
         explicit.sort_unstable_by_key(|arg| arg.offset);
         if let Some([a, b]) = explicit.array_windows().find(|[a, b]| a.end() > b.offset.into()) {

@@ -76,6 +76,12 @@ impl<'a> Kernel<'a> {
         Some(Argument { record: *self.args.records.get(index)?, bytes: self.args.bytes })
     }
 
+    /// Where its explicit arguments end, which hand-written metadata may put past the segment.
+    pub fn explicit_end(&self) -> u64 {
+        let args = self.args().map(|argument| argument.layout());
+        args.filter(|arg| arg.kind.is_explicit()).map(|arg| arg.end()).max().unwrap_or(0)
+    }
+
     /// Plans its launches. A service that it needs must be in `services`, if only as a null.
     pub fn plan(&self, services: &Services) -> Result<Plan, KernelError> {
         Plan::new(&self.info, self.args().map(|argument| argument.layout()), services)

@@ -92,9 +92,7 @@ impl Args {
     fn initial(&self, kernel: &Kernel, size: usize) -> Result<Vec<u8>> {
         let Some(path) = &self.initial else { return Ok(vec![0; size]) };
         let mut bytes = input::read_start(path, size)?;
-        let explicit = kernel.args().filter(|arg| arg.kind().is_explicit());
-        let (given, needed) =
-            (bytes.len(), explicit.map(|arg| arg.layout().end()).max().unwrap_or(0));
+        let (given, needed) = (bytes.len(), kernel.explicit_end());
         ensure!(
             given as u64 >= needed,
             "{}: it has {given} bytes, but the explicit arguments take {needed}",
