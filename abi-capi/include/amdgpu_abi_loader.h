@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0xc61b17edu
+#if AMDGPU_SPEC_FINGERPRINT != 0xf3ef392au
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 

@@ -6,8 +6,9 @@ use amdgpu_abi_spec::Model;
 /// processors are not in it.
 pub fn fingerprint(model: &Model) -> u32 {
     let kinds = model.kinds.iter().map(|kind| format!("{} {}", kind.name, kind.service.is_some()));
-    let inputs = (model.launch.iter().flat_map(|launch| &launch.inputs))
-        .map(|input| format!("{} {} {}", input.name, input.ty.name(), input.per_axis));
+    let inputs =
+        (model.launch.iter().flat_map(|launch| launch.inputs.iter().chain(&launch.properties)))
+            .map(|input| format!("{} {} {}", input.name, input.ty.name(), input.per_axis));
     let records = model.layouts.iter().map(|layout| &layout.record);
     let members = (records.chain(model.packet.iter().map(|packet| &packet.record)))
         .flat_map(|record| record.members())

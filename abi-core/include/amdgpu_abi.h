@@ -10,14 +10,14 @@
  * Offsets and sizes are in bytes. Reserved bytes are zero. The device is little-endian: the
  * functions write that order on any host, while the structs have the host's.
  */
-#if defined(AMDGPU_ABI_H) && AMDGPU_SPEC_FINGERPRINT != 0xc61b17edu
+#if defined(AMDGPU_ABI_H) && AMDGPU_SPEC_FINGERPRINT != 0xf3ef392au
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 #ifndef AMDGPU_ABI_H
 #define AMDGPU_ABI_H
 
 /* This changes whenever the structs or the AMDGPU_HIDDEN_ bits do. */
-#define AMDGPU_SPEC_FINGERPRINT 0xc61b17edu
+#define AMDGPU_SPEC_FINGERPRINT 0xf3ef392au
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
