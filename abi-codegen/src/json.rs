@@ -29,6 +29,7 @@ pub fn json(model: &Model) -> String {
             "name": processor.name,
             "elf": processor.elf,
             "features": each(&processor.features, |feature| feature.name().into()),
+            "always_on": each(&processor.always_on, |feature| feature.name().into()),
             "family": processor.family.as_ref().map(|(name, _)| name),
             "family_since": processor.family.as_ref().map(|(_, since)| since),
             "aperture_registers": processor.aperture_registers,

@@ -69,7 +69,22 @@ impl Target {
             Some(processor) => processor.name.into(),
             None => named().unwrap_or_else(|| format!("unknown-{:#04x}", flags as u8)).into(),
         };
-        Self { name, settings, generic_version: (flags >> 24) as u8 }
+        Self::new(name, processor, settings, (flags >> 24) as u8)
+    }
+
+    /// LLVM writes a feature that is always on as "any" or as "on", and devices do not state it.
+    fn new(
+        name: Cow<'static, str>,
+        processor: Option<&Processor>,
+        mut settings: [Setting; 2],
+        generic_version: u8,
+    ) -> Self {
+        for (feature, setting) in FEATURES.iter().zip(&mut settings) {
+            if *setting == Setting::On && processor.is_some_and(|p| p.always_on.contains(feature)) {
+                *setting = Setting::Any;
+            }
+        }
+        Self { name, settings, generic_version }
     }
 
     /// The processor's name, which holds only letters, digits, dashes and underscores.
@@ -156,9 +171,9 @@ impl FromStr for Target {
                 return Err(bad());
             }
         }
-        let name =
-            Processor::from_name(name).map_or_else(|| name.to_owned().into(), |p| p.name.into());
-        Ok(Self { name, settings, generic_version: 0 })
+        let processor = Processor::from_name(name);
+        let name = processor.map_or_else(|| name.to_owned().into(), |known| known.name.into());
+        Ok(Self::new(name, processor, settings, 0))
     }
 }
 

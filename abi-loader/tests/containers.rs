@@ -156,6 +156,20 @@ fn the_most_specific_code_is_chosen() {
 }
 
 #[test]
+fn xnack_is_always_on_for_gfx125x() {
+    let built = |flags: u32| {
+        let mut bytes = fixture("v6.o");
+        bytes[48..52].copy_from_slice(&flags.to_le_bytes());
+        bytes
+    };
+    for xnack in [0x100, 0x300] {
+        assert_eq!(select(&built(0x449 | xnack), "gfx1250:sramecc+"), "gfx1250");
+        assert_eq!(select(&built(0x0100_045b | xnack), "gfx1251"), "gfx12-5-generic");
+    }
+    assert!(select(&built(0x649), "gfx1250").contains("it needs xnack-"));
+}
+
+#[test]
 fn offload_binaries_are_builds_of_one_unit_until_a_processor_repeats() {
     let targets = fixture("targets.bin");
     let images = Binary::parse(&targets).unwrap();

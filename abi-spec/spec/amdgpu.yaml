@@ -438,7 +438,8 @@ compiler:
   # Before this version, every processor needs that help to trap.
   unaided_trap_since: 4
 
-# `elf` is the low byte of e_flags. Code built for a `family` runs on each of its members.
+# `elf` is the low byte of e_flags. Code built for a `family` runs on each of its members. A target
+# id chooses among `features`; one that is `always_on` cannot be chosen, and ids leave it out.
 processors:
   - { name: gfx600, elf: 0x20, aperture_registers: false, aliases: [tahiti] }
   - { name: gfx601, elf: 0x21, aperture_registers: false, aliases: [pitcairn, verde] }
@@ -485,13 +486,22 @@ processors:
   - { name: gfx1151, elf: 0x4a, family: gfx11-generic }
   - { name: gfx1152, elf: 0x55, family: gfx11-generic }
   - { name: gfx1153, elf: 0x58, family: gfx11-generic }
+  - { name: gfx1154, elf: 0x57, family: gfx11-generic }
+  - { name: gfx1170, elf: 0x5d, family: gfx11-7-generic }
+  - { name: gfx1171, elf: 0x5e, family: gfx11-7-generic }
+  - { name: gfx1172, elf: 0x5c, family: gfx11-7-generic }
   - { name: gfx1200, elf: 0x48, family: gfx12-generic }
   - { name: gfx1201, elf: 0x4e, family: gfx12-generic }
-  - { name: gfx1250, elf: 0x49, features: [sramecc, xnack] }
-  - { name: gfx1251, elf: 0x5a, features: [sramecc, xnack] }
+  - { name: gfx1250, elf: 0x49, features: [sramecc], always_on: [xnack], family: gfx12-5-generic }
+  - { name: gfx1250-strict, elf: 0xeb, features: [sramecc], always_on: [xnack] }
+  - { name: gfx1251, elf: 0x5a, features: [sramecc], always_on: [xnack], family: gfx12-5-generic }
+  - { name: gfx1310, elf: 0x50, family: gfx13-generic }
   - { name: gfx9-generic, elf: 0x51, features: [xnack] }
   - { name: gfx9-4-generic, elf: 0x5f, features: [sramecc, xnack] }
   - { name: gfx10-1-generic, elf: 0x52, features: [xnack] }
   - { name: gfx10-3-generic, elf: 0x53 }
   - { name: gfx11-generic, elf: 0x54 }
+  - { name: gfx11-7-generic, elf: 0x62 }
   - { name: gfx12-generic, elf: 0x59 }
+  - { name: gfx12-5-generic, elf: 0x5b, features: [sramecc], always_on: [xnack] }
+  - { name: gfx13-generic, elf: 0x63 }

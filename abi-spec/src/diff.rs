@@ -232,6 +232,7 @@ fn table_entries(abi: &Abi, shared: &[u8], all: &mut Vec<Entry>) {
     for processor in &abi.processors {
         let name = format!("processor `{}`", processor.name);
         let features = processor.features.iter().map(|f| format!("feature {}", f.name()));
+        let always = processor.always_on.iter().map(|f| format!("{} always on", f.name()));
         let family = processor.family.iter().map(|(f, since)| format!("family {f} since {since}"));
         let aliases = processor.aliases.iter().map(|alias| format!("alias {alias}"));
         all.push(
@@ -239,7 +240,7 @@ fn table_entries(abi: &Abi, shared: &[u8], all: &mut Vec<Entry>) {
                 .breaks("elf number changed", processor.elf)
                 .breaks("aperture_registers changed", processor.aperture_registers),
         );
-        for part in features.chain(family).chain(aliases) {
+        for part in features.chain(always).chain(family).chain(aliases) {
             all.push(Entry { parent: Some(name.clone()), ..Entry::new(format!("{name}, {part}")) });
         }
     }

@@ -311,8 +311,10 @@ pub struct Processor {
     pub name: String,
     /// The low byte of `e_flags`.
     pub elf: u8,
-    /// The target features that it has.
+    /// The target features that a target id can turn on or off.
     pub features: Vec<Feature>,
+    /// The target features that are always on, which a target id leaves out.
+    pub always_on: Vec<Feature>,
     /// The generic processor whose code it runs, and from which generic version on.
     pub family: Option<(String, u8)>,
     /// Whether it has aperture registers.

@@ -228,9 +228,12 @@ entries! {
         pub name: String,
         /// The low byte of e_flags.
         pub elf: u8,
-        /// The target features that it has.
+        /// The target features that a target id can turn on or off.
         #[serde(default)]
         pub features: Vec<Feature>,
+        /// The target features that are always on, which a target id leaves out.
+        #[serde(default)]
+        pub always_on: Vec<Feature>,
         /// The generic processor whose code it runs.
         pub family: Option<String>,
         /// The first generic version of that family that it runs; by default 1.

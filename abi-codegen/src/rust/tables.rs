@@ -32,11 +32,13 @@ pub fn processors(model: &Model) -> TokenStream {
             [Feature::Sramecc, Feature::Xnack].map(|f| processor.features.contains(&f));
         let family =
             optional(processor.family.as_ref().map(|(name, since)| quote!((#name, #since))));
+        let always_on = processor.always_on.iter().map(|feature| feature.name());
         let aperture_registers = processor.aperture_registers;
         quote! {
             Self {
                 name: #name, elf: #elf, sramecc: #sramecc, xnack: #xnack, family: #family,
                 aperture_registers: #aperture_registers, aliases: &[#(#aliases),*],
+                always_on: &[#(#always_on),*],
             }
         }
     });
@@ -59,6 +61,8 @@ pub fn processors(model: &Model) -> TokenStream {
             pub sramecc: bool,
             /// Whether it has the `xnack` target feature.
             pub xnack: bool,
+            /// The target features that are always on, which a target id leaves out.
+            pub always_on: &'static [&'static str],
             /// The generic processor whose code it runs, and from which generic version on.
             pub family: ::core::option::Option<(&'static str, u8)>,
             /// Whether it has aperture registers, as gfx9 and later do.

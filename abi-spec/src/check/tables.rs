@@ -53,10 +53,13 @@ pub fn processors(all: &[raw::Processor]) -> Checked<Vec<Processor>> {
                 ensure!(raw.family_since.is_none(), entry, "`family_since` needs a `family`");
             }
         }
+        let both = raw.always_on.iter().any(|feature| raw.features.contains(feature));
+        ensure!(!both, entry, "a feature cannot be both under `features` and `always_on`");
         processors.push(Processor {
             name: raw.name.clone(),
             elf: raw.elf,
             features: raw.features.clone(),
+            always_on: raw.always_on.clone(),
             family: raw.family.clone().map(|family| (family, raw.family_since.unwrap_or(1))),
             aperture_registers: raw.aperture_registers.unwrap_or(true),
             aliases: raw.aliases.clone(),

@@ -51,7 +51,8 @@ fn compare(Context { model, .. }: &Context, clang: &Clang, name: &str) -> Result
     ensure!(flags as u8 == processor.elf, "its ELF number is {:#x}", flags as u8);
     for (feature, mask) in [(Feature::Xnack, 0x300), (Feature::Sramecc, 0xc00)] {
         let has = flags & mask != 0;
-        ensure!(has == processor.features.contains(&feature), "{} is {has}", feature.name());
+        let mut listed = processor.features.iter().chain(&processor.always_on);
+        ensure!(has == listed.any(|&f| f == feature), "{} is {has}", feature.name());
     }
     let kinds = model.fields_in(version).flat_map(|field| model.kinds_of(field));
     for kind in kinds.filter(|kind| kind.listed == Listed::WithoutApertureRegisters) {
