@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0xf3ef392au
+#if AMDGPU_SPEC_FINGERPRINT != 0x831967ebu
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 
@@ -26,7 +26,7 @@ typedef struct amdgpu_kernel amdgpu_kernel;
 /**
  * The version of this header: major * 1000000 + minor * 1000 + patch.
  */
-#define AMDGPU_LOADER_VERSION 1000
+#define AMDGPU_LOADER_VERSION 2000
 
 /**
  * How a call ended. The values never change.
@@ -150,49 +150,35 @@ typedef struct {
    */
   size_t argument_count;
   /**
-   * The `AMDGPU_HIDDEN_` bits of the services that it cannot run without.
-   */
-  uint64_t needs;
-  /**
    * Its kernarg segment's size. Size buffers by `amdgpu_plan_kernarg_size`, which can be larger.
    */
   uint32_t kernarg_segment_size;
   /**
-   * Its kernarg segment's alignment.
+   * Its code object version, such as 5.
    */
-  uint32_t kernarg_segment_align;
+  uint32_t version;
   /**
-   * Bytes of LDS that every launch needs.
+   * The `AMDGPU_HIDDEN_` bits of the services that it cannot run without.
    */
-  uint32_t group_segment_fixed_size;
-  /**
-   * Bytes of private memory per work-item, without a dynamic stack.
-   */
-  uint32_t private_segment_fixed_size;
-  /**
-   * Work-items in a wavefront.
-   */
-  uint32_t wavefront_size;
-  /**
-   * The most work-items in one work-group.
-   */
-  uint32_t max_flat_workgroup_size;
-  /**
-   * The only work-group size allowed.
-   */
-  uint32_t reqd_workgroup_size[3];
-  /**
-   * The most work-groups.
-   */
-  uint32_t max_num_workgroups[3];
-  /**
-   * Whether no work-group may be partial.
-   */
-  bool uniform_work_group_size;
-  /**
-   * Whether it needs a stack beyond its fixed private size.
-   */
-  bool uses_dynamic_stack;
+  uint64_t needs;
+  /* The most work-items in one work-group; 0 for no limit. */
+  amdgpu_u32 max_flat_workgroup_size;
+  /* The only work-group size allowed; 0 for any. */
+  amdgpu_u32 reqd_workgroup_size[3];
+  /* The most work-groups, a partial one included; 0 for no limit. */
+  amdgpu_u32 max_num_workgroups[3];
+  /* Whether the kernel was compiled to assume that no work-group is partial. */
+  amdgpu_u8 uniform_work_group_size;
+  /* Bytes of LDS that every launch needs. */
+  amdgpu_u32 group_segment_fixed_size;
+  /* Bytes of private memory per work-item, without a dynamic stack. */
+  amdgpu_u32 private_segment_fixed_size;
+  /* Whether the kernel needs a stack whose size the compiler could not bound. */
+  amdgpu_u8 uses_dynamic_stack;
+  /* Work-items in a wavefront. */
+  amdgpu_u32 wavefront_size;
+  /* The alignment that the kernel's arguments need, in bytes. */
+  amdgpu_u32 kernarg_segment_align;
 } amdgpu_kernel_details;
 
 /**

@@ -136,8 +136,10 @@ pub(crate) fn need<T>(pointer: Option<T>, name: &str) -> Outcome<T> {
 }
 
 pub(crate) fn in_range<T>(item: Option<T>, index: usize, count: usize) -> Outcome<T> {
-    let cause = format_args!("index {index} is not below the count of {count}");
-    item.ok_or_else(|| fail(Status::AmdgpuLoaderInvalidArgument, cause))
+    let invalid = Status::AmdgpuLoaderInvalidArgument;
+    item.ok_or_else(|| {
+        fail(invalid, format_args!("index {index} is not below the count of {count}"))
+    })
 }
 
 pub(crate) fn unreadable(error: &amdgpu_abi_loader::Error) -> Status {
@@ -160,9 +162,23 @@ pub(crate) unsafe fn string<'a>(text: *const c_char, name: &str) -> Outcome<Cow<
 #[inline(always)]
 pub(crate) fn items<T>(first: *mut T, count: usize) -> Option<*mut [T]> {
     if first.is_null() {
-        std::hint::cold_path();
         return (count == 0)
             .then_some(std::ptr::slice_from_raw_parts_mut(std::ptr::dangling_mut(), 0));
     }
     Some(std::ptr::slice_from_raw_parts_mut(first, count))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status_and_leaves_the_output_alone() {
+        let mut output = MaybeUninit::new(7);
+        let status = give(Some(&mut output), || panic!("a bug"));
+        assert_eq!(status, Status::AmdgpuLoaderInternalError);
+        // SAFETY: the output was initialised above, and the text lasts until the next failure.
+        let seen = unsafe { (output.assume_init(), CStr::from_ptr(amdgpu_loader_last_error())) };
+        assert_eq!(seen, (7, c"the loader panicked"));
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
+use std::ptr;
 
 use amdgpu_abi_loader::{Binary, NoMatch, Target};
 
@@ -188,7 +189,9 @@ pub unsafe extern "C" fn amdgpu_file_select(
             let needed = chosen.len();
             return Err(fail(invalid, format_args!("{needed} indices do not fit in {capacity}")));
         }
-        let positions = chosen.iter().filter_map(|image| binary.images().element_offset(image));
+        let first = binary.images().as_ptr().addr();
+        let positions =
+            chosen.iter().map(|&image| (ptr::from_ref(image).addr() - first) / size_of_val(image));
         for (slot, position) in indices.iter_mut().zip(positions) {
             slot.write(position);
         }

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use amdgpu_abi::{ArgKind, KindSet};
+use amdgpu_abi::{ArgKind, KernelProperties, KindSet};
 
 use crate::boundary::{Status, Text, give, in_range, need};
 
@@ -28,28 +28,14 @@ pub struct KernelDetails {
     pub symbol: Text,
     /// How many arguments it lists, explicit and hidden.
     pub argument_count: usize,
-    /// The `AMDGPU_HIDDEN_` bits of the services that it cannot run without.
-    pub needs: u64,
     /// Its kernarg segment's size. Size buffers by `amdgpu_plan_kernarg_size`, which can be larger.
     pub kernarg_segment_size: u32,
-    /// Its kernarg segment's alignment.
-    pub kernarg_segment_align: u32,
-    /// Bytes of LDS that every launch needs.
-    pub group_segment_fixed_size: u32,
-    /// Bytes of private memory per work-item, without a dynamic stack.
-    pub private_segment_fixed_size: u32,
-    /// Work-items in a wavefront.
-    pub wavefront_size: u32,
-    /// The most work-items in one work-group.
-    pub max_flat_workgroup_size: u32,
-    /// The only work-group size allowed.
-    pub reqd_workgroup_size: [u32; 3],
-    /// The most work-groups.
-    pub max_num_workgroups: [u32; 3],
-    /// Whether no work-group may be partial.
-    pub uniform_work_group_size: bool,
-    /// Whether it needs a stack beyond its fixed private size.
-    pub uses_dynamic_stack: bool,
+    /// Its code object version, such as 5.
+    pub version: u32,
+    /// The `AMDGPU_HIDDEN_` bits of the services that it cannot run without.
+    pub needs: u64,
+    #[allow(missing_docs, reason = "the header has its members in its place, with their docs")]
+    pub properties: KernelProperties,
 }
 
 /// One argument of a kernel.
@@ -78,22 +64,14 @@ pub extern "C" fn amdgpu_kernel_describe(
 ) -> Status {
     give(details, || {
         let Kernel(kernel) = need(kernel, "kernel")?;
-        let properties = kernel.properties();
         Ok(KernelDetails {
             name: Text::new(kernel.name()),
             symbol: Text::borrowed(Some(kernel.symbol())),
             argument_count: kernel.args().len(),
             needs: kernel.needs().bits(),
             kernarg_segment_size: kernel.kernarg_segment_size(),
-            kernarg_segment_align: kernel.kernarg_segment_align(),
-            group_segment_fixed_size: properties.group_segment_fixed_size,
-            private_segment_fixed_size: properties.private_segment_fixed_size,
-            wavefront_size: kernel.wavefront_size(),
-            max_flat_workgroup_size: properties.max_flat_workgroup_size,
-            reqd_workgroup_size: properties.reqd_workgroup_size,
-            max_num_workgroups: properties.max_num_workgroups,
-            uniform_work_group_size: properties.uniform_work_group_size,
-            uses_dynamic_stack: properties.uses_dynamic_stack,
+            version: kernel.info().version.number(),
+            properties: *kernel.properties(),
         })
     })
 }

@@ -31,8 +31,8 @@ impl Plan {
     #[cold]
     #[inline(never)]
     fn refuse(&self, error: FillError) -> Status {
-        let cause = format_args!("kernel {}: {error}", self.kernel.escape_debug());
-        fail(Status::AmdgpuLoaderLaunchRefused, cause)
+        let name = self.kernel.escape_debug();
+        fail(Status::AmdgpuLoaderLaunchRefused, format_args!("kernel {name}: {error}"))
     }
 }
 

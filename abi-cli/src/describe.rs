@@ -1,8 +1,8 @@
-//! A kernel for people: its arguments, with or without their values, and its limits.
+//! A kernel for people: its arguments, with or without their values, and its properties.
 
 use std::io::{self, Write};
 
-use amdgpu_abi::ArgKind;
+use amdgpu_abi::{ArgKind, KernelProperties, Quantity};
 use amdgpu_abi_loader::{Argument, Kernel};
 
 use crate::terminal;
@@ -46,18 +46,15 @@ fn value(kernel: &Kernel, arg: &Argument, segment: &[u8]) -> String {
     }
 }
 
-/// The launches that a kernel allows, in words, or nothing if it allows any.
-pub fn limits(kernel: &Kernel) -> String {
-    let p = kernel.properties();
-    let sizes = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
-    let limits = [
-        (
-            p.max_flat_workgroup_size != 0,
-            format!("at most {} work-items a group", p.max_flat_workgroup_size),
-        ),
-        (p.reqd_workgroup_size != [0; 3], format!("groups of {}", sizes(p.reqd_workgroup_size))),
-        (p.max_num_workgroups != [0; 3], format!("at most {} groups", sizes(p.max_num_workgroups))),
-        (p.uniform_work_group_size, "no partial groups".into()),
-    ];
-    limits.into_iter().filter(|limit| limit.0).map(|limit| limit.1).collect::<Vec<_>>().join("; ")
+/// Each property that the kernel sets, such as "reqd_workgroup_size 64,1,1".
+pub fn properties(kernel: &Kernel) -> Vec<String> {
+    let set =
+        KernelProperties::ALL.iter().filter(|p| p.values(kernel.properties()).any(|v| v != 0));
+    set.map(|property| quantity(property, kernel.properties(), 3)).collect()
+}
+
+/// The name of an input or a property, and its values on the first `axes`.
+pub fn quantity<T>(quantity: &Quantity<T>, owner: &T, axes: usize) -> String {
+    let values: Vec<_> = quantity.values(owner).take(axes).map(|value| value.to_string()).collect();
+    format!("{} {}", quantity.name, values.join(","))
 }

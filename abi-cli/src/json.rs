@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use amdgpu_abi::KernelProperties;
+use serde::{Serialize, ser::SerializeMap};
 use serde_json::ser::Formatter;
 
 struct Ascii;
@@ -34,5 +35,23 @@ pub struct List<F>(pub F);
 impl<F: Fn() -> I, I: IntoIterator<Item: Serialize>> Serialize for List<F> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.0())
+    }
+}
+
+/// Serializes each property under its name: a flag as a boolean, and three values as a list.
+pub struct Properties<'a>(pub &'a KernelProperties);
+
+impl Serialize for Properties<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        for property in KernelProperties::ALL {
+            let values = || property.values(self.0);
+            match values().next().unwrap_or(0) {
+                _ if property.per_axis => map.serialize_entry(property.name, &List(values)),
+                value if property.max == 1 => map.serialize_entry(property.name, &(value != 0)),
+                value => map.serialize_entry(property.name, &value),
+            }?;
+        }
+        map.end()
     }
 }

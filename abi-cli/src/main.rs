@@ -5,6 +5,7 @@ mod commands;
 mod describe;
 mod input;
 mod json;
+mod launch_options;
 mod lookup;
 mod names;
 mod terminal;

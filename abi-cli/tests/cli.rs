@@ -41,7 +41,7 @@ impl Shell {
     fn check(&self, line: &str, status: i32, expected: &[&str]) -> String {
         let output = self.command(line).output().unwrap();
         let stdout = String::from_utf8(output.stdout).unwrap();
-        let all = stdout.clone() + str::from_utf8(&output.stderr).unwrap();
+        let all = stdout.clone() + std::str::from_utf8(&output.stderr).unwrap();
         assert_eq!(output.status.code(), Some(status), "{all}");
         assert!(expected.iter().all(|part| all.contains(part)), "{all}");
         assert!(!all.contains(|c: char| c.is_control() && c != '\n'), "{all:?}");
@@ -61,6 +61,9 @@ fn generate_and_layout() {
     sh.check("generate rust", 0, &["pub const HOSTCALL_BUFFER: usize = 80;"]);
     sh.write("mine.yaml", sh.check("generate yaml", 0, &[]).replace("dynamic_lds_size", "my_own"));
     sh.check("generate def --spec mine.yaml", 0, &["(5, my_own, 120, 4, \"hidden_my_own\""]);
+    sh.check("generate yaml --spec mine.yaml", 0, &["name: my_own"]);
+    sh.check("generate c --only layouts", 0, &["AMDGPU_IMPLICIT_ARGS_V5_HEAP_V1_OFFSET 96"]);
+    sh.check("generate json --only layouts", 2, &["--only"]);
     sh.check("layout --spec mine.yaml --cov 5 --at 0x7b", 0, &["my_own: bytes 120 to 123"]);
     sh.check("layout --cov 4", 0, &["56 bytes", "24     8  printf_or_hostcall_buffer"]);
     sh.check("layout --cov 4 --at 25", 0, &["hidden_printf_buffer", "hidden_hostcall_buffer"]);
@@ -85,7 +88,7 @@ fn inspect() {
     sh.check(
         "inspect --target gfx90a --kernel demo::* @library.so",
         0,
-        &["demo::stage<float>(float*, int)", "group 64"],
+        &["demo::stage<float>(float*, int)", "group_segment_fixed_size 64"],
     );
     sh.check("inspect --kernel absent @library.so", 0, &["no kernel matches"]);
     sh.check("inspect --target gfx90a:xnack- @xnack-only.bin", 1, &["it needs xnack+"]);
@@ -216,7 +219,7 @@ fn a_refused_launch_writes_no_file() {
     check("--kernel saxpy --grid 1 --group 1", 2, "--target:\n  gfx1100\n  gfx90a");
     check("--kernel absent --grid 1 --group 1", 2, "no kernel \"absent\"; it has\n  clear");
     check("--kernel stage --grid 1 --group 1", 2, "it has\n  demo::stage<float>\n");
-    check(&format!("{saxpy} --grid 2048 --group 2048"), 1, "at most 1024 work-items");
+    check(&format!("{saxpy} --grid 2048 --group 2048"), 1, "max_flat_workgroup_size 1024");
     sh.write("own.o", std::fs::read(Path::new(FIXTURES).join("oddities.o")).unwrap());
     sh.check(
         "kernarg own.o --kernel slack --grid 1 --group 1 --out ./own.o",

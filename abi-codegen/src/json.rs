@@ -1,6 +1,6 @@
 //! The model as JSON, for other languages.
 
-use amdgpu_abi_spec::{Field, Input, Kind, Model, Record, Rule};
+use amdgpu_abi_spec::{Accessor, Field, Input, Kind, Launch, Model, Read, Record, Rule, Type};
 use serde_json::{Value, json};
 
 use crate::text::{LICENCE, NOTICE};
@@ -10,18 +10,40 @@ pub fn json(model: &Model) -> String {
     let document = json!({
         "notice": format!("{NOTICE} {LICENCE}"),
         "format": amdgpu_abi_spec::FORMAT,
+        "fingerprint": crate::fingerprint(model),
         "versions": each(&model.versions, |version| json!({
             "version": version.number,
             "elf_abi_version": version.elf_abi_version,
             "layout": model.layouts[version.layout].name,
+            "first_llvm": version.first_llvm,
         })),
-        "layouts": each(&model.layouts, |layout| record(model, &layout.name, &layout.record)),
+        "layouts": each(&model.layouts, |layout| {
+            let mut entry = record(model, &layout.name, &layout.record);
+            entry["lists_unused_slots"] = layout.lists_unused_slots.into();
+            entry
+        }),
+        "kinds": each(&model.kinds, kind),
         "packet": model.packet.as_ref().map(|packet| record(model, "packet", &packet.record)),
         "launch": model.launch.as_ref().map(|launch| json!({
             "inputs": each(&launch.inputs, input),
             "kernel_properties": each(&launch.properties, input),
-            "rules": each(launch.all_rules(model.packet.as_ref()), rule),
+            "rules": each(model.rules(), rule),
         })),
+        "statuses": each(model.statuses.iter().enumerate().filter(|(_, s)| s.text.is_some()), |(n, s)| {
+            json!({"name": s.name, "number": n, "text": s.text})
+        }),
+        "c_structs": model.launch.as_ref().map(|launch| c_structs(model, launch)),
+        "accessors": each(&model.accessors, accessor),
+        "compiler": model.compiler.as_ref().map(|compiler| {
+            let names = |kinds: &[usize]| each(kinds, |&k| model.kinds[k].name.as_str().into());
+            json!({
+                "block_attribute": compiler.block_attribute,
+                "trap_uses": names(&compiler.trap_uses),
+                "aperture_cast_uses": names(&compiler.aperture_cast_uses),
+                "fallback": model.kinds[compiler.fallback].name,
+                "unaided_trap_since": compiler.unaided_trap_since,
+            })
+        }),
         "constants": each(&model.constants, |constant| json!({
             "name": constant.name, "value": constant.value, "doc": constant.doc,
         })),
@@ -61,6 +83,7 @@ fn field(model: &Model, field: &Field) -> Value {
         "offset": field.offset,
         "size": field.ty.size(),
         "type": field.ty.name(),
+        "unaligned": field.is_unaligned(),
         "since": Some(field.since).filter(|&since| since > 0),
         "value": field.value.as_ref().map(|value| &value.text),
         "kinds": each(model.kinds_of(field), kind),
@@ -70,10 +93,47 @@ fn field(model: &Model, field: &Field) -> Value {
 
 fn kind(kind: &Kind) -> Value {
     json!({
+        "name": kind.name,
+        "bit": kind.index,
         "kind": kind.metadata_name,
         "attribute": kind.attribute,
         "service": kind.service.map(|need| need.name()),
         "listed": kind.listed.name(),
+        "builtin": kind.builtin,
+        "first_llvm": kind.first_llvm,
+        "doc": kind.doc,
+    })
+}
+
+fn accessor(accessor: &Accessor) -> Value {
+    let cases = each(&accessor.cases, |(since, read)| match read {
+        Read::Fields(expr) => json!({"since": since, "reads": expr.to_string()}),
+        Read::Builtin(name) => json!({"since": since, "builtin": name}),
+        Read::Absent => json!({"since": since}),
+    });
+    json!({"name": accessor.name, "type": accessor.ty.name(), "cases": cases, "doc": accessor.doc})
+}
+
+/// The structs that the C header and the C library take, as a 64-bit host lays them out.
+fn c_structs(model: &Model, launch: &Launch) -> Value {
+    fn member(input: &Input) -> (&str, Type, u32) {
+        (&input.name, input.ty, if input.per_axis { 3 } else { 1 })
+    }
+    let layout = |members: &mut dyn Iterator<Item = (&str, Type, u32)>| {
+        let (mut end, mut align) = (0u32, 1);
+        let members = each(members, |(name, ty, count)| {
+            let offset = end.next_multiple_of(ty.size());
+            (end, align) = (offset + ty.size() * count, align.max(ty.size()));
+            json!({"name": name, "offset": offset, "type": ty.name(), "count": count})
+        });
+        json!({"size": end.next_multiple_of(align), "align": align, "members": members})
+    };
+    let services = model.services().map(|kind| (&*kind.name, kind.ty, 1));
+    let info = [("version", Type::U32, 1), ("block_size", Type::U32, 1), ("listed", Type::U64, 1)];
+    json!({
+        "amdgpu_dispatch": layout(&mut launch.inputs.iter().map(member)),
+        "amdgpu_services": layout(&mut services.chain([("explicit_nulls", Type::U64, 1)])),
+        "amdgpu_kernel_info": layout(&mut info.into_iter().chain(launch.properties.iter().map(member))),
     })
 }
 
@@ -82,6 +142,7 @@ fn input(input: &Input) -> Value {
         "name": input.name,
         "type": input.ty.name(),
         "per_axis": input.per_axis,
+        "keys": input.keys,
         "min": input.range.min,
         "max": input.range.max,
         "default": input.default,

@@ -43,8 +43,8 @@ pub fn markdown(model: &Model, svg_path: &str) -> String {
         });
         let heads = "Name | Type | Default | Meaning";
         out += &section("Launch inputs and kernel properties", heads, inputs);
-        let rules = (launch.all_rules(model.packet.as_ref()))
-            .map(|rule| format!("{} | {}", code(&rule.name), code(&rule.text)));
+        let rules =
+            model.rules().map(|rule| format!("{} | {}", code(&rule.name), code(&rule.text)));
         out += &section("What makes a launch valid", "Error | Unless", rules);
     }
     let constants = (model.constants.iter())
@@ -72,16 +72,9 @@ fn section(title: &str, heads: &str, rows: impl Iterator<Item = String>) -> Stri
 fn record(model: &Model, title: &str, record: &Record, first_version: u8) -> String {
     let rows = record.members().into_iter().map(|Member { offset, size, field }| {
         let Some(field) = field else { return format!("{offset} | {size} | *reserved* | | ") };
-        let need = model.kinds_of(field).find_map(|kind| kind.service);
-        let holds = match (&field.value, need) {
-            (Some(value), _) => code(&value.text),
-            (None, Some(need)) => format!("{} service", need.name()),
-            (None, None) => String::new(),
-        };
-        let mut doc = prose(&field.doc);
-        if field.since > first_version {
-            doc += &format!(" From version {} on.", field.since);
-        }
+        let holds =
+            if field.value.is_some() { code(&model.holds(field)) } else { model.holds(field) };
+        let doc = prose(&field.doc) + &text::since(field, first_version);
         format!("{offset} | {size} | {} | {holds} | {doc}", code(&field.name))
     });
     let table = table("Offset | Size | Field | Holds | Meaning", rows);

@@ -2,8 +2,11 @@
 
 use std::process::Command;
 
-use amdgpu_abi_codegen::{c_header, def_table, json, markdown, rust_source, svg};
+use amdgpu_abi_codegen::{
+    c_header, c_layouts, def_table, json, markdown, rust_snapshot, rust_source, svg,
+};
 use amdgpu_abi_spec::{BUILT_IN, Model};
+use serde_json::json;
 
 #[test]
 fn def_has_a_line_for_each_layout_and_kind() {
@@ -29,18 +32,102 @@ fn json_spells_out_fields_and_reserved_ranges() {
 }
 
 #[test]
-fn headers_of_different_specs_cannot_be_mixed() {
-    let moved = Model::parse("moved.yaml", &BUILT_IN.replace("offset: 28", "offset: 48")).unwrap();
+fn json_has_what_a_binding_needs() {
+    let document: serde_json::Value = json(&Model::built_in().unwrap()).parse().unwrap();
+    assert_eq!(
+        [&document["kinds"][14]["name"], &document["kinds"][14]["bit"]],
+        [&json!("hostcall_buffer"), &json!(14)]
+    );
+    assert_eq!(
+        [&document["statuses"][3]["name"], &document["statuses"][3]["number"]],
+        [&json!("group_too_small_x"), &json!(4)]
+    );
+    assert_eq!(document["accessors"][0]["cases"][0]["reads"], "packet.workgroup_size_x");
+    assert_eq!(document["compiler"]["fallback"], "queue_ptr");
+    let mut asserts = String::new();
+    for (name, layout) in document["c_structs"].as_object().unwrap() {
+        asserts += &format!("_Static_assert(sizeof({name}) == {}, \"\");\n", layout["size"]);
+        for member in layout["members"].as_array().unwrap() {
+            let (member, offset) = (member["name"].as_str().unwrap(), &member["offset"]);
+            asserts += &format!("_Static_assert(offsetof({name}, {member}) == {offset}, \"\");\n");
+        }
+    }
+    assert!(asserts.contains("offsetof(amdgpu_dispatch, dims) == 48"));
+    assert_eq!(complaints(&(c_header(&Model::built_in().unwrap()) + &asserts)), "");
+}
+
+fn complaints(source: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
-    let after_built_in = |model: &Model| {
-        let text = c_header(&Model::built_in().unwrap()) + &c_header(model);
-        std::fs::write(folder.path().join("two.c"), text).unwrap();
-        let output =
-            Command::new("cc").args(["-fsyntax-only", "two.c"]).current_dir(&folder).output();
-        String::from_utf8(output.unwrap().stderr).unwrap()
+    std::fs::write(folder.path().join("a.c"), source).unwrap();
+    let strict = "-std=c11 -Wall -Wextra -pedantic -fsyntax-only a.c".split(' ');
+    String::from_utf8(Command::new("cc").args(strict).current_dir(&folder).output().unwrap().stderr)
+        .unwrap()
+}
+
+#[test]
+fn headers_mix_only_if_their_code_is_the_same() {
+    let built_in = Model::built_in().unwrap();
+    let after_built_in = |old: &str, new: &str| {
+        assert!(BUILT_IN.contains(old));
+        let edited = Model::parse("edited.yaml", &BUILT_IN.replace(old, new)).unwrap();
+        complaints(&(c_layouts(&built_in) + &c_header(&edited)))
     };
-    assert!(after_built_in(&moved).contains("from another spec"));
-    assert_eq!(after_built_in(&hostile()), "");
+    for (old, new) in [
+        ("offset: 120", "offset: 124"),
+        ("elf_abi_version: 1,", "elf_abi_version: 0,"),
+        ("grid % group == 0", "grid % group < 2"),
+        ("default: 16384", "default: 16380"),
+        ("value: 131072", "value: 131073"),
+    ] {
+        assert!(after_built_in(old, new).contains("from another spec"), "{new}");
+    }
+    assert_eq!(after_built_in("The kernarg segment.", "Other /* words */."), "");
+    assert_eq!(complaints(&(c_header(&built_in) + &c_layouts(&built_in))), "");
+}
+
+#[test]
+fn the_headers_are_fit_to_read() {
+    let model = Model::built_in().unwrap();
+    assert_eq!(c_header(&model).lines().find(|line| line.len() > 100), None);
+    assert!(c_layouts(&model).lines().count() <= 300);
+}
+
+#[test]
+fn the_expansion_is_the_reviewed_one() {
+    let same = rust_snapshot(&Model::built_in().unwrap()) == include_str!("expansion.rs.snap");
+    assert!(same, "run `cargo xtask codegen`, and review the change to expansion.rs.snap");
+}
+
+#[test]
+fn numbers_stay_when_entries_are_put_first() {
+    let edited = BUILT_IN
+        .replacen("    fields:\n", "    fields:\n      - { name: a, offset: 240, type: u64, service: required, doc: A. }\n", 1)
+        .replace("  rules:\n", "  rules:\n    - { name: b, require: dims != 2, message: b }\n");
+    let header = c_header(&Model::parse("edited.yaml", &edited).unwrap());
+    let numbered =
+        |line: &&str| line.contains("_U64(1) << ") || line.starts_with("  AMDGPU_ERROR_");
+    for line in c_header(&Model::built_in().unwrap()).lines().filter(numbered) {
+        assert!(header.contains(line), "{line}");
+    }
+    // These are the numbers of the first release.
+    assert!(header.contains("AMDGPU_HIDDEN_QUEUE_PTR (AMDGPU_ABI_U64(1) << 22)"));
+    assert!(header.contains("AMDGPU_ERROR_MISSING_HOSTCALL_BUFFER = 37,"));
+}
+
+#[test]
+fn the_first_released_spec_gives_the_same_layouts_and_numbers() {
+    let old = Model::parse("old.yaml", include_str!("../../abi-spec/tests/format-1.yaml")).unwrap();
+    let (old, new) = (c_header(&old), c_header(&Model::built_in().unwrap()));
+    let starts = [
+        "#define AMDGPU_IMPLICIT",
+        "#define AMDGPU_DISPATCH",
+        "#define AMDGPU_HIDDEN",
+        "  AMDGPU_ERROR",
+    ];
+    let facts: Vec<_> =
+        old.lines().filter(|line| starts.iter().any(|start| line.starts_with(start))).collect();
+    assert_eq!(facts.len(), 115);
+    assert_eq!(facts.iter().find(|line| !new.contains(**line)), None);
 }
 
 const HOSTILE: &str = r#"```x */ BROKEN /* ??/ \ " @checks@ {0} %s <script> [a](b) | é **/ \"#;

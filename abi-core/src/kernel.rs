@@ -82,6 +82,7 @@ impl Arg<'_> {
 
 /// What a kernel declares, other than its arguments.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct KernelInfo {
     /// The version of its code object.
     pub version: CodeObjectVersion,

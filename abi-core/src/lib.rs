@@ -5,15 +5,17 @@
 extern crate alloc;
 
 pub mod compiler;
+mod fixed_code;
+mod fixed_launch;
 mod kernel;
-mod kind_set;
 #[cfg(feature = "alloc")]
 pub mod lds;
 mod plan;
 
 pub use amdgpu_abi_derive::define_abi;
+pub use fixed_code::*;
+pub use fixed_launch::*;
 pub use kernel::{Arg, ArgKind, KernelInfo};
-pub use kind_set::KindSet;
 pub use plan::{FillError, KindName, Plan, PlanError};
 
-define_abi!();
+amdgpu_abi_derive::built_in_tables!();

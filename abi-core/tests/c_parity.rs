@@ -94,18 +94,17 @@ impl Launch {
         let (mut buffer, mut packet) = (vec![CANARY; room + 2 * MARGIN], [0; 64]);
         let mut run = || {
             let dispatch = self.dispatch().map_err(|error| error.to_string())?;
-            let kernel = KernelInfo {
-                version: CodeObjectVersion::from_number(self.version).unwrap(),
-                kernarg_segment_size: self.block_size,
-                properties: KernelProperties {
-                    max_flat_workgroup_size: self.max_flat,
-                    reqd_workgroup_size: self.required,
-                    max_num_workgroups: self.max_groups,
-                    uniform_work_group_size: self.uniform != 0,
-                    group_segment_fixed_size: self.group_fixed,
-                    private_segment_fixed_size: self.private_fixed,
-                    uses_dynamic_stack: self.dynamic_stack != 0,
-                },
+            let version = CodeObjectVersion::from_number(self.version).unwrap();
+            let mut kernel = KernelInfo::new(version, self.block_size);
+            kernel.properties = KernelProperties {
+                max_flat_workgroup_size: self.max_flat,
+                reqd_workgroup_size: self.required,
+                max_num_workgroups: self.max_groups,
+                uniform_work_group_size: self.uniform != 0,
+                group_segment_fixed_size: self.group_fixed,
+                private_segment_fixed_size: self.private_fixed,
+                uses_dynamic_stack: self.dynamic_stack != 0,
+                ..Default::default()
             };
             let mut rows = self.rows().to_vec();
             rows.retain(|row| self.listed & bit(row) != 0);
@@ -148,7 +147,6 @@ fn mostly<T: std::fmt::Debug + Clone + 'static>(
 prop_compose! {
     fn services()(values in any::<[u64; 9]>(), absent in prop_oneof![Just(0), any::<u16>()], explicit_nulls: u64) -> CServices {
         let value = |index: usize| if absent >> index & 1 == 0 { values[index] } else { 0 };
-        #[allow(clippy::needless_update, reason = "the spec may gain services")]
         CServices {
             printf_buffer: value(0),
             hostcall_buffer: value(1),
@@ -192,7 +190,8 @@ prop_compose! {
         for axis in used..3 {
             (launch.sizes[axis], launch.group[axis], launch.global_offset[axis]) = (1, 1, 0);
         }
-        let always = if version < 5 { 3 } else { 13 };
+        // A compiler always lists the first few. Hand-written metadata need only start the block.
+        let always = if listed >> 63 == 0 { 1 } else if version < 5 { 3 } else { 13 };
         let chosen = launch.rows().iter().enumerate().filter(|(index, _)| *index < always || listed >> index & 1 != 0);
         launch.listed = chosen.map(|(_, row)| bit(row)).sum();
         launch
@@ -231,7 +230,7 @@ proptest! {
 fn c_refuses_what_was_not_made_by_a_constructor() {
     let launch = Launch { sizes: [8; 3], group: [2; 3], dims: 3, ..Launch::default() };
     for (case, expected) in
-        ["group must be at least 1", "set by hand", "unknown code object version"]
+        ["group must be at least 1", "grid must be at least 1", "unknown code object version"]
             .iter()
             .enumerate()
     {

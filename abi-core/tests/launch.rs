@@ -23,7 +23,8 @@ fn plan(
 }
 
 fn limited(version: CodeObjectVersion, properties: KernelProperties) -> Plan {
-    let kernel = KernelInfo { version, kernarg_segment_size: 256, properties };
+    let mut kernel = KernelInfo::new(version, 256);
+    kernel.properties = properties;
     Plan::new(&kernel, args(&[], 0, &common::V5), &all_services()).unwrap()
 }
 

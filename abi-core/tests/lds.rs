@@ -120,7 +120,7 @@ fn bad_modules() {
 fn a_long_chain_needs_no_stack() {
     let names: Vec<_> = (0..100_000).map(|index| format!("f{index}")).collect();
     let mut functions: Vec<_> =
-        names.array_windows().map(|[name, next]| function(name, "", next)).collect();
+        names.windows(2).map(|pair| function(&pair[0], "", &pair[1])).collect();
     functions.extend([function("f99999", "a", "f0"), function("k", "", "f0")]);
     assert_eq!(plan(&[variable("a", 4, 4)], &functions, 4).unwrap().frames[0].size, 4);
 }

@@ -18,16 +18,23 @@ use syn::LitStr;
 #[proc_macro]
 pub fn define_abi(input: TokenStream) -> TokenStream {
     let expansion = match syn::parse::<Option<LitStr>>(input) {
-        Ok(None) => built_in(),
+        Ok(None) => built_in(amdgpu_abi_codegen::rust_tokens),
         Ok(Some(path)) => from_file(&path),
         Err(error) => Err(syn::Error::new(error.span(), "expected nothing, or a path in quotes")),
     };
     expansion.unwrap_or_else(|error| error.into_compile_error().into())
 }
 
-fn built_in() -> syn::Result<TokenStream> {
+/// The generated part of `amdgpu-abi`, which has the fixed part as ordinary files.
+#[doc(hidden)]
+#[proc_macro]
+pub fn built_in_tables(_: TokenStream) -> TokenStream {
+    built_in(amdgpu_abi_codegen::rust_tables).unwrap_or_else(|e| e.into_compile_error().into())
+}
+
+fn built_in<T: Into<TokenStream>>(generate: fn(&Model) -> T) -> syn::Result<TokenStream> {
     let model = Model::built_in().map_err(|error| syn::Error::new_spanned(quote!(), error))?;
-    Ok(amdgpu_abi_codegen::rust_tokens(&model).into())
+    Ok(generate(&model).into())
 }
 
 fn from_file(literal: &LitStr) -> syn::Result<TokenStream> {

@@ -28,17 +28,23 @@ fn version_7_has_the_new_fields_and_version_6_does_not() {
 }
 
 const V8_BYTES: [u8; 32] =
-    *b"\x0a\0\0\0\xa0\0\0\0\x34\x12\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x01\0\0\0\0\0\0";
+    *b"\x0a\0\0\0\xa0\0\0\0\x34\x12\0\0\0\0\0\0\0\0\x04\x03\x02\x01\0\0\0\x01\0\0\0\0\0\0";
 
 #[test]
 fn rust_fills_them() {
     let dispatch = Dispatch::from_grid([640, 1, 1], [64, 1, 1]).unwrap();
     assert_eq!(dispatch.with_cluster(3), Err(LaunchError::OddCluster));
-    let block = v8::ImplicitArgs::new(
-        &dispatch.with_cluster(4).unwrap(),
-        &Services::new().with_tracer(0x1234),
-    );
-    assert_eq!(*block.as_bytes(), V8_BYTES);
+    let dispatch = &dispatch.with_cluster(4).unwrap();
+    let services = &Services::new().with_tracer(0x1234).with_askew(0x0102_0304);
+    let block = v8::ImplicitArgs::new(dispatch, services);
+    assert_eq!([*block.as_bytes(), block.to_bytes()], [V8_BYTES; 2]);
+    assert_eq!(v5::ImplicitArgs::for_version(V7, dispatch, services).as_bytes(), &V8_BYTES[..24]);
+    for early in [
+        v5::ImplicitArgs::new(dispatch, services),
+        v5::ImplicitArgs::for_version(V6, dispatch, services),
+    ] {
+        assert_eq!(early.as_bytes()[1..], [0; 23]);
+    }
 }
 
 fn run_c(header: &str, main: &str) -> Vec<u8> {
@@ -56,7 +62,7 @@ fn c_fills_them() {
     let written = run_c(
         revised::C_HEADER,
         "const amdgpu_u32 grid[3] = {640, 1, 1}, group[3] = {64, 1, 1};
-         const amdgpu_services services = {0x1234, 0};
+         const amdgpu_services services = {0x1234, 0x01020304, 0};
          unsigned char block[32];
          amdgpu_dispatch dispatch;
          if (amdgpu_dispatch_from_grid(&dispatch, grid, group) ||

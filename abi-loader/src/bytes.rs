@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// Where `part`, which was cut from `whole`, lies in it.
 pub fn range_in(whole: &[u8], part: &[u8]) -> Range<usize> {
-    let start = part.first().and_then(|first| whole.element_offset(first)).unwrap_or(0);
+    let start = if part.is_empty() { 0 } else { part.as_ptr().addr() - whole.as_ptr().addr() };
     start..start + part.len()
 }
 

@@ -120,7 +120,8 @@ impl Kernel<'_> {
         let end = self.explicit_end();
         explicit.retain(|arg| arg.size > 0);
         explicit.sort_unstable_by_key(|arg| arg.offset);
-        if let Some([a, b]) = explicit.array_windows().find(|[a, b]| a.end() > b.offset.into()) {
+        if let Some([a, b]) = explicit.windows(2).find(|pair| pair[0].end() > pair[1].offset.into())
+        {
             flaws.push(Flaw::ExplicitOverlap { first: a.offset, second: b.offset });
         }
         let (version, segment_size) = (self.info.version, self.kernarg_segment_size());
@@ -137,7 +138,7 @@ impl Kernel<'_> {
         if !kinds.is_empty() {
             flaws.push(Flaw::HiddenPastSegment { kinds, segment_size });
         }
-        let base = end.next_multiple_of(version.block_align().into());
+        let base = version.block_offset(end);
         let by_spec = |kind: HiddenKind| Some(base + u64::from(kind.place(version)?.offset));
         let mut moved = hidden.filter(|(kind, arg)| by_spec(*kind) != Some(arg.offset.into()));
         if let Some((kind, Arg { offset, .. })) = moved.next() {

@@ -2,16 +2,10 @@
 
 use std::ops::Range;
 
-use amdgpu_abi::HiddenKind::{self, *};
-use amdgpu_abi::{Dispatch, LaunchError, Plan, Services};
+use amdgpu_abi::{Dispatch, HiddenKind, Inputs, LaunchError, Plan, Quantity, Services};
 
 use crate::bytes::little_endian;
 use crate::{Kernel, KernelError};
-
-const COUNTS: [HiddenKind; 3] = [BlockCountX, BlockCountY, BlockCountZ];
-const GROUP: [HiddenKind; 3] = [GroupSizeX, GroupSizeY, GroupSizeZ];
-const REMAINDERS: [HiddenKind; 3] = [RemainderX, RemainderY, RemainderZ];
-const OFFSETS: [HiddenKind; 3] = [GlobalOffsetX, GlobalOffsetY, GlobalOffsetZ];
 
 /// What a dump of a kernarg segment holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,6 +15,8 @@ pub struct Decoded {
     pub values: Vec<(HiddenKind, u64)>,
     /// The launch, if the kernel lists its sizes and they make a valid one.
     pub dispatch: Option<Dispatch>,
+    /// The inputs of that launch which the dump tells. It has the others at their defaults.
+    pub known: Vec<&'static Quantity<Inputs>>,
     /// What no correct runtime would have written.
     pub inconsistencies: Vec<Inconsistency>,
 }
@@ -32,6 +28,14 @@ pub enum Inconsistency {
     /// A group size is zero.
     #[error("{0} is zero")]
     ZeroSize(HiddenKind),
+    /// The fields give an input a value that its type cannot hold.
+    #[error("the fields make {input} {value}, which is too large")]
+    TooLarge {
+        /// The input's name.
+        input: &'static str,
+        /// Its value.
+        value: u64,
+    },
     /// A service that the kernel needs is null.
     #[error("{0} is null, but the kernel needs it")]
     NullService(HiddenKind),
@@ -82,43 +86,59 @@ impl Kernel<'_> {
                 Some((kind, little_endian(&dump[arg.offset as usize..arg.end() as usize])))
             })
             .collect();
-        let mut inconsistencies: Vec<_> = (values.iter())
-            .filter_map(|&(kind, value)| match value {
-                0 if kind.is_required() => Some(Inconsistency::NullService(kind)),
-                0 if GROUP.contains(&kind) => Some(Inconsistency::ZeroSize(kind)),
-                _ => None,
-            })
-            .collect();
-
-        let launch = launch(&values);
-        let refusal =
-            launch.and_then(|launch| launch.and_then(|d| self.properties().admit(&d)).err());
-        inconsistencies.extend(refusal.map(Inconsistency::Launch));
-        let dispatch = launch.and_then(Result::ok);
-        for &(kind, found) in values.iter().filter(|(kind, _)| !kind.is_service()) {
-            let expected = dispatch.map_or(found, |d| kind.value(&d, &Services::new()));
-            if found != expected {
-                inconsistencies.push(Inconsistency::Disagrees { kind, found, expected });
-            }
+        let nulls = values.iter().filter(|(kind, value)| kind.is_required() && *value == 0);
+        let inconsistencies = nulls.map(|&(kind, _)| Inconsistency::NullService(kind)).collect();
+        let mut decoded = Decoded { values, dispatch: None, known: Vec::new(), inconsistencies };
+        if let Some(inputs) = decoded.recover() {
+            decoded.compare(self, inputs);
         }
-        inconsistencies.extend(dirty(&plan, dump).map(Inconsistency::DirtyReserved));
-        Ok(Decoded { values, dispatch, inconsistencies })
+        decoded.inconsistencies.extend(dirty(&plan, dump).map(Inconsistency::DirtyReserved));
+        Ok(decoded)
     }
 }
 
-/// The launch that `values` describe, if they have all the sizes and no group size is zero.
-fn launch(values: &[(HiddenKind, u64)]) -> Option<Result<Dispatch, LaunchError>> {
-    let get = |kind| values.iter().find(|(listed, _)| *listed == kind).map(|&(_, value)| value);
-    let all = |[x, y, z]: [HiddenKind; 3]| Some([get(x)?, get(y)?, get(z)?]);
-    let (counts, remainders) = (all(COUNTS)?, all(REMAINDERS)?);
-    let group = all(GROUP).filter(|group| !group.contains(&0))?;
-    let grid = [0, 1, 2].map(|axis| counts[axis] * group[axis] + remainders[axis]);
-    Some(Dispatch::from_wide_grid(grid, group).and_then(|dispatch| {
-        let dims = get(GridDims).map_or(dispatch.dims(), |dims| dims as u32);
-        (dispatch.with_dynamic_lds(get(DynamicLdsSize).unwrap_or(0) as u32))
-            .with_global_offset(OFFSETS.map(|kind| get(kind).unwrap_or(0)))?
-            .with_dims(dims)
-    }))
+impl Decoded {
+    /// The inputs that the values tell, or `None` if those do not include sizes that make sense.
+    fn recover(&mut self) -> Option<Inputs> {
+        let get = |kind| self.values.iter().find(|listed| listed.0 == kind).map(|listed| listed.1);
+        let mut inputs = Inputs::new([0; 3], [0; 3]);
+        for input in Inputs::ALL {
+            let values: Option<Vec<_>> =
+                (0..input.axes()).map(|axis| input.recover(axis, get)).collect();
+            let Some(values) = values else {
+                input.default?;
+                continue;
+            };
+            for (axis, value) in values.into_iter().enumerate() {
+                if input.set(&mut inputs, axis, value).is_none() {
+                    self.inconsistencies.push(Inconsistency::TooLarge { input: input.name, value });
+                    return None;
+                }
+            }
+            self.known.push(input);
+        }
+        let group = [HiddenKind::GroupSizeX, HiddenKind::GroupSizeY, HiddenKind::GroupSizeZ];
+        let zeroes = group.into_iter().filter(|&kind| get(kind) == Some(0));
+        self.inconsistencies.extend(zeroes.map(Inconsistency::ZeroSize));
+        (!inputs.group.contains(&0)).then_some(inputs)
+    }
+
+    /// Holds the values against the launch. Whatever depends on an unknown input proves nothing.
+    fn compare(&mut self, kernel: &Kernel, inputs: Inputs) {
+        let unknown = || Inputs::ALL.iter().filter(|input| !self.known.contains(input));
+        let launch = Dispatch::try_from(inputs);
+        let refusal = launch.and_then(|dispatch| kernel.properties().admit(&dispatch)).err();
+        let refusal = refusal.filter(|error| !unknown().any(|input| error.depends_on(input)));
+        self.inconsistencies.extend(refusal.map(Inconsistency::Launch));
+        let Ok(dispatch) = launch else { return };
+        for &(kind, found) in self.values.iter().filter(|(kind, _)| !kind.is_service()) {
+            let expected = kind.value(&dispatch, &Services::new());
+            if found != expected && !unknown().any(|input| input.reaches(kind)) {
+                self.inconsistencies.push(Inconsistency::Disagrees { kind, found, expected });
+            }
+        }
+        self.dispatch = Some(dispatch);
+    }
 }
 
 /// From the first to the last byte that is not zero, in each range that a fill zeroes. A field of

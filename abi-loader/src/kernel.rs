@@ -15,8 +15,6 @@ pub struct Kernel<'a> {
     pub(crate) args: Args<'a>,
     pub(crate) info: KernelInfo,
     pub(crate) needs: KindSet,
-    pub(crate) segment_align: u32,
-    pub(crate) wavefront_size: u32,
 }
 
 impl<'a> Kernel<'a> {
@@ -45,12 +43,12 @@ impl<'a> Kernel<'a> {
 
     /// Its `.kernarg_segment_align`, or 0 if the metadata has none.
     pub fn kernarg_segment_align(&self) -> u32 {
-        self.segment_align
+        self.properties().kernarg_segment_align
     }
 
     /// Its `.wavefront_size`, or 0 if the metadata has none.
     pub fn wavefront_size(&self) -> u32 {
-        self.wavefront_size
+        self.properties().wavefront_size
     }
 
     /// Its launch limits, and its fixed group and private segment sizes.

@@ -14,6 +14,7 @@ mod location;
 mod metadata;
 mod target;
 
+pub use amdgpu_abi;
 pub use binary::{Binary, NoMatch};
 pub use check::{Finding, Flaw};
 pub use code_object::CodeObject;

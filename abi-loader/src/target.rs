@@ -41,7 +41,8 @@ impl Setting {
 pub struct Target {
     name: Cow<'static, str>,
     settings: [Setting; 2],
-    generic_version: u8,
+    /// `None` for a target that was parsed from text.
+    generic_version: Option<u8>,
 }
 
 impl Target {
@@ -69,7 +70,7 @@ impl Target {
             Some(processor) => processor.name.into(),
             None => named().unwrap_or_else(|| format!("unknown-{:#04x}", flags as u8)).into(),
         };
-        Self::new(name, processor, settings, (flags >> 24) as u8)
+        Self::new(name, processor, settings, Some((flags >> 24) as u8))
     }
 
     /// LLVM writes a feature that is always on as "any" or as "on", and devices do not state it.
@@ -77,7 +78,7 @@ impl Target {
         name: Cow<'static, str>,
         processor: Option<&Processor>,
         mut settings: [Setting; 2],
-        generic_version: u8,
+        generic_version: Option<u8>,
     ) -> Self {
         for (feature, setting) in FEATURES.iter().zip(&mut settings) {
             if *setting == Setting::On && processor.is_some_and(|p| p.always_on.contains(feature)) {
@@ -108,9 +109,8 @@ impl Target {
         if self.name != device.name {
             match Processor::from_name(&device.name).and_then(|processor| processor.family) {
                 Some((family, since)) if family == self.name => {
-                    // A target that was parsed from text has no generic version.
-                    if (1..since).contains(&self.generic_version) {
-                        return Err(Mismatch::GenericVersion { has: self.generic_version, since });
+                    if let Some(has) = self.generic_version.filter(|&has| has < since) {
+                        return Err(Mismatch::GenericVersion { has, since });
                     }
                 }
                 _ => return Err(Mismatch::Processor),
@@ -173,7 +173,7 @@ impl FromStr for Target {
         }
         let processor = Processor::from_name(name);
         let name = processor.map_or_else(|| name.to_owned().into(), |known| known.name.into());
-        Ok(Self::new(name, processor, settings, 0))
+        Ok(Self::new(name, processor, settings, None))
     }
 }
 

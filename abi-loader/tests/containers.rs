@@ -156,7 +156,7 @@ fn the_most_specific_code_is_chosen() {
 }
 
 #[test]
-fn xnack_is_always_on_for_gfx125x() {
+fn xnack_is_always_on_for_gfx125x_and_generic_code_needs_a_version() {
     let built = |flags: u32| {
         let mut bytes = fixture("v6.o");
         bytes[48..52].copy_from_slice(&flags.to_le_bytes());
@@ -167,6 +167,7 @@ fn xnack_is_always_on_for_gfx125x() {
         assert_eq!(select(&built(0x0100_045b | xnack), "gfx1251"), "gfx12-5-generic");
     }
     assert!(select(&built(0x649), "gfx1250").contains("it needs xnack-"));
+    assert!(select(&built(0x55b), "gfx1251").contains("generic version 0, and the device needs 1"));
 }
 
 #[test]

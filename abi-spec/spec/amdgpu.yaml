@@ -169,7 +169,7 @@ layouts:
         kind: hidden_dynamic_lds_size
         value: dynamic_lds
         listed: with_dynamic_lds
-        first_llvm: 19
+        first_llvm: 18
         doc: Bytes of LDS that the launch adds to the kernel's fixed group segment.
 
       - name: private_base
@@ -262,7 +262,8 @@ launch:
       require: axis < dims || global_offset == 0
       message: the global offset must be 0 where the launch does not use the dimension
 
-  # What a kernel's metadata says about its launches. Each is 0 where the metadata is silent.
+  # What a kernel's metadata says about its launches, under the `key` or else a dot and the name.
+  # Each is 0 where the metadata is silent.
   kernel_properties:
     - name: max_flat_workgroup_size
       type: u32
@@ -274,6 +275,8 @@ launch:
     - name: max_num_workgroups
       type: u32
       per_axis: true
+      # Clang writes the first spelling, and LLVM's manual has the second.
+      key: [.max_num_workgroups, .max_num_work_groups]
       doc: The most work-groups, a partial one included; 0 for no limit.
     - name: uniform_work_group_size
       type: flag
@@ -287,6 +290,12 @@ launch:
     - name: uses_dynamic_stack
       type: flag
       doc: Whether the kernel needs a stack whose size the compiler could not bound.
+    - name: wavefront_size
+      type: u32
+      doc: Work-items in a wavefront.
+    - name: kernarg_segment_align
+      type: u32
+      doc: The alignment that the kernel's arguments need, in bytes.
 
   # A rule applies only `when` the kernel sets that property.
   kernel_rules:
@@ -437,6 +446,27 @@ compiler:
   fallback: queue_ptr
   # Before this version, every processor needs that help to trap.
   unaided_trap_since: 4
+
+# C programs compile these numbers in, so the lists only grow. `cargo xtask codegen` appends to them.
+numbers:
+  kinds: [
+    block_count_x, block_count_y, block_count_z, group_size_x, group_size_y, group_size_z,
+    remainder_x, remainder_y, remainder_z, global_offset_x, global_offset_y, global_offset_z,
+    grid_dims, printf_buffer, hostcall_buffer, multigrid_sync_arg, heap_v1, default_queue,
+    completion_action, dynamic_lds_size, private_base, shared_base, queue_ptr,
+  ]
+  statuses: [
+    ok, unknown_version, block_too_short, stale_dispatch, group_too_small_x, group_too_small_y,
+    group_too_small_z, group_too_large_x, group_too_large_y, group_too_large_z, grid_too_small_x,
+    grid_too_small_y, grid_too_small_z, grid_too_large_x, grid_too_large_y, grid_too_large_z,
+    dims_too_small, dims_too_large, size_in_unused_dimension_x, size_in_unused_dimension_y,
+    size_in_unused_dimension_z, offset_in_unused_dimension_x, offset_in_unused_dimension_y,
+    offset_in_unused_dimension_z, wrong_group_size_x, wrong_group_size_y, wrong_group_size_z,
+    group_over_kernel_limit, too_many_groups_x, too_many_groups_y, too_many_groups_z, ragged_grid_x,
+    ragged_grid_y, ragged_grid_z, private_segment_size_too_large, group_segment_size_too_large,
+    missing_printf_buffer, missing_hostcall_buffer, missing_heap_v1, missing_private_base,
+    missing_shared_base, missing_queue_ptr, shared_v4_printf_or_hostcall_buffer,
+  ]
 
 # `elf` is the low byte of e_flags. Code built for a `family` runs on each of its members. A target
 # id chooses among `features`; one that is `always_on` cannot be chosen, and ids leave it out.

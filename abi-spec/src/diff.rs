@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::model::{Abi, Field, Formula, Record};
+use crate::expr::{Range, Var};
+use crate::model::{Abi, Field, Formula, Record, Rule, Status};
 
 /// Whether a change breaks existing kernels, runtimes or programs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +36,8 @@ impl fmt::Display for Change {
 pub fn diff(old: &Abi, new: &Abi) -> Vec<Change> {
     let mut shared: Vec<u8> = old.versions.iter().map(|version| version.number).collect();
     shared.retain(|&number| new.versions.iter().any(|version| version.number == number));
-    let (old, new) = (entries(old, &shared), entries(new, &shared));
+    let renumbered = renumbered(old, new);
+    let (old, new) = (entries(old, old, &shared), entries(new, old, &shared));
     let (before, after) = (by_name(&old), by_name(&new));
     // The fields of a layout that comes or goes are not changes of their own.
     let stands_alone = |entry: &Entry, others: &HashMap<&str, &Entry>| {
@@ -64,7 +66,19 @@ pub fn diff(old: &Abi, new: &Abi) -> Vec<Change> {
             }
         }
     }
+    changes.extend(renumbered);
     changes
+}
+
+/// A status comes and goes with its rule or field, so only a new number is a change of its own.
+fn renumbered(old: &Abi, new: &Abi) -> Vec<Change> {
+    let numbers: HashMap<_, _> = old.statuses.iter().map(|status| &status.name).zip(0..).collect();
+    let change = |(Status { name, .. }, number): (&Status, u32)| {
+        let was = numbers.get(name).filter(|was| **was != number)?;
+        let description = format!("status `{name}`: renumbered from {was} to {number}");
+        Some(Change { impact: Breaking, description })
+    };
+    new.statuses.iter().zip(0..).filter_map(change).collect()
 }
 
 // These changes are too long to show.
@@ -142,8 +156,8 @@ fn record(abi: &Abi, name: &str, record: &Record) -> Vec<Entry> {
     entries
 }
 
-/// `shared` has the versions that both specs have.
-fn entries(abi: &Abi, shared: &[u8]) -> Vec<Entry> {
+/// `shared` has the versions that both `abi` and the `old` spec have.
+fn entries(abi: &Abi, old: &Abi, shared: &[u8]) -> Vec<Entry> {
     let mut all = Vec::new();
     for version in &abi.versions {
         let entry = Entry::new(format!("version {}", version.number))
@@ -171,6 +185,7 @@ fn entries(abi: &Abi, shared: &[u8]) -> Vec<Entry> {
             all.push(
                 entry
                     .breaks("first version changed", since)
+                    .breaks("bit renumbered", each(&|k| k.index.to_string()))
                     .breaks("attribute changed", each(&|k| or_none(k.attribute.as_deref())))
                     .breaks("service changed", each(&|k| or_none(k.service.map(|s| s.name()))))
                     .breaks("listing changed", each(&|k| k.listed.name().into()))
@@ -180,25 +195,56 @@ fn entries(abi: &Abi, shared: &[u8]) -> Vec<Entry> {
         }
     }
     all.extend(abi.packet.iter().flat_map(|packet| record(abi, "packet", &packet.record)));
-    launch_entries(abi, &mut all);
+    launch_entries(abi, old, &mut all);
     table_entries(abi, shared, &mut all);
     all
 }
 
-fn launch_entries(abi: &Abi, all: &mut Vec<Entry>) {
+/// Whether no launch that `old` allowed can break `rule`. Such a launch had each new input at its
+/// default, and each new property at 0.
+fn spares_old_launches(rule: &Rule, new: &Abi, old: &Abi) -> bool {
+    let quantity = |abi: &Abi, var: &Var| {
+        let launch = abi.launch.as_ref()?;
+        let mut all = launch.inputs.iter().chain(&launch.properties);
+        all.find(|input| input.name == var.name).map(|input| (input.range, input.default))
+    };
+    let range = |var: &Var| match (quantity(old, var), quantity(new, var)) {
+        (Some((range, _)), _) => range,
+        (_, Some((_, default))) => Range { min: default.unwrap_or(0), max: default.unwrap_or(0) },
+        _ => var.ty.range(),
+    };
+    rule.checks.iter().all(|check| {
+        old.rules().any(|rule| rule.checks.contains(check))
+            || check.1.range_given(&range).is_some_and(|holds| holds.min == 1)
+    })
+}
+
+fn launch_entries(abi: &Abi, old: &Abi, all: &mut Vec<Entry>) {
     let Some(launch) = &abi.launch else { return };
-    for input in launch.inputs.iter().chain(&launch.properties) {
-        let entry = Entry::new(format!("input `{}`", input.name))
+    let inputs = launch.inputs.iter().map(|input| ("input", input));
+    for (noun, input) in inputs.chain(launch.properties.iter().map(|p| ("kernel property", p))) {
+        let spared = input.bounds.iter().all(|rule| spares_old_launches(rule, abi, old));
+        let range = format!("{}..={}", input.range.min, input.range.max);
+        let setter = if launch.can_refuse(input) { "a result" } else { "a dispatch" };
+        let entry = Entry::new(format!("{noun} `{}`", input.name))
             .breaks("type changed", input.ty.name())
             .breaks("per_axis changed", input.per_axis)
-            .breaks("range changed", format_args!("{}..={}", input.range.min, input.range.max))
-            .breaks("default changed", input.default.unwrap_or(0));
+            .fact(if spared { Compatible } else { Breaking }, "range changed", range)
+            .breaks("default changed", input.default.unwrap_or(0))
+            .breaks("what its Rust setter returns changed", setter);
+        for key in &input.keys {
+            let name = format!("{}, key {key}", entry.name);
+            all.push(Entry { parent: Some(entry.name.clone()), ..Entry::new(name) });
+        }
         all.push(entry.prose(&input.doc));
     }
     for rule in launch.rules.iter().chain(&launch.kernel_rules) {
         let mut entry = Entry::new(format!("rule `{}`", rule.name));
-        entry.added = (Breaking, "added, so it refuses launches that passed".into());
-        let entry = entry.breaks("changed", terse(&rule.text));
+        if !spares_old_launches(rule, abi, old) {
+            entry.added = (Breaking, "added, so it refuses launches that passed".into());
+        }
+        let impact = entry.added.0;
+        let entry = entry.fact(impact, "changed", terse(&rule.text));
         all.push(entry.breaks("per_axis changed", rule.per_axis).prose(&rule.message));
     }
 }

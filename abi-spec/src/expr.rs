@@ -51,19 +51,34 @@ pub struct Range {
     pub max: u64,
 }
 
+/// Whose a name in an expression is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Owner {
+    /// The launch's: it is an input.
+    Launch,
+    /// A dispatch constructor's: it is the grid or the group, before it is narrowed to its type.
+    Constructor,
+    /// The kernel's: it is a property.
+    Kernel,
+    /// The code object's: it is `version`.
+    CodeObject,
+    /// That of the block with this layout: it is a field.
+    Block(String),
+    /// The packet's: it is a field.
+    Packet,
+}
+
 /// What a name in an expression stands for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Var {
-    /// An input of the launch, by name.
-    Input(String, Option<Axis>),
-    /// A property of the kernel, by name.
-    Property(String, Option<Axis>, Type),
-    /// The code object version's number.
-    Version,
-    /// A field of the block, by the names of its layout and itself.
-    Block(String, String),
-    /// A field of the packet, by name.
-    Packet(String),
+pub struct Var {
+    /// Whose it is.
+    pub owner: Owner,
+    /// Its name, without the axis.
+    pub name: String,
+    /// Which of the three it is, if there is one for each axis.
+    pub axis: Option<Axis>,
+    /// The type in which it is stored.
+    pub ty: Type,
 }
 
 /// A binary operator.
@@ -108,6 +123,14 @@ impl Op {
         !matches!(self, Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Rem)
     }
 
+    /// The condition that holds just when this one does not, once the operands of `&&` and `||` are
+    /// negated too.
+    fn opposite(self) -> Option<Self> {
+        use Op::*;
+        let pairs = [(Eq, Ne), (Lt, Ge), (Le, Gt), (And, Or)];
+        pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|p| p.0 == self).map(|p| p.1)
+    }
+
     fn from_syn(op: &syn::BinOp) -> Option<Self> {
         use syn::BinOp as B;
         Some(match op {
@@ -133,6 +156,7 @@ impl Op {
         let equal = a == b && a.min == a.max;
         let apart = a.max < b.min || b.max < a.min;
         let bounds = match self {
+            Self::Div | Self::Rem if b.min == 0 => (None, None),
             Self::Add => (a.min.checked_add(b.min), a.max.checked_add(b.max)),
             Self::Sub => (a.min.checked_sub(b.max), a.max.checked_sub(b.min)),
             Self::Mul => (a.min.checked_mul(b.min), a.max.checked_mul(b.max)),
@@ -163,6 +187,24 @@ pub enum Expr {
     Var(Var, Range),
     /// An operator with its left and right operands.
     Binary(Op, Box<[Expr; 2]>, Range),
+}
+
+/// The expression as a spec could write it. A field of the packet is marked as one.
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(n) => n.fmt(f),
+            Self::Var(var, _) if var.owner == Owner::Packet => write!(f, "packet.{}", var.name),
+            Self::Var(var, _) => f.write_str(&Axis::suffixed(&var.name, var.axis)),
+            Self::Binary(op, operands, _) => {
+                let [left, right] = operands.each_ref().map(|operand| match operand {
+                    Self::Binary(..) => format!("({operand})"),
+                    _ => operand.to_string(),
+                });
+                write!(f, "{left} {} {right}", op.symbol())
+            }
+        }
+    }
 }
 
 /// Why an expression is refused.
@@ -196,6 +238,37 @@ impl Expr {
     /// Whether it yields true or false rather than a number.
     pub fn is_condition(&self) -> bool {
         matches!(self, Self::Binary(op, ..) if op.is_condition())
+    }
+
+    /// The condition that holds just when this one does not, or `None` for a number.
+    pub fn negated(&self) -> Option<Self> {
+        let Self::Binary(op, operands, range) = self else { return None };
+        let operands = match op {
+            Op::And | Op::Or => Box::new([operands[0].negated()?, operands[1].negated()?]),
+            _ => operands.clone(),
+        };
+        Some(Self::Binary(op.opposite()?, operands, *range))
+    }
+
+    /// The names that it uses, from left to right.
+    pub fn vars(&self) -> Vec<&Var> {
+        match self {
+            Self::Int(_) => Vec::new(),
+            Self::Var(var, _) => vec![var],
+            Self::Binary(_, operands, _) => operands.iter().flat_map(Self::vars).collect(),
+        }
+    }
+
+    /// The values that it can have while each name keeps to the range that `of` gives, or `None` if
+    /// it could then overflow or divide by zero.
+    pub(crate) fn range_given(&self, of: &dyn Fn(&Var) -> Range) -> Option<Range> {
+        match self {
+            Self::Int(_) => Some(self.range()),
+            Self::Var(var, _) => Some(of(var)),
+            Self::Binary(op, operands, _) => {
+                op.range(operands[0].range_given(of)?, operands[1].range_given(of)?).ok()
+            }
+        }
     }
 
     /// Parses `text`. With an `axis`, a bare name also stands for its suffixed form.

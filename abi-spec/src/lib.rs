@@ -14,7 +14,7 @@ use std::{fs::File, io::Read as _, ops::Deref, path::Path};
 
 pub use diff::{Change, Impact, diff};
 pub use error::Error;
-pub use expr::{Axis, Expr, Op, Range, Var};
+pub use expr::{Axis, Expr, Op, Owner, Range, Var};
 pub use keywords::{Feature, Listed, Need, Type};
 pub use model::*;
 
@@ -29,7 +29,10 @@ pub const MAX_SPEC_BYTES: usize = 512 << 10;
 
 /// A checked spec. It cannot be changed, so it is always valid.
 #[derive(Debug, Clone)]
-pub struct Model(Abi);
+pub struct Model {
+    abi: Abi,
+    text: String,
+}
 
 impl Model {
     /// The built-in spec. This fails only while that file is being edited.
@@ -52,8 +55,13 @@ impl Model {
     pub fn parse(file: &str, text: &str) -> Result<Self, Error> {
         yaml::parse(text)
             .and_then(|raw| check::spec(&raw))
-            .map(Self)
+            .map(|abi| Self { abi, text: text.into() })
             .map_err(|fault| fault.in_file(file))
+    }
+
+    /// The YAML that it was read from.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 }
 
@@ -61,7 +69,7 @@ impl Deref for Model {
     type Target = Abi;
 
     fn deref(&self) -> &Abi {
-        &self.0
+        &self.abi
     }
 }
 

@@ -11,12 +11,14 @@ pub struct Abi {
     pub versions: Vec<Version>,
     /// The layouts, in the order of their first versions.
     pub layouts: Vec<Layout>,
-    /// The hidden arguments of all layouts, each once. There are at most 64.
+    /// The hidden arguments of all layouts, each once, in the order of their bits. There are at most 64.
     pub kinds: Vec<Kind>,
     /// What a launch consists of.
     pub launch: Option<Launch>,
     /// The dispatch packet.
     pub packet: Option<Packet>,
+    /// What a C function can return, by number.
+    pub statuses: Vec<Status>,
     /// The functions for device code, one per axis where there are three.
     pub accessors: Vec<Accessor>,
     /// Named numbers.
@@ -50,6 +52,40 @@ impl Abi {
     pub fn services(&self) -> impl Iterator<Item = &Kind> {
         self.kinds.iter().filter(|kind| kind.service.is_some())
     }
+
+    /// What a field holds: its expression, its sort of service, or nothing if the runtime sets it.
+    pub fn holds(&self, field: &Field) -> String {
+        match (&field.value, self.kinds_of(field).find_map(|kind| kind.service)) {
+            (Some(value), _) => value.text.clone(),
+            (None, need) => need.map_or(String::new(), |need| format!("{} service", need.name())),
+        }
+    }
+
+    /// Every rule that a launch can break, in the order in which they are checked.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        let of_launch = (self.launch.iter())
+            .flat_map(|l| l.size_rules().chain(l.input_rules()).chain(&l.kernel_rules));
+        of_launch.chain(self.packet.iter().flat_map(|packet| &packet.rules))
+    }
+
+    /// The name, offset and meaning of each field of `record`, and of each kind that shares one.
+    pub fn offsets<'a>(
+        &'a self,
+        record: &'a Record,
+    ) -> impl Iterator<Item = (&'a str, u32, &'a str)> {
+        record.fields.iter().flat_map(|field| {
+            let shared = self.kinds_of(field).filter(|_| field.kinds.len() > 1);
+            let names =
+                [(&field.name, &field.doc)].into_iter().chain(shared.map(|k| (&k.name, &k.doc)));
+            names.map(|(name, doc)| (name.as_str(), field.offset, doc.as_str()))
+        })
+    }
+
+    /// The fields that several services share, each with its layout.
+    pub fn shared_fields(&self) -> impl Iterator<Item = (&Layout, &Field)> {
+        let fields = self.layouts.iter().flat_map(|l| l.record.fields.iter().map(move |f| (l, f)));
+        fields.filter(|(_, field)| field.kinds.len() > 1)
+    }
 }
 
 /// A code object version.
@@ -78,7 +114,7 @@ pub struct Layout {
     pub record: Record,
 }
 
-/// A struct with a fixed size, whose fields are aligned and do not overlap.
+/// A struct with a fixed size, whose fields do not overlap.
 #[derive(Debug, Clone)]
 pub struct Record {
     /// Its size in bytes.
@@ -149,6 +185,11 @@ impl Field {
     pub fn end(&self) -> u32 {
         self.offset + self.ty.size()
     }
+
+    /// Whether its offset is not a multiple of its size.
+    pub fn is_unaligned(&self) -> bool {
+        self.offset % self.ty.size() != 0
+    }
 }
 
 /// An expression, and how the spec wrote it.
@@ -201,11 +242,20 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// Every rule that a launch can break, in the order in which they are checked.
-    pub fn all_rules<'a>(&'a self, packet: Option<&'a Packet>) -> impl Iterator<Item = &'a Rule> {
-        let bounds = self.inputs.iter().flat_map(|input| &input.bounds);
-        let packet = packet.into_iter().flat_map(|packet| &packet.rules);
-        bounds.chain(&self.rules).chain(&self.kernel_rules).chain(packet)
+    /// The rules that keep `grid` and `group` in their ranges. These see 64-bit sizes.
+    pub fn size_rules(&self) -> impl Iterator<Item = &Rule> {
+        self.inputs.iter().filter(|input| input.default.is_none()).flat_map(|input| &input.bounds)
+    }
+
+    /// The other rules that do not depend on the kernel.
+    pub fn input_rules(&self) -> impl Iterator<Item = &Rule> {
+        let others = self.inputs.iter().filter(|input| input.default.is_some());
+        others.flat_map(|input| &input.bounds).chain(&self.rules)
+    }
+
+    /// Whether a launch can be refused for the value of `input`, whatever its kernel.
+    pub fn can_refuse(&self, input: &Input) -> bool {
+        !input.bounds.is_empty() || self.rules.iter().any(|rule| rule.mentions(&input.name))
     }
 }
 
@@ -218,6 +268,9 @@ pub struct Input {
     pub ty: Type,
     /// Whether there is one each for x, y and z.
     pub per_axis: bool,
+    /// For a property, the metadata keys that give it. One that is `per_axis` is also given by a
+    /// key with an axis as its suffix.
+    pub keys: Vec<String>,
     /// Its valid values.
     pub range: Range,
     /// The rules that keep it in that range.
@@ -237,12 +290,31 @@ pub struct Rule {
     pub per_axis: bool,
     /// The condition as text.
     pub text: String,
-    /// The rule can fail only if one of these is not 0. Empty if it always can.
-    pub when: Vec<Expr>,
     /// The condition, for each axis on which it can fail.
     pub checks: Vec<(Option<Axis>, Expr)>,
     /// What the error says.
     pub message: String,
+}
+
+impl Rule {
+    /// The condition under which it is broken, for each axis on which it can be.
+    pub fn violations(&self) -> impl Iterator<Item = (Option<Axis>, Expr)> {
+        self.checks.iter().filter_map(|(axis, check)| Some((*axis, check.negated()?)))
+    }
+
+    /// Whether it depends on the input or property `name`.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.checks.iter().flat_map(|(_, check)| check.vars()).any(|var| var.name == name)
+    }
+}
+
+/// What a C function can return.
+#[derive(Debug, Clone)]
+pub struct Status {
+    /// Its name, such as `ragged_grid_x`.
+    pub name: String,
+    /// What it says, in the words of the Rust error, or `None` if no call returns it any more.
+    pub text: Option<String>,
 }
 
 /// The AQL kernel dispatch packet.

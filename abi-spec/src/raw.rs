@@ -36,6 +36,9 @@ entries! {
         pub constants: Vec<Constant>,
         /// What a compiler must know beyond the fields.
         pub compiler: Option<Compiler>,
+        /// The order in which C numbers the kinds and the statuses. Others come after these.
+        #[serde(default)]
+        pub numbers: Numbers,
         /// The processors and generic families.
         #[serde(default)]
         pub processors: Vec<Processor>,
@@ -87,6 +90,9 @@ entries! {
         /// Its type.
         #[serde(rename = "type")]
         pub ty: Option<Type>,
+        /// Whether its offset need not be a multiple of its size.
+        #[serde(default)]
+        pub unaligned: bool,
         /// Its .value_kind in kernel metadata; by default hidden_ and its name.
         pub kind: Option<String>,
         /// The LLVM attribute that says that a function does not use it.
@@ -130,6 +136,8 @@ entries! {
         /// Whether there is one each for x, y and z.
         #[serde(default)]
         pub per_axis: bool,
+        /// For a kernel property, the metadata key that gives it; by default a dot and its name.
+        pub key: Option<Keys>,
         /// Its least valid value.
         pub min: Option<u64>,
         /// Its greatest valid value.
@@ -138,6 +146,13 @@ entries! {
         pub default: Option<u64>,
         /// Its meaning.
         pub doc: String,
+    }
+
+    /// A metadata key, or each of its spellings.
+    #[serde(untagged, expecting = "a metadata key, or a list of them")]
+    pub enum Keys {
+        One(String),
+        Several(Vec<String>),
     }
 
     /// A condition on a launch.
@@ -220,6 +235,17 @@ entries! {
         pub fallback: String,
         /// The first version in which other processors trap without those fields.
         pub unaided_trap_since: u8,
+    }
+
+    /// The order in which C numbers things.
+    #[derive(Default)]
+    pub struct Numbers {
+        /// The names of fields, in the order of their AMDGPU_HIDDEN_ bits.
+        #[serde(default)]
+        pub kinds: Vec<String>,
+        /// The names of statuses, from 0 on. One that no longer exists keeps its number unused.
+        #[serde(default)]
+        pub statuses: Vec<String>,
     }
 
     /// A processor or a generic family.

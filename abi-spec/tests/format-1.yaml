@@ -1,5 +1,8 @@
-# A spec in format 1, which every later release must open. It does not follow the built-in one,
-# so that revising the ABI changes no test of the parser or the diff.
+# yaml-language-server: $schema=schema.json
+#
+# How an AMDGPU kernel receives its implicit ("hidden") arguments.
+# Offsets and sizes are in bytes, and every value is little-endian. Bytes that no field covers are
+# reserved and zero. docs/spec-format.md explains each key; after an edit, run `cargo xtask codegen`.
 
 format: 1
 
@@ -439,5 +442,56 @@ compiler:
 processors:
   - { name: gfx600, elf: 0x20, aperture_registers: false, aliases: [tahiti] }
   - { name: gfx601, elf: 0x21, aperture_registers: false, aliases: [pitcairn, verde] }
+  - { name: gfx602, elf: 0x3a, aperture_registers: false, aliases: [hainan, oland] }
+  - { name: gfx700, elf: 0x22, aperture_registers: false, aliases: [kaveri] }
+  - { name: gfx701, elf: 0x23, aperture_registers: false, aliases: [hawaii] }
+  - { name: gfx702, elf: 0x24, aperture_registers: false }
+  - { name: gfx703, elf: 0x25, aperture_registers: false, aliases: [kabini, mullins] }
+  - { name: gfx704, elf: 0x26, aperture_registers: false, aliases: [bonaire] }
+  - { name: gfx705, elf: 0x3b, aperture_registers: false }
+  - { name: gfx801, elf: 0x28, features: [xnack], aperture_registers: false, aliases: [carrizo] }
+  - { name: gfx802, elf: 0x29, aperture_registers: false, aliases: [iceland, tonga] }
+  - { name: gfx803, elf: 0x2a, aperture_registers: false, aliases: [fiji, polaris10, polaris11] }
+  - { name: gfx805, elf: 0x3c, aperture_registers: false, aliases: [tongapro] }
+  - { name: gfx810, elf: 0x2b, features: [xnack], aperture_registers: false, aliases: [stoney] }
   - { name: gfx900, elf: 0x2c, features: [xnack], family: gfx9-generic }
+  - { name: gfx902, elf: 0x2d, features: [xnack], family: gfx9-generic }
+  - { name: gfx904, elf: 0x2e, features: [xnack], family: gfx9-generic }
+  - { name: gfx906, elf: 0x2f, features: [sramecc, xnack], family: gfx9-generic }
+  - { name: gfx908, elf: 0x30, features: [sramecc, xnack] }
+  - { name: gfx909, elf: 0x31, features: [xnack], family: gfx9-generic }
+  - { name: gfx90a, elf: 0x3f, features: [sramecc, xnack] }
+  - { name: gfx90c, elf: 0x32, features: [xnack], family: gfx9-generic }
+  - { name: gfx940, elf: 0x40, features: [sramecc, xnack] }
+  - { name: gfx941, elf: 0x4b, features: [sramecc, xnack] }
+  - { name: gfx942, elf: 0x4c, features: [sramecc, xnack], family: gfx9-4-generic }
+  - { name: gfx950, elf: 0x4f, features: [sramecc, xnack], family: gfx9-4-generic }
+  - { name: gfx1010, elf: 0x33, features: [xnack], family: gfx10-1-generic }
+  - { name: gfx1011, elf: 0x34, features: [xnack], family: gfx10-1-generic }
+  - { name: gfx1012, elf: 0x35, features: [xnack], family: gfx10-1-generic }
+  - { name: gfx1013, elf: 0x42, features: [xnack], family: gfx10-1-generic }
+  - { name: gfx1030, elf: 0x36, family: gfx10-3-generic }
+  - { name: gfx1031, elf: 0x37, family: gfx10-3-generic }
+  - { name: gfx1032, elf: 0x38, family: gfx10-3-generic }
+  - { name: gfx1033, elf: 0x39, family: gfx10-3-generic }
+  - { name: gfx1034, elf: 0x3e, family: gfx10-3-generic }
+  - { name: gfx1035, elf: 0x3d, family: gfx10-3-generic }
+  - { name: gfx1036, elf: 0x45, family: gfx10-3-generic }
+  - { name: gfx1100, elf: 0x41, family: gfx11-generic }
+  - { name: gfx1101, elf: 0x46, family: gfx11-generic }
+  - { name: gfx1102, elf: 0x47, family: gfx11-generic }
+  - { name: gfx1103, elf: 0x44, family: gfx11-generic }
+  - { name: gfx1150, elf: 0x43, family: gfx11-generic }
+  - { name: gfx1151, elf: 0x4a, family: gfx11-generic }
+  - { name: gfx1152, elf: 0x55, family: gfx11-generic }
+  - { name: gfx1153, elf: 0x58, family: gfx11-generic }
+  - { name: gfx1200, elf: 0x48, family: gfx12-generic }
+  - { name: gfx1201, elf: 0x4e, family: gfx12-generic }
+  - { name: gfx1250, elf: 0x49, features: [sramecc, xnack] }
+  - { name: gfx1251, elf: 0x5a, features: [sramecc, xnack] }
   - { name: gfx9-generic, elf: 0x51, features: [xnack] }
+  - { name: gfx9-4-generic, elf: 0x5f, features: [sramecc, xnack] }
+  - { name: gfx10-1-generic, elf: 0x52, features: [xnack] }
+  - { name: gfx10-3-generic, elf: 0x53 }
+  - { name: gfx11-generic, elf: 0x54 }
+  - { name: gfx12-generic, elf: 0x59 }

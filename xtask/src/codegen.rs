@@ -8,11 +8,15 @@ use amdgpu_abi_spec::Model;
 use anyhow::{Context, Result, anyhow};
 use similar::TextDiff;
 
-use crate::files;
+use crate::{SPEC, files};
 
 pub fn run(root: &Path, model: &Model, check: bool) -> Result<bool> {
     // All of them first, so that a failure leaves every file as it was.
     let outputs = [
+        (SPEC, with_numbers(model)?),
+        ("abi-codegen/copied/fixed_code.rs", inlined(root, "fixed_code")?),
+        ("abi-codegen/copied/fixed_launch.rs", inlined(root, "fixed_launch")?),
+        ("abi-codegen/tests/expansion.rs.snap", generate::rust_snapshot(model)),
         ("abi-core/include/amdgpu_abi.h", generate::c_header(model)),
         ("abi-core/include/amdgpu_implicit_args.def", generate::def_table(model)),
         ("abi-core/include/amdgpu_abi.json", generate::json(model)),
@@ -45,6 +49,51 @@ pub fn run(root: &Path, model: &Model, check: bool) -> Result<bool> {
     Ok(stale == 0 || !check)
 }
 
+/// The spec's text with every kind and status under `numbers`, so that they keep those for good.
+fn with_numbers(model: &Model) -> Result<String> {
+    let list = |key: &str, names: Vec<&str>| {
+        let mut lines = vec![format!("  {key}: [")];
+        for name in names {
+            match lines
+                .last_mut()
+                .filter(|line| !line.ends_with('[') && line.len() + name.len() < 99)
+            {
+                Some(line) => *line += &format!(" {name},"),
+                None => lines.push(format!("    {name},")),
+            }
+        }
+        lines.join("\n") + "\n  ]\n"
+    };
+    let mut lines = model.text().split_inclusive('\n');
+    let mut out = String::new();
+    let start =
+        lines.by_ref().inspect(|line| out += line).find(|line| line.trim_end() == "numbers:");
+    start.with_context(|| format!("{SPEC} needs a line `numbers:`"))?;
+    out += &list("kinds", model.kinds.iter().map(|kind| &*kind.name).collect());
+    out += &list("statuses", model.statuses.iter().map(|status| &*status.name).collect());
+    Ok(out + &lines.skip_while(|line| line.starts_with(' ')).collect::<String>())
+}
+
+/// A folder of abi-core as one module, for `define_abi!` to splice into users' crates.
+fn inlined(root: &Path, module: &str) -> Result<String> {
+    let folder = root.join("abi-core/src").join(module);
+    let body = |name: &str| {
+        let path = folder.join(name).with_extension("rs");
+        let text = fs::read_to_string(&path).with_context(|| path.display().to_string())?;
+        let code = text.lines().filter(|line| !line.starts_with("//!"));
+        anyhow::Ok(code.fold("/* prelude */".to_owned(), |all, line| all + line + "\n"))
+    };
+    let mut out = format!("// A copy of abi-core/src/{module}, made by `cargo xtask codegen`.\n");
+    out += &format!("pub use self::{module}::*;\nmod {module} {{\n");
+    for line in body("mod")?.lines() {
+        out += &match line.strip_prefix("mod ").and_then(|rest| rest.strip_suffix(';')) {
+            Some(name) => format!("mod {name} {{\n{}}}\n", body(name)?),
+            None => format!("{line}\n"),
+        };
+    }
+    Ok(out + "}\n")
+}
+
 fn loader_header(root: &Path, model: &Model) -> Result<String> {
     let folder = root.join("abi-capi");
     let config =
@@ -52,6 +101,9 @@ fn loader_header(root: &Path, model: &Model) -> Result<String> {
     let builder = cbindgen::Builder::new().with_config(config).with_src(folder.join("src/lib.rs"));
     let mut header = Vec::new();
     builder.generate().context("cbindgen cannot read abi-capi")?.write(&mut header);
+    // cbindgen cannot see the macro's types. The properties become members of the struct that holds
+    // them, where they lie as in their own, since that starts at a multiple of 8.
     Ok(String::from_utf8(header)?
+        .replace("  KernelProperties properties;", &generate::c_properties(model))
         .replace("@fingerprint@", &format!("{:#010x}u", generate::fingerprint(model))))
 }

@@ -31,14 +31,12 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         }
         describe::arguments(out, kernel, Some(&dump))?;
         if let Some(dispatch) = decoded.dispatch {
-            let sizes =
-                |all: [u32; 3]| all.map(|n| n.to_string())[..dispatch.dims() as usize].join(",");
-            writeln!(
-                out,
-                "launch: grid {}, group {}",
-                sizes(dispatch.grid()),
-                sizes(dispatch.group())
-            )?;
+            let (inputs, axes) = (dispatch.into(), dispatch.dims() as usize);
+            let mut known = decoded.known.clone();
+            known.sort_by_key(|input| input.name != "grid");
+            let known: Vec<_> =
+                known.iter().map(|i| describe::quantity(i, &inputs, axes)).collect();
+            writeln!(out, "launch: {}", known.join(", "))?;
         }
         for inconsistency in &decoded.inconsistencies {
             writeln!(out, "{} {inconsistency}", Level::Error)?;

@@ -132,25 +132,18 @@ fn summarise(out: &mut impl Write, file: &str, summary: &Summary) -> io::Result<
 }
 
 fn detail(out: &mut impl Write, file: &str, image: &Image, kernel: &Kernel) -> io::Result<()> {
-    let p = kernel.properties();
-    let segments = format!(
-        "kernarg {} (aligned to {}), group {}, private {}{}",
-        kernel.kernarg_segment_size(),
-        kernel.kernarg_segment_align(),
-        p.group_segment_fixed_size,
-        p.private_segment_fixed_size,
-        if p.uses_dynamic_stack { " and a dynamic stack" } else { "" },
-    );
     for (label, text) in [
         ("symbol", kernel.symbol().into_owned()),
         ("target", format!("{}, version {}", image.target(), image.version())),
         ("in", format!("{file}: {}", image.location())),
-        ("segments", segments),
-        ("limits", describe::limits(kernel)),
+        ("kernarg", format!("{} bytes", kernel.kernarg_segment_size())),
         ("needs", kernel.needs().to_string()),
     ] {
         let text = if text.is_empty() { "none" } else { &text };
         writeln!(out, "  {DIM}{label:9}{DIM:#}{}", Escaped(text))?;
+    }
+    for (index, property) in describe::properties(kernel).iter().enumerate() {
+        writeln!(out, "  {DIM}{:9}{DIM:#}{property}", if index == 0 { "states" } else { "" })?;
     }
     describe::arguments(out, kernel, None)?;
     writeln!(out)
@@ -173,15 +166,8 @@ struct KernelJson<'a, N, A> {
     name: &'a str,
     symbol: Cow<'a, str>,
     kernarg_segment_size: u32,
-    kernarg_segment_align: u32,
-    group_segment_fixed_size: u32,
-    private_segment_fixed_size: u32,
-    uses_dynamic_stack: bool,
-    wavefront_size: u32,
-    max_flat_workgroup_size: u32,
-    reqd_workgroup_size: [u32; 3],
-    max_num_workgroups: [u32; 3],
-    uniform_work_group_size: bool,
+    #[serde(flatten)]
+    properties: json::Properties<'a>,
     needs: N,
     args: A,
 }
@@ -226,20 +212,11 @@ fn kernel_json<'a>(kernel: &'a Kernel<'a>) -> impl Serialize {
         size: arg.size(),
         name: arg.kind().is_explicit().then(|| arg.name()).flatten(),
     };
-    let properties = kernel.properties();
     KernelJson {
         name: kernel.name(),
         symbol: kernel.symbol(),
         kernarg_segment_size: kernel.kernarg_segment_size(),
-        kernarg_segment_align: kernel.kernarg_segment_align(),
-        group_segment_fixed_size: properties.group_segment_fixed_size,
-        private_segment_fixed_size: properties.private_segment_fixed_size,
-        uses_dynamic_stack: properties.uses_dynamic_stack,
-        wavefront_size: kernel.wavefront_size(),
-        max_flat_workgroup_size: properties.max_flat_workgroup_size,
-        reqd_workgroup_size: properties.reqd_workgroup_size,
-        max_num_workgroups: properties.max_num_workgroups,
-        uniform_work_group_size: properties.uniform_work_group_size,
+        properties: json::Properties(kernel.properties()),
         needs: kinds_json(kernel.needs()),
         args: List(move || kernel.args().map(arg)),
     }

@@ -1,17 +1,18 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use amdgpu_abi::{Dispatch, FillError, HiddenKind, LaunchError, PlanError, Services};
+use amdgpu_abi::{FillError, HiddenKind, KindSet, LaunchError, PlanError, Services};
 use amdgpu_abi_loader::Kernel;
 use anyhow::{Context, Result, ensure};
 
 use crate::args::number;
+use crate::launch_options::LaunchOptions;
 use crate::lookup::KernelChoice;
 use crate::terminal::{Level, complain};
 use crate::{describe, input, refused};
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("size").required(true)), after_help = "\
+#[command(after_help = "\
 The launch has as many dimensions as --grid or --blocks has sizes. Numbers may be hexadecimal.
 
 Examples:
@@ -21,21 +22,8 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     kernel: KernelChoice,
-    /// The launch's size in work-items
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = Sizes::parse, group = "size")]
-    grid: Option<Sizes>,
-    /// The launch's size in groups
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = Sizes::parse, group = "size")]
-    blocks: Option<Sizes>,
-    /// A group's size in work-items
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = Sizes::parse)]
-    group: Sizes,
-    /// The global id of the first work-item
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = Sizes::parse)]
-    global_offset: Option<Sizes>,
-    /// Bytes of dynamic LDS
-    #[arg(long, value_name = "N", value_parser = number::<u32>, default_value = "0")]
-    dynamic_lds: u32,
+    #[command(flatten)]
+    launch: LaunchOptions,
     /// Lay out LDS of these sizes for the kernel's `local` pointer arguments
     #[arg(long, value_name = "N[,N]...", value_parser = number::<u32>, value_delimiter = ',')]
     local: Vec<u32>,
@@ -50,45 +38,14 @@ pub struct Args {
     out: Option<PathBuf>,
 }
 
-/// One to three numbers.
-#[derive(Clone)]
-struct Sizes(Vec<u64>);
-
-impl Sizes {
-    fn parse(text: &str) -> Result<Self, String> {
-        let sizes = text.split(',').map(number).collect::<Result<Vec<_>, _>>()?;
-        if sizes.len() > 3 {
-            Err("a launch has at most three dimensions".into())
-        } else {
-            Ok(Self(sizes))
-        }
-    }
-
-    fn or(&self, rest: u64) -> [u64; 3] {
-        [0, 1, 2].map(|axis| self.0.get(axis).copied().unwrap_or(rest))
-    }
-}
-
 fn service(text: &str) -> Result<(HiddenKind, u64), String> {
     let (name, value) = text.split_once('=').ok_or("expected hidden_KIND=VALUE")?;
-    let kind = HiddenKind::from_name(name).ok_or_else(|| {
-        let services = HiddenKind::ALL.into_iter().filter(|kind| kind.is_service());
-        format!("no such kind; the services are {}", services.collect::<amdgpu_abi::KindSet>())
-    })?;
+    let kind = HiddenKind::from_name(name)
+        .ok_or_else(|| format!("no such kind; the services are {}", KindSet::SERVICES))?;
     Ok((kind, number(value)?))
 }
 
 impl Args {
-    fn dispatch(&self) -> Result<Dispatch, LaunchError> {
-        let group = self.group.or(1);
-        let sizes = self.grid.as_ref().or(self.blocks.as_ref()).expect("clap requires one");
-        let unit = if self.blocks.is_some() { group } else { [1; 3] };
-        let grid = [0, 1, 2].map(|axis| sizes.or(1)[axis].saturating_mul(unit[axis]));
-        (Dispatch::from_wide_grid(grid, group)?.with_dynamic_lds(self.dynamic_lds))
-            .with_global_offset(self.global_offset.as_ref().map_or([0; 3], |offset| offset.or(0)))?
-            .with_dims(sizes.0.len() as u32)
-    }
-
     fn initial(&self, kernel: &Kernel, size: usize) -> Result<Vec<u8>> {
         let Some(path) = &self.initial else { return Ok(vec![0; size]) };
         let mut bytes = input::read_start(path, size)?;
@@ -127,7 +84,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         })?;
         let mut bytes = args.initial(kernel, plan.kernarg_size())?;
         let mut launch = || {
-            let mut dispatch = args.dispatch()?;
+            let mut dispatch = args.launch.dispatch()?;
             if !args.local.is_empty() {
                 dispatch = plan.bind_locals(&dispatch, &args.local, &mut bytes)?;
             }
@@ -144,8 +101,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
                 FillError::Launch(
                     LaunchError::SizeInUnusedDimension(_) | LaunchError::OffsetInUnusedDimension(_),
                 ) => "\n  the launch has as many dimensions as --grid or --blocks has sizes".into(),
-                FillError::Launch(_) if args.dispatch().is_ok() => {
-                    format!("\n  its limits: {}", describe::limits(kernel))
+                FillError::Launch(_) if args.launch.dispatch().is_ok() => {
+                    format!("\n  the kernel states: {}", describe::properties(kernel).join("; "))
                 }
                 _ => String::new(),
             };

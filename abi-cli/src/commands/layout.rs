@@ -54,13 +54,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let name = member.field.map_or("reserved", |field| &field.name);
     writeln!(out, "{BOLD}{name}{BOLD:#}: bytes {first} to {last} in code object version {number}")?;
     let Some(field) = member.field else { return Ok(()) };
-    writeln!(
-        out,
-        "  {}\n  type: {}\n  holds: {}",
-        field.doc,
-        field.ty.name(),
-        holds(&model, member)
-    )?;
+    writeln!(out, "  {}\n  type: {}\n  holds: {}", field.doc, field.ty.name(), model.holds(field))?;
     for kind in model.kinds_of(field) {
         let attribute = kind.attribute.as_ref().map_or(String::new(), |a| format!(", unless {a}"));
         writeln!(out, "  kind: {}{attribute}", kind.metadata_name)?;
@@ -70,14 +64,6 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
 
 fn row(model: &Model, member: &Member) -> Vec<String> {
     let name = member.field.map_or("(reserved)", |field| &field.name);
-    vec![member.offset.to_string(), member.size.to_string(), name.into(), holds(model, member)]
-}
-
-fn holds(model: &Model, member: &Member) -> String {
-    let Some(field) = member.field else { return "0".into() };
-    match (&field.value, model.kinds_of(field).find_map(|kind| kind.service)) {
-        (Some(value), _) => value.text.clone(),
-        (None, Some(need)) => format!("{} service", need.name()),
-        (None, None) => String::new(),
-    }
+    let holds = member.field.map_or("0".into(), |field| model.holds(field));
+    vec![member.offset.to_string(), member.size.to_string(), name.into(), holds]
 }

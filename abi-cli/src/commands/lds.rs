@@ -90,7 +90,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let file = || input::name(&args.module);
     let bytes = input::read_start(&args.module, MAX_BYTES + 1)?;
     ensure!(bytes.len() <= MAX_BYTES, "{}: larger than the limit of {MAX_BYTES} bytes", file());
-    let text = str::from_utf8(&bytes)
+    let text = std::str::from_utf8(&bytes)
         .context("not JSON text")
         .with_context(file)?
         .trim_start_matches('\u{feff}');

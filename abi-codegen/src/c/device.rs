@@ -1,19 +1,10 @@
 //! The accessors for device code.
 
-use amdgpu_abi_spec::{Accessor, Model, Read, Type, Var};
+use amdgpu_abi_spec::{Accessor, Model, Read, Type};
 
+use super::expr::{converted, value};
 use super::{comment, type_name};
-use crate::expr::{Language, Printer};
 use crate::text::{self, lines};
-
-const ON_DEVICE: Printer = Printer {
-    language: Language::C,
-    variable: &|var| match var {
-        Var::Block(layout, field) => format!("AMDGPU_ABI_BLOCK({layout}, {field})"),
-        Var::Packet(field) => format!("AMDGPU_ABI_PACKET({field})"),
-        _ => unreachable!("device code reads only fields"),
-    },
-};
 
 pub fn device(model: &Model) -> String {
     let numbers = || model.versions.iter().map(|version| version.number);
@@ -30,19 +21,19 @@ pub fn device(model: &Model) -> String {
 }
 
 fn accessor(Accessor { name, ty, cases, doc }: &Accessor) -> String {
-    let (output, convert) = match ty {
-        Type::Address => ("AMDGPU_ABI_GLOBAL void *".into(), "AMDGPU_ABI_POINTER(".into()),
-        _ => (format!("{} ", type_name(*ty)), format!("AMDGPU_ABI_CAST({}, ", type_name(*ty))),
+    let output = match ty {
+        Type::Address => "AMDGPU_ABI_GLOBAL void *".into(),
+        _ => format!("{} ", type_name(*ty)),
     };
     let body = lines(cases.iter().enumerate().rev(), |(index, (since, read))| {
         let value = match read {
-            Read::Fields(expr) => ON_DEVICE.number(expr),
-            Read::Builtin(builtin) => format!("(amdgpu_u64){builtin}()"),
-            Read::Absent => "AMDGPU_ABI_U64(0)".into(),
+            Read::Fields(expr) if *ty != Type::Address => converted(expr, *ty),
+            Read::Fields(expr) => format!("AMDGPU_ABI_POINTER({})", value(expr, *ty)),
+            Read::Builtin(builtin) => format!("AMDGPU_ABI_POINTER((amdgpu_u64){builtin}())"),
+            Read::Absent => "AMDGPU_ABI_POINTER(AMDGPU_ABI_U64(0))".into(),
         };
-        let test =
-            if index == 0 { "".into() } else { format!("if (AMDGPU_ABI_SINCE({since}))\n    ") };
-        format!("  {test}return {convert}{value});")
+        let test = format!("if (AMDGPU_ABI_SINCE({since}))\n    ");
+        format!("  {}return {value};", if index == 0 { "" } else { &test })
     });
     let absent = cases.iter().any(|(_, read)| *read == Read::Absent);
     let note = if absent { " Null in a version that does not have it." } else { "" };

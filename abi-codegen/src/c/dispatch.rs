@@ -1,75 +1,59 @@
 //! `amdgpu_status` and `amdgpu_dispatch`.
 
-use amdgpu_abi_spec::{Axis, Input, Launch, Model, Var};
+use amdgpu_abi_spec::{Axis, Input, Launch, Model};
 
-use super::{comment, declaration, member, status, string, with_locals};
-use crate::expr::{Language, Printer, element};
-use crate::text::{fill, lines};
-
-/// For the constructor, whose parameters are 64 bits wide already.
-const IN_PARAMETERS: Printer = Printer {
-    language: Language::C,
-    variable: &|var| match var {
-        Var::Input(name, axis) => element(name, *axis),
-        _ => unreachable!("a bound names only its input"),
-    },
-};
+use super::expr::checks;
+use super::{body, comment, declaration, format, member, status};
+use crate::text::{element, fill, lines};
 
 pub fn dispatch(model: &Model, launch: &Launch) -> String {
-    let all = status::all(model, launch);
-    let statuses = all.iter().map(|(name, _)| format!("  {name}")).collect::<Vec<_>>().join(",\n");
-    let texts = lines(&all, |(name, text)| format!("  case {name}:\n    return {};", string(text)));
+    let numbered = model.statuses.iter().enumerate();
+    let live: Vec<_> =
+        numbered.filter_map(|(n, s)| Some((status(&s.name), n, s.text.as_ref()?))).collect();
+    let statuses: Vec<_> = live.iter().map(|(name, n, _)| format!("  {name} = {n}")).collect();
+    let texts = lines(&live, |(name, _, text)| {
+        format!("  case {name}:\n    return {};", format::string(11, text))
+    });
     let inputs = &launch.inputs;
-    let members = lines(inputs, |input| member(&input.doc, &declaration(input)));
-    let checks = with_locals(|names| {
-        let stale = lines(0..3, |axis| {
-            status::refuse_if(
-                &format!("amdgpu_abi_is_stale(dispatch, {axis})"),
-                "AMDGPU_ERROR_STALE_DISPATCH",
-            )
-        });
-        [status::bounds(inputs, names), stale, status::checks(&launch.rules, names)].join("\n")
-    });
-    let size_checks = status::bounds(inputs.iter().filter(|i| i.default.is_none()), &IN_PARAMETERS);
+    let members = lines(inputs, |input| member(&input.doc, &declaration(input, &input.name)));
     let initial = lines(inputs, |input| {
-        assign(input, |given| match input.default {
-            Some(value) => format!("{value}u"),
-            None => format!("AMDGPU_ABI_U32({given})"),
-        })
+        let value = |axis| input.default.map_or(element(&input.name, axis), literal);
+        let values =
+            Axis::each(input.per_axis).into_iter().map(value).collect::<Vec<_>>().join(", ");
+        let values = if input.per_axis { format!("{{{values}}}") } else { values };
+        let label =
+            if input.default.is_some() { format!(" /* {} */", input.name) } else { String::new() };
+        format!("      {values},{label}")
     });
-    let setters: String =
-        inputs.iter().filter_map(|input| Some(setter(input, input.default?))).collect();
+    let setters: String = inputs.iter().filter_map(|i| Some(setter(i, i.default?))).collect();
     fill(
         include_str!("dispatch.h.in"),
         &[
-            ("statuses", &statuses),
+            ("statuses", &statuses.join(",\n")),
             ("texts", &texts),
             ("members", &members),
-            ("checks", &checks),
-            ("size_checks", &size_checks),
+            ("size_checks", &checks(launch.size_rules())),
+            ("input_checks", &body(&["dispatch"], checks(launch.input_rules()))),
             ("initial", &initial),
-            ("setters", setters.trim_end()),
+            ("setters", &setters),
         ],
     )
 }
 
-/// Sets each element of `input` in the draft, given the parameter's element of the same name.
-fn assign(input: &Input, value: impl Fn(&str) -> String) -> String {
-    lines(Axis::each(input.per_axis), |axis| {
-        let element = element(&input.name, axis);
-        format!("  draft.{element} = {};", value(&element))
-    })
+fn literal(value: u64) -> String {
+    if value > 0x7fff_ffff { format!("{value:#x}") } else { value.to_string() }
 }
 
 fn setter(input: &Input, default: u64) -> String {
-    let qualifier = if input.per_axis { "const " } else { "" };
-    fill(
-        include_str!("setter.h.in"),
-        &[
-            ("comment", &comment(0, &format!("{} It is {default} unless set.", input.doc))),
-            ("name", &input.name),
-            ("parameter", &format!("{qualifier}{}", declaration(input))),
-            ("assign", &assign(input, str::to_owned)),
-        ],
+    let stores = lines(Axis::each(input.per_axis), |axis| {
+        format!("  draft.{} = {};", element(&input.name, axis), element("value", axis))
+    });
+    format!(
+        "\n{}\nAMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_set_{}(amdgpu_dispatch *dispatch, {}{}) {{\n  \
+         amdgpu_dispatch draft = *dispatch;\n{stores}\n  return amdgpu_abi_commit(dispatch, &draft);\n}}\n",
+        comment(0, &format!("{} It is {default} unless set.", input.doc)),
+        input.name,
+        if input.per_axis { "const " } else { "" },
+        declaration(input, "value"),
     )
 }

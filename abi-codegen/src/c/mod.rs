@@ -2,86 +2,105 @@
 
 mod device;
 mod dispatch;
+mod expr;
 mod fill;
+mod format;
 mod record;
-mod status;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use amdgpu_abi_spec::{Input, Kind, Layout, Model, Type};
 
-use amdgpu_abi_spec::{Axis, Input, Kind, Model, Type, Var};
-
-use crate::expr::{Language, Printer, element};
 use crate::text::{self, LICENCE, NOTICE, lines};
-
-const WIDTH: usize = 100;
+use format::{comment, heading};
 
 /// The self-contained C header.
 pub fn c_header(model: &Model) -> String {
-    let mut sections: Vec<String> =
-        model.layouts.iter().map(|layout| record::layout(model, layout)).collect();
-    sections.extend(model.packet.iter().map(record::packet));
-    if !model.constants.is_empty() {
-        let constants = lines(&model.constants, |constant| {
-            let name = constant.name.to_uppercase();
-            format!(
-                "{}\n#define AMDGPU_RUNTIME_{name} {}",
-                comment(0, &constant.doc),
-                constant.value
-            )
-        });
-        sections.push(format!("{}\n{constants}\n", heading("Setting services up")));
-    }
-    sections.push("#ifndef AMDGPU_ABI_OPENCL /* host code */\n".into());
-    sections.push(kinds(model));
+    header(model, &format!("{:#010x}u", fingerprint(model)))
+}
+
+/// A header with only the structs, their sizes and their offsets. It can be included beside the
+/// full one.
+pub fn c_layouts(model: &Model) -> String {
+    let layouts = layouts(model, &format!("{:#010x}u", fingerprint(model)));
+    format::fit(&format!("/* {LICENCE}\n * {NOTICE} */\n\n{layouts}"))
+}
+
+/// The members of a C struct that is laid out as Rust's `KernelProperties`.
+pub fn c_properties(model: &Model) -> String {
+    let all = model.launch.iter().flat_map(|launch| &launch.properties);
+    lines(all, |property| member(&property.doc, &declaration(property, &property.name)))
+}
+
+/// A hash of the header's code, which tells apart headers that must not be mixed.
+pub fn fingerprint(model: &Model) -> u32 {
+    // FNV-1a, because std's hashers may change between releases.
+    let step = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    format::code_of(&header(model, "0")).flat_map(str::bytes).fold(0x811c_9dc5, step)
+}
+
+fn header(model: &Model, fingerprint: &str) -> String {
+    let mut host = vec![kinds(model)];
     if let Some(launch) = &model.launch {
-        sections.push(dispatch::dispatch(model, launch));
-        sections.push(fill::fill(model, launch));
-        sections.extend(model.packet.iter().map(fill::packet));
+        host.extend([dispatch::dispatch(model, launch), fill::fill(model, launch)]);
+        host.extend(model.packet.iter().map(fill::packet));
     }
-    sections.push("#endif /* host code */\n".into());
-    if !model.accessors.is_empty() {
-        sections.push(device::device(model));
+    let constants = model.constants.iter().map(|constant| {
+        let (about, name) = (comment(0, &constant.doc), constant.name.to_uppercase());
+        format!("\n{about}\n#define AMDGPU_RUNTIME_{name} {}\n", constant.value)
+    });
+    let mut constants = constants.collect::<String>();
+    if !constants.is_empty() {
+        constants = format!("\n{}{constants}", heading("Setting services up"));
     }
-    let fingerprint = format!("{:#010x}u", crate::fingerprint(model));
     let values = [
         ("licence", LICENCE),
-        ("fingerprint", &fingerprint),
         ("notice", NOTICE),
-        ("sections", &sections.join("\n")),
+        ("layouts", &layouts(model, fingerprint)),
+        ("constants", &constants),
+        ("host", &host.join("\n")),
+        ("device", &if model.accessors.is_empty() { String::new() } else { device::device(model) }),
     ];
-    text::fill(include_str!("header.h.in"), &values)
+    format::fit(&text::fill(include_str!("header.h.in"), &values))
+}
+
+fn layouts(model: &Model, fingerprint: &str) -> String {
+    let mut records: Vec<_> = model.layouts.iter().map(|l| record::layout(model, l)).collect();
+    records.extend(model.packet.iter().map(|packet| record::packet(model, packet)));
+    let values = [("fingerprint", fingerprint), ("records", &records.join("\n"))];
+    text::fill(include_str!("layouts.h.in"), &values)
 }
 
 fn kinds(model: &Model) -> String {
     let from_elf = lines(&model.versions, |version| {
-        format!("  case {}: return {};", version.elf_abi_version, version.number)
+        format!("  case {}:\n    return {};", version.elf_abi_version, version.number)
     });
-    let sizes = lines(&model.layouts, |layout| {
-        format!("  {} return {}_SIZE;", cases(&layout.versions), record::prefix(layout))
-    });
-    let starts = lines(&model.layouts, |layout| {
-        let (versions, align) = (cases(&layout.versions), layout.record.align);
-        format!("  {versions} return (explicit_end + {}) / {align} * {align};", align - 1)
-    });
+    let of_layout = |what: &str| {
+        by_layout(model, |layout| format!("    return {}_{what};", record::prefix(layout)))
+    };
     let bits = lines(&model.kinds, |kind| {
         format!("#define {} (AMDGPU_ABI_U64(1) << {})", bit(kind), kind.index)
     });
-    let names = lines(&model.kinds, |kind| format!("    \"{}\",", kind.metadata_name));
+    let names = lines(&model.kinds, |kind| format!("      \"{}\",", kind.metadata_name));
     text::fill(
         include_str!("kinds.h.in"),
         &[
             ("from_elf", &from_elf),
-            ("sizes", &sizes),
-            ("starts", &starts),
+            ("sizes", &of_layout("SIZE")),
+            ("aligns", &of_layout("ALIGN")),
             ("bits", &bits),
             ("names", &names),
         ],
     )
 }
 
-fn cases(versions: &[u8]) -> String {
-    versions.iter().map(|version| format!("case {version}:")).collect::<Vec<_>>().join(" ")
+/// The cases of a switch over versions, with a `body` for each layout.
+fn by_layout(model: &Model, body: impl Fn(&Layout) -> String) -> String {
+    lines(&model.layouts, |layout| {
+        format!("{}\n{}", lines(&layout.versions, |v| format!("  case {v}:")), body(layout))
+    })
+}
+
+fn status(name: &str) -> String {
+    format!("AMDGPU_{}{}", if name == "ok" { "" } else { "ERROR_" }, name.to_uppercase())
 }
 
 fn bit(kind: &Kind) -> String {
@@ -92,65 +111,22 @@ fn type_name(ty: Type) -> String {
     format!("amdgpu_u{}", 8 * ty.size())
 }
 
-fn declaration(input: &Input) -> String {
-    format!("{} {}{}", type_name(input.ty), input.name, if input.per_axis { "[3]" } else { "" })
+fn declaration(input: &Input, name: &str) -> String {
+    format!("{} {name}{}", type_name(input.ty), if input.per_axis { "[3]" } else { "" })
 }
 
 fn member(doc: &str, declaration: &str) -> String {
     format!("{}\n  {declaration};", comment(2, doc))
 }
 
-fn heading(title: &str) -> String {
-    format!("/* {:-<1$} */\n", format!("---- {title} "), WIDTH - 6)
-}
-
-/// A comment that nothing in `text` can end, nest or continue.
-fn comment(indent: usize, text: &str) -> String {
-    let mut safe = String::new();
-    for c in text.chars() {
-        // "??" would start a trigraph, and "??/" is a backslash.
-        if matches!(
-            (safe.chars().last(), c),
-            (Some('*'), '/') | (Some('/'), '*') | (Some('?'), '?')
-        ) {
-            safe.push(' ');
-        }
-        safe.push(c);
-    }
-    let pad = " ".repeat(indent);
-    format!("{pad}/* {} */", text::wrap(&safe, WIDTH - indent - 6).join(&format!("\n{pad} * ")))
-}
-
-/// A string literal of plain ASCII.
-fn string(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
-        b' '..=b'~' => char::from(byte).into(),
-        _ => format!("\\{byte:03o}"),
+/// A function's statements, after a line that tells the compiler of each parameter that they do not
+/// use. Only a spec without some sort of rule or field has any.
+fn body(parameters: &[&str], statements: String) -> String {
+    let is_used = |name: &str| {
+        statements
+            .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '>')
+            .any(|word| word == name)
     };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
-}
-
-/// The statements that `body` prints, after a declaration of each name that they use. Those come
-/// from `dispatch` and `kernel`, widened, so that expressions read as they do in the spec.
-fn with_locals(body: impl FnOnce(&Printer) -> String) -> String {
-    let locals = RefCell::new(BTreeMap::new());
-    let variable = |var: &Var| {
-        let (name, axis, source) = match var {
-            Var::Input(name, axis) => {
-                (&**name, *axis, format!("dispatch->{}", element(name, *axis)))
-            }
-            Var::Property(name, axis, ty) => {
-                let test = if *ty == Type::Flag { " != 0" } else { "" };
-                (&**name, *axis, format!("kernel->{}{test}", element(name, *axis)))
-            }
-            Var::Version => ("version", None, "kernel->version".into()),
-            Var::Block(..) | Var::Packet(_) => unreachable!("only device code reads fields"),
-        };
-        locals.borrow_mut().insert(source, Axis::suffixed(name, axis));
-        Axis::suffixed(name, axis)
-    };
-    let body = body(&Printer { language: Language::C, variable: &variable });
-    let declare = |(source, name)| format!("  const amdgpu_u64 {name} = {source};\n");
-    locals.into_inner().into_iter().map(declare).collect::<String>() + &body
+    let unused = parameters.iter().filter(|name| !is_used(name));
+    unused.map(|name| format!("  (void){name};\n")).collect::<String>() + &statements
 }

@@ -1,58 +1,112 @@
-//! The Rust items. They name everything by its full path, so they need no prelude.
+//! The Rust items that differ from spec to spec. All others are in abi-core's `fixed_` folders.
 
-mod dispatch;
-mod error;
-mod kind;
+mod expr;
+mod launch;
+mod quantity;
 mod record;
-mod services;
 mod tables;
-mod version;
 
-use amdgpu_abi_spec::{Expr, Kind, Model, Type, Var};
+use amdgpu_abi_spec::{Kind, Model, Type};
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
-use crate::expr::{Language, Printer, element};
 use crate::text;
 
-/// The items that `define_abi!` expands to.
+/// The items that `define_abi!` expands to: a spec's tables, and the code that every spec shares.
 pub fn rust_tokens(model: &Model) -> TokenStream {
+    // `cargo xtask codegen` makes these copies, since a package can hold only its own files.
+    let mut fixed = include_str!("../../copied/fixed_code.rs").to_owned();
+    if model.launch.is_some() {
+        fixed += include_str!("../../copied/fixed_launch.rs");
+    }
+    // Each module imports the prelude, which the user's crate may have turned off.
+    let prelude = "use ::core::{self, prelude::rust_2021::*, write};";
+    let source = fixed.replace("/* prelude */", prelude) + prelude;
+    let (fixed, tables) = (tokens(&source), rust_tables(model));
+    quote! {
+        #[allow(unused_imports)]
+        pub use amdgpu_abi_items::*;
+
+        #[allow(unused, clippy::all, clippy::pedantic, clippy::restriction)]
+        mod amdgpu_abi_items { #fixed #tables }
+    }
+}
+
+/// The enums, structs, tables and expression bodies of a spec.
+pub fn rust_tables(model: &Model) -> TokenStream {
     let (header, fingerprint) = (crate::c_header(model), crate::fingerprint(model));
-    let mut items = quote! {
+    let items = items(model);
+    quote! {
         /// The text of the C header for the same spec, for a build script to write out.
         pub const C_HEADER: &str = #header;
-        /// That header's `AMDGPU_SPEC_FINGERPRINT`, which changes whenever its structs or bits do.
+        /// That header's `AMDGPU_SPEC_FINGERPRINT`, which changes whenever its code does.
         pub const FINGERPRINT: u32 = #fingerprint;
-    };
-    items.extend([version::versions(model), kind::kinds(model)]);
-    items.extend(model.layouts.iter().map(|layout| record::layout(model, layout)));
-    if let Some(launch) = &model.launch {
-        items.extend([
-            error::launch_error(model, launch),
-            dispatch::dispatch(launch),
-            dispatch::properties(launch),
-            services::services(model),
-            services::writer(model),
-        ]);
+        #items
     }
+}
+
+fn items(model: &Model) -> TokenStream {
+    let mut items = tables::tables(model);
+    items.extend(model.layouts.iter().map(|layout| record::layout(model, layout)));
     items.extend(model.packet.iter().map(record::packet));
-    items.extend([tables::constants(model), tables::processors(model), tables::compiler(model)]);
+    items.extend(model.launch.iter().map(|launch| launch::launch(model, launch)));
     items
 }
 
-/// The same items as a formatted source file.
+/// What `define_abi!` expands to, as a formatted source file.
 #[cfg(feature = "files")]
 pub fn rust_source(model: &Model) -> String {
-    let file = syn::parse2(rust_tokens(model)).expect("a valid model gives valid Rust");
+    formatted(rust_tokens(model))
+}
+
+/// The generated items alone, less the C header, as a formatted source file for review.
+#[cfg(feature = "files")]
+pub fn rust_snapshot(model: &Model) -> String {
+    formatted(items(model))
+}
+
+#[cfg(feature = "files")]
+fn formatted(items: TokenStream) -> String {
+    let file = syn::parse2(items).expect("a valid model gives valid Rust");
     format!("// {}\n// {}\n\n{}", text::LICENCE, text::NOTICE, prettyplease::unparse(&file))
+}
+
+/// A generated module. Its code is printed for the machine, not to anyone's style.
+fn module(name: &str, items: TokenStream) -> TokenStream {
+    let name = ident(name);
+    quote! {
+        mod #name {
+            #![allow(unused, clippy::all, clippy::pedantic)]
+            use ::core::prelude::rust_2021::*;
+            use super::*;
+            #items
+        }
+    }
+}
+
+fn tokens(code: &str) -> TokenStream {
+    code.parse().expect("printed and copied code is valid Rust")
 }
 
 fn ident(name: &str) -> Ident {
     format_ident!("{name}")
 }
 
-fn variant(kind: &Kind) -> Ident {
-    ident(&text::camel(&kind.name))
+fn variant(name: &str) -> Ident {
+    ident(&text::camel(name))
+}
+
+fn kind_path(kind: &Kind) -> TokenStream {
+    let name = variant(&kind.name);
+    quote!(HiddenKind::#name)
+}
+
+fn version_path(number: u8) -> TokenStream {
+    tokens(&format!("CodeObjectVersion::V{number}"))
+}
+
+fn kind_set<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> TokenStream {
+    tokens(&format!("KindSet::from_bits({:#x})", text::bits(kinds)))
 }
 
 fn number(value: impl Into<u64>) -> Literal {
@@ -82,33 +136,6 @@ fn prose(text: &str) -> TokenStream {
     doc(&text::markdown(text))
 }
 
-fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
-    match value {
-        Some(value) => quote!(::core::option::Option::Some(#value)),
-        None => quote!(::core::option::Option::None),
-    }
-}
-
-/// Code with printed expressions is written for the machine, not to anyone's style.
-fn allow_expressions() -> TokenStream {
-    quote!(#[allow(unused, clippy::all, clippy::pedantic)])
-}
-
-fn tokens(code: &str) -> TokenStream {
-    code.parse().expect("printed expressions are valid Rust")
-}
-
-/// For functions that have `dispatch`, and `kernel` and `version` where those may appear.
-const IN_LAUNCH: Printer = Printer {
-    language: Language::Rust,
-    variable: &|var| match var {
-        Var::Input(name, axis) => format!("(dispatch.{} as u64)", element(name, *axis)),
-        Var::Property(name, axis, _) => format!("(kernel.{} as u64)", element(name, *axis)),
-        Var::Version => "(version as u64)".into(),
-        Var::Block(..) | Var::Packet(_) => unreachable!("only device code reads fields"),
-    },
-};
-
-fn value(expr: &Expr) -> TokenStream {
-    tokens(&IN_LAUNCH.number(expr))
+fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or(quote!(None), |value| quote!(Some(#value)))
 }

@@ -4,113 +4,133 @@ use amdgpu_abi_spec::{Field, Layout, Model, Packet, Record};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::{IN_LAUNCH, allow_expressions, doc, error, ident, index, number, prose, type_name};
-use super::{value, variant};
+use super::expr::{checks, value};
+use super::{doc, ident, kind_path, module, number, prose, type_name, version_path};
 use crate::text;
 
 pub fn layout(model: &Model, layout: &Layout) -> TokenStream {
     let Layout { name, record, .. } = layout;
-    let (module, about) = (ident(name), prose(&record.doc));
-    let shared = record.fields.iter().filter(|field| field.kinds.len() > 1);
-    let meanings = shared.flat_map(|field| {
-        model.kinds_of(field).map(|kind| offset_constant(&kind.name, field.offset, &kind.doc))
-    });
-    let items = record_items(&ident("ImplicitArgs"), record, meanings.collect());
-    let constructor = model.launch.as_ref().map(|_| constructor(model, record));
-    quote! {
-        #about
-        pub mod #module {
-            #items
-            #constructor
-        }
-    }
+    let offsets =
+        model.offsets(record).map(|(name, offset, doc)| offset_constant(name, offset, doc));
+    let mut items = record_items(&ident("ImplicitArgs"), record, offsets.collect());
+    items.extend(model.launch.as_ref().map(|_| constructors(model, layout)));
+    let (about, module) = (prose(&record.doc), module(name, items));
+    quote!(#about pub #module)
 }
 
-fn constructor(model: &Model, record: &Record) -> TokenStream {
-    let fields = record.fields.iter().map(|field| {
-        let slots = field.kinds.iter().map(|&kind| index(kind));
-        let services = quote!((#(services.values[#slots])|*));
-        assign(field, field.value.as_ref().map_or(services, |v| value(&v.expr)))
+fn constructors(model: &Model, layout: &Layout) -> TokenStream {
+    let fields = layout.record.fields.iter().map(|field| {
+        let kinds = model.kinds_of(field).map(kind_path);
+        assign(field, quote!((#(listed_value(#kinds, listed, dispatch, services))|*)))
     });
-    let block = quote!(Self { #(#fields,)* ..Self::ZERO });
-    let conflicts: Vec<_> = (record.fields.iter().filter(|field| field.kinds.len() > 1))
-        .map(|field| {
-            let (name, kinds) = (&field.name, model.kinds_of(field).map(variant));
-            quote! {
-                if #((services.values[HiddenKind::#kinds as usize] != 0) as u8)+* > 1 {
-                    return ::core::result::Result::Err(SharedField { field: #name });
-                }
+    let shared = layout.record.fields.iter().filter(|field| field.kinds.len() > 1);
+    let conflicts = shared.map(|field| {
+        let (name, kinds) = (&field.name, model.kinds_of(field).map(kind_path));
+        quote! {
+            if #((listed_value(#kinds, listed, dispatch, services) != 0) as u8)+* > 1 {
+                return Err(SharedField { field: #name });
             }
-        })
-        .collect();
-    let (output, body) = match conflicts.as_slice() {
+        }
+    });
+    let block = quote!(Self::of_listed(listed, dispatch, services));
+    let (output, body) = match conflicts.collect::<Vec<_>>().as_slice() {
         [] => (quote!(Self), block),
-        _ => (
-            quote!(::core::result::Result<Self, SharedField>),
-            quote!(#(#conflicts)* ::core::result::Result::Ok(#block)),
-        ),
+        conflicts => (quote!(Result<Self, SharedField>), quote!(#(#conflicts)* Ok(#block))),
     };
-    let allow = allow_expressions();
+    let first = version_path(layout.versions[0]);
     quote! {
-        #[allow(unused_imports)]
-        use super::{Dispatch, HiddenKind, Services, SharedField};
-
         impl ImplicitArgs {
-            /// The whole block for a launch, with every service that the runtime has.
+            /// The whole block for a launch, as the first version with this layout has it.
             ///
             /// This knows nothing of the kernel, so a service that is missing is null and the
             /// kernel's launch limits are not checked. A plan checks both.
             #[inline]
-            #allow
             pub const fn new(dispatch: &Dispatch, services: &Services) -> #output {
+                Self::for_version(#first, dispatch, services)
+            }
+
+            /// As [`new`](Self::new), with those fields that `version` has. The others are zero.
+            #[inline]
+            pub const fn for_version(
+                version: CodeObjectVersion,
+                dispatch: &Dispatch,
+                services: &Services,
+            ) -> #output {
+                let listed = version.kinds();
                 #body
             }
+
+            #[inline(always)]
+            pub(crate) const fn of_listed(listed: KindSet, dispatch: &Dispatch, services: &Services) -> Self {
+                Self { #(#fields,)* ..Self::ZERO }
+            }
+        }
+    }
+}
+
+/// Hands a version's whole block to `store`, with only the `listed` kinds set.
+pub fn block_writer(model: &Model) -> TokenStream {
+    let arms = model.versions.iter().map(|version| {
+        let (path, layout) = (version_path(version.number), ident(&model.layouts[version.layout].name));
+        quote!(#path => store(&#layout::ImplicitArgs::of_listed(listed & #path.kinds(), dispatch, services).to_bytes()))
+    });
+    quote! {
+        #[inline(always)]
+        pub fn with_block(
+            version: CodeObjectVersion,
+            listed: KindSet,
+            dispatch: &Dispatch,
+            services: &Services,
+            store: impl FnOnce(&[u8]),
+        ) {
+            match version { #(#arms,)* }
         }
     }
 }
 
 pub fn packet(packet: &Packet) -> TokenStream {
     let record = &packet.record;
-    let about = prose(&record.doc);
-    let items = record_items(&ident("DispatchPacket"), record, Vec::new());
-    let checks = error::checks(&packet.rules, &IN_LAUNCH);
+    let offsets = record.fields.iter().map(|f| offset_constant(&f.name, f.offset, &f.doc));
+    let items = record_items(&ident("DispatchPacket"), record, offsets.collect());
+    let checks = checks(&packet.rules);
     let fields =
         record.fields.iter().filter_map(|f| Some(assign(f, value(&f.value.as_ref()?.expr))));
-    let allow = allow_expressions();
-    quote! {
-        #about
-        pub mod packet {
-            #[allow(unused_imports)]
-            use super::{
-                Axis, CodeObjectVersion, Dispatch, KernelProperties, LaunchError,
-            };
+    let items = quote! {
+        #items
 
-            #items
-
-            impl DispatchPacket {
-                /// The packet with every field that follows from the launch. The others are zero,
-                /// for the runtime to set.
-                #[inline(always)]
-                #allow
-                pub const fn new(
-                    dispatch: &Dispatch,
-                    kernel: &KernelProperties,
-                    version: CodeObjectVersion,
-                ) -> ::core::result::Result<Self, LaunchError> {
-                    if let ::core::result::Result::Err(error) = kernel.admit(dispatch) {
-                        return ::core::result::Result::Err(error);
-                    }
-                    #checks
-                    ::core::result::Result::Ok(Self { #(#fields,)* ..Self::ZERO })
+        impl DispatchPacket {
+            /// The packet with every field that follows from the launch. The others are zero, for
+            /// the runtime to set.
+            ///
+            /// # Errors
+            ///
+            /// The kernel does not allow the launch, or a size does not fit its field.
+            #[inline]
+            pub const fn new(
+                dispatch: &Dispatch,
+                kernel: &KernelProperties,
+                version: CodeObjectVersion,
+            ) -> Result<Self, LaunchError> {
+                if let Err(error) = kernel.admit(dispatch) {
+                    return Err(error);
                 }
+                let inputs = &dispatch.0;
+                #checks
+                Ok(Self { #(#fields,)* ..Self::ZERO })
             }
         }
-    }
+    };
+    let (about, module) = (prose(&record.doc), module("packet", items));
+    quote!(#about pub #module)
 }
 
 fn assign(field: &Field, value: TokenStream) -> TokenStream {
     let (name, ty) = (ident(&field.name), type_name(field.ty));
-    quote!(#name: #value as #ty)
+    if field.is_unaligned() {
+        quote!(#name: Unaligned(#value as #ty))
+    } else {
+        quote!(#name: #value as #ty)
+    }
 }
 
 fn offset_constant(name: &str, offset: u32, about: &str) -> TokenStream {
@@ -118,26 +138,27 @@ fn offset_constant(name: &str, offset: u32, about: &str) -> TokenStream {
     quote!(#about pub const #name: usize = #offset;)
 }
 
-fn record_items(name: &Ident, record: &Record, more_offsets: Vec<TokenStream>) -> TokenStream {
+fn record_items(name: &Ident, record: &Record, offsets: TokenStream) -> TokenStream {
     let (size, align, about) = (number(record.size), number(record.align), prose(&record.doc));
-    let offsets = record.fields.iter().map(|f| offset_constant(&f.name, f.offset, &f.doc));
-    let (mut fields, mut zeroes, mut assertions) = (Vec::new(), Vec::new(), Vec::new());
-    for member in record.members() {
-        let (member_name, at, bytes) =
-            (ident(&member.name()), number(member.offset), number(member.size));
-        let (about, ty, zero) = match member.field {
-            Some(field) => {
-                let ty = type_name(field.ty);
-                (format!("{} At offset {at}.", text::markdown(&field.doc)), quote!(#ty), quote!(0))
-            }
-            None => ("Reserved, and zero.".into(), quote!([u8; #bytes]), quote!([0; #bytes])),
+    let members = record.members().into_iter().map(|member| {
+        let (name, bytes) = (ident(&member.name()), number(member.size));
+        // A revision may put reserved bytes to use, so no user should name them.
+        let Some(field) = member.field else {
+            return quote!(#[doc(hidden)] pub #name: [u8; #bytes]);
         };
-        let about = doc(&about);
-        fields.push(quote!(#about pub #member_name: #ty));
-        zeroes.push(quote!(#member_name: #zero));
-        assertions
-            .push(quote!(::core::assert!(::core::mem::offset_of!(#name, #member_name) == #at);));
-    }
+        let about = doc(&format!("{} At offset {}.", text::markdown(&field.doc), field.offset));
+        let ty = type_name(field.ty);
+        if field.is_unaligned() {
+            quote!(#about pub #name: Unaligned<#ty>)
+        } else {
+            quote!(#about pub #name: #ty)
+        }
+    });
+    let stores = record.fields.iter().map(|field| {
+        let (name, start, end) = (ident(&field.name), number(field.offset), number(field.end()));
+        let value = if field.is_unaligned() { quote!(self.#name.0) } else { quote!(self.#name) };
+        quote!(bytes[#start..#end].copy_from_slice(&#value.to_le_bytes());)
+    });
     quote! {
         /// The struct's size in bytes.
         pub const SIZE: usize = #size;
@@ -145,52 +166,41 @@ fn record_items(name: &Ident, record: &Record, more_offsets: Vec<TokenStream>) -
         pub const ALIGN: usize = #align;
 
         /// Each field's distance in bytes from the start of the struct.
-        pub mod offset {
-            #(#offsets)*
-            #(#more_offsets)*
-        }
+        pub mod offset { #offsets }
 
         #about
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[repr(C, align(#align))]
-        pub struct #name {
-            #(#fields,)*
-        }
+        pub struct #name { #(#members,)* }
 
-        const _: () = {
-            ::core::assert!(::core::mem::size_of::<#name>() == SIZE);
-            ::core::assert!(::core::mem::align_of::<#name>() == ALIGN);
-            #(#assertions)*
-        };
+        #[allow(clippy::undocumented_unsafe_blocks)]
+        unsafe impl Plain<SIZE> for #name {}
 
         impl #name {
             /// Every byte zero.
-            pub const ZERO: Self = Self { #(#zeroes,)* };
+            pub const ZERO: Self = from_host_bytes(&[0; SIZE]);
 
-            /// The bytes as the device reads them. It is little-endian, so other hosts lack this.
+            /// The bytes as the device reads them, on a host of either byte order.
+            #[inline(always)]
+            pub fn to_bytes(&self) -> [u8; SIZE] {
+                let mut bytes = [0; SIZE];
+                #(#stores)*
+                bytes
+            }
+
+            /// The same bytes in place. The device is little-endian, so other hosts lack this.
             #[cfg(target_endian = "little")]
             #[inline]
-            #[allow(clippy::undocumented_unsafe_blocks)]
-            pub const fn as_bytes(&self) -> &[u8; SIZE] {
-                // SAFETY: the members are integers and byte arrays that cover all SIZE bytes (the
-                // assertions above), so there is no padding, and any alignment suits bytes.
-                unsafe { &*::core::ptr::from_ref(self).cast() }
-            }
+            pub const fn as_bytes(&self) -> &[u8; SIZE] { as_host_bytes(self) }
 
             /// The struct that these little-endian bytes hold.
             #[cfg(target_endian = "little")]
             #[inline]
-            #[allow(clippy::undocumented_unsafe_blocks)]
-            pub const fn from_bytes(bytes: &[u8; SIZE]) -> Self {
-                // SAFETY: the sizes are equal, and every bit pattern is valid for each member.
-                unsafe { ::core::mem::transmute::<[u8; SIZE], Self>(*bytes) }
-            }
+            pub const fn from_bytes(bytes: &[u8; SIZE]) -> Self { from_host_bytes(bytes) }
         }
 
-        impl ::core::default::Default for #name {
-            fn default() -> Self {
-                Self::ZERO
-            }
+        impl Default for #name {
+            fn default() -> Self { Self::ZERO }
         }
     }
 }

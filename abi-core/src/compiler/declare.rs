@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::Inference;
-use crate::compiler_facts::FALLBACK;
+use crate::spec_tables::FALLBACK;
 use crate::{Arg, ArgKind, CodeObjectVersion, HiddenKind, KernelInfo, KindSet, Listed, Member};
 
 /// The least alignment of a kernarg segment, and the unit of its size.
@@ -87,7 +87,7 @@ impl<'a> Declaration<'a> {
         let size = module.implicit_size.unwrap_or(version.block_size());
         let size = if inference.uses_block { size } else { 0 };
         if size > 0 {
-            end = end.next_multiple_of(version.block_align().into());
+            end = version.block_offset(end);
             align = align.max(version.block_align());
         }
         let total = (end + u64::from(size)).next_multiple_of(SEGMENT_UNIT.into());

@@ -1,13 +1,13 @@
 //! From what a function does to the fields that it uses and the attributes that it may carry.
 
-use crate::compiler_facts::{
+use crate::spec_tables::{
     APERTURE_CAST_USES, BLOCK_ATTRIBUTE, FALLBACK, TRAP_USES, UNAIDED_TRAP_SINCE,
 };
 use crate::{CodeObjectVersion, HiddenKind, KindSet, Member, Processor};
 
 /// Enough 64-bit words for one bit per byte of the largest block.
 const WORDS: usize = {
-    let (mut bytes, mut rest) = (0, CodeObjectVersion::ALL.as_slice());
+    let (mut bytes, mut rest) = (0, CodeObjectVersion::ALL);
     while let [version, later @ ..] = rest {
         if version.block_size() > bytes {
             bytes = version.block_size();
@@ -150,7 +150,7 @@ impl Usage {
             }
         }
         if self.calls_unknown {
-            lost = HiddenKind::ALL.into_iter().collect();
+            lost = HiddenKind::ALL.iter().copied().collect();
         }
         let uses_block = self.takes_pointer || !fields.is_empty();
         Inference { target, fields, lost: lost | fields, uses_block, named: self.named, read }
@@ -198,7 +198,7 @@ impl Inference {
     /// The `amdgpu-no-*` attributes that it may carry.
     pub fn attributes(&self) -> impl Iterator<Item = &'static str> + use<> {
         let lost = self.lost;
-        let unused = HiddenKind::ALL.into_iter().filter(move |&kind| !lost.contains(kind));
+        let unused = HiddenKind::ALL.iter().copied().filter(move |&kind| !lost.contains(kind));
         let block = (!self.uses_block).then_some(BLOCK_ATTRIBUTE);
         block.into_iter().chain(unused.filter_map(HiddenKind::attribute))
     }

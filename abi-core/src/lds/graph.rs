@@ -47,8 +47,8 @@ impl<'a> Index<'a> {
     fn new(names: impl Iterator<Item = &'a str>) -> Result<Self, &'a str> {
         let mut sorted: Vec<_> = names.zip(0..).collect();
         sorted.sort_unstable();
-        match sorted.array_windows().find(|[a, b]| a.0 == b.0) {
-            Some([(name, _), _]) => Err(name),
+        match sorted.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            Some(pair) => Err(pair[0].0),
             None => Ok(Self(sorted)),
         }
     }

@@ -119,14 +119,14 @@ pub struct KindName {
 impl KindName {
     pub(super) fn new(name: &str) -> Self {
         let mut bytes = [0; 64];
-        let len = name.floor_char_boundary(bytes.len());
+        let len = (0..=bytes.len()).rfind(|&end| name.is_char_boundary(end)).unwrap_or(0);
         bytes[..len].copy_from_slice(&name.as_bytes()[..len]);
         Self { len: len as u8, bytes }
     }
 
     /// The text.
     pub fn as_str(&self) -> &str {
-        str::from_utf8(&self.bytes[..self.len.into()]).unwrap_or_default()
+        core::str::from_utf8(&self.bytes[..self.len.into()]).unwrap_or_default()
     }
 }
 

@@ -1,10 +1,24 @@
 //! The stores of one launch.
 
-use core::hint::{black_box, cold_path};
 use core::mem::MaybeUninit;
 
 use super::{FillError, Plan};
-use crate::Dispatch;
+use crate::{Dispatch, HiddenKind, KindSet, Listed, spec_launch};
+
+/// The computed kinds that a compiler lists in every kernel with a block.
+pub(super) const ALWAYS_LISTED: KindSet = {
+    let (mut set, mut rest) = (KindSet::EMPTY, HiddenKind::ALL);
+    while let [kind, later @ ..] = rest {
+        if !kind.is_service()
+            && kind.attribute().is_none()
+            && matches!(kind.listed(), Listed::Always)
+        {
+            set = set.with(*kind);
+        }
+        rest = later;
+    }
+    set
+};
 
 impl Plan {
     /// Writes every hidden byte of a launch into `kernarg`, the whole kernarg segment.
@@ -25,36 +39,21 @@ impl Plan {
         dispatch: &Dispatch,
         kernarg: &mut [MaybeUninit<u8>],
     ) -> Result<(), FillError> {
-        if kernarg.len() < self.usual_size {
-            cold_path();
-            // A copy that is made only here lets the usual path keep the dispatch in registers.
-            return self.fill_unusual(&black_box(*dispatch), kernarg);
-        }
-        self.kernel.properties.admit_usual(dispatch)?;
-        if let Some(base) = self.standard_block {
-            self.write_block(dispatch, &mut kernarg[base as usize..]);
-        }
-        Ok(())
-    }
-
-    /// For hand-written layouts, short blocks, limits per axis, and buffers that are too short.
-    #[inline(never)]
-    fn fill_unusual(
-        &self,
-        dispatch: &Dispatch,
-        kernarg: &mut [MaybeUninit<u8>],
-    ) -> Result<(), FillError> {
         self.admit(dispatch, kernarg)?;
         match self.standard_block {
             Some(base) => self.write_block(dispatch, &mut kernarg[base as usize..]),
-            None => self.write_pieces(dispatch, kernarg),
+            None => self.write_pieces(*dispatch, kernarg),
         }
         Ok(())
     }
 
     #[inline(always)]
     fn write_block(&self, dispatch: &Dispatch, block: &mut [MaybeUninit<u8>]) {
-        self.kernel.version.write_block(dispatch, &self.services, self.listed.bits(), block);
+        let (version, listed) =
+            (self.kernel.version, self.listed | ALWAYS_LISTED | KindSet::SERVICES);
+        spec_launch::with_block(version, listed, dispatch, &self.services, |bytes| {
+            copy(block, bytes)
+        });
     }
 
     #[inline(always)]
@@ -65,17 +64,17 @@ impl Plan {
     ) -> Result<(), FillError> {
         self.kernel.properties.admit(dispatch)?;
         if kernarg.len() < self.kernarg_size() {
-            cold_path();
             let (needed, given) = (self.kernarg_size, kernarg.len() as u32);
             return Err(FillError::BufferTooShort { needed, given });
         }
         Ok(())
     }
 
-    fn write_pieces(&self, dispatch: &Dispatch, kernarg: &mut [MaybeUninit<u8>]) {
+    #[inline(never)]
+    fn write_pieces(&self, dispatch: Dispatch, kernarg: &mut [MaybeUninit<u8>]) {
         for piece in self.pieces.as_slice() {
             if let Some((kind, bytes)) = piece.value() {
-                store(&mut kernarg[bytes], kind.value(dispatch, &self.services));
+                store(&mut kernarg[bytes], kind.value(&dispatch, &self.services));
             }
             let zeroes = piece.zeroes();
             if !zeroes.is_empty() {
@@ -91,11 +90,19 @@ pub(super) fn store(field: &mut [MaybeUninit<u8>], value: u64) {
     let bytes = value.to_le_bytes();
     // Constant lengths become single stores, not calls to memcpy.
     match field.len() {
-        8 => field.write_copy_of_slice(&bytes),
-        4 => field.write_copy_of_slice(&bytes[..4]),
-        2 => field.write_copy_of_slice(&bytes[..2]),
-        _ => field.write_copy_of_slice(&bytes[..1]),
-    };
+        8 => copy(field, &bytes),
+        4 => copy(field, &bytes[..4]),
+        2 => copy(field, &bytes[..2]),
+        _ => copy(field, &bytes[..1]),
+    }
+}
+
+/// Stores `bytes` at the start of `to`.
+#[inline(always)]
+fn copy(to: &mut [MaybeUninit<u8>], bytes: &[u8]) {
+    // SAFETY: both types have one layout, and the bytes are only read.
+    let bytes = unsafe { core::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) };
+    to[..bytes.len()].copy_from_slice(bytes);
 }
 
 /// # Safety

@@ -37,9 +37,6 @@ use crate::{Arg, Dispatch, KernelInfo, KindSet, Services};
 pub struct Plan {
     kernel: KernelInfo,
     kernarg_size: u32,
-    /// The same for a kernel with the spec's block or none, and no limits per axis. For any other it
-    /// is more than a buffer can have, so that one comparison chooses the path of a launch.
-    usual_size: usize,
     /// Where the block starts, if it is whole and laid out as the spec says.
     standard_block: Option<u32>,
     listed: KindSet,
@@ -67,7 +64,6 @@ impl Plan {
         let mut plan = Self {
             kernel: *kernel,
             kernarg_size: kernel.kernarg_segment_size,
-            usual_size: usize::MAX,
             standard_block: None,
             listed: KindSet::EMPTY,
             services: Services::new(),
@@ -77,9 +73,6 @@ impl Plan {
         plan.add_hidden(args.clone())?;
         plan.add_explicit(args.filter(|arg| arg.kind.is_explicit()))?;
         plan.cover_gaps();
-        if kernel.properties.is_usual() && (plan.standard_block.is_some() || plan.pieces.len == 0) {
-            plan.usual_size = plan.kernarg_size();
-        }
 
         let mut missing = KindSet::EMPTY;
         for kind in plan.listed.iter() {

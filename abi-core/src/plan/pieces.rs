@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::fill::ALWAYS_LISTED;
 use super::{KindName, Local, Plan, PlanError};
 use crate::{Arg, ArgKind, HiddenKind};
 
@@ -65,9 +66,9 @@ impl Plan {
         pieces.sort_unstable_by_key(|piece| (piece.offset, piece.kind));
         // Two that the segment's end cuts are both zero, so they do not collide.
         let is_cut = |piece: &Piece| !piece.whole && piece.end == segment;
-        let collide = |[a, b]: &&[Piece; 2]| a.end > b.offset && !(is_cut(a) && is_cut(b));
-        match pieces.array_windows().find(collide) {
-            Some([first, second]) => Err(collision(first, second, version)),
+        let collide = |(a, b): &(&Piece, &Piece)| a.end > b.offset && !(is_cut(a) && is_cut(b));
+        match pieces.iter().zip(pieces.iter().skip(1)).find(collide) {
+            Some((first, second)) => Err(collision(first, second, version)),
             None => Ok(()),
         }
     }
@@ -124,7 +125,7 @@ impl Plan {
         };
         let standard = runs == 1
             && last.limit - first.offset == version.block_size()
-            && version.always_written() & !self.listed.bits() == 0
+            && ((ALWAYS_LISTED & version.kinds()) - self.listed).is_empty()
             && pieces.iter().all(in_place);
         self.standard_block = standard.then_some(first.offset);
     }

@@ -67,7 +67,7 @@ const char *by_hand(const launch *in, unsigned char *block, size_t size, unsigne
   amdgpu_dispatch dispatch = {0};
   (void)packet;
   if (size > 0 && make(in, &dispatch)) return NULL;
-  if (size == 1) dispatch.grid[1] += 1;
+  if (size == 1) dispatch.grid[1] = 0;
   TRY(amdgpu_fill_implicit_args(block, 256, size == 2 ? 500 : 5, &dispatch, &in->services));
   return NULL;
 }

@@ -15,6 +15,7 @@ layouts:
       - { name: block_count_x, offset: 0, type: u32, value: grid_x / group_x, doc: Groups. }
       - { name: clusters, offset: 4, type: u32, since: 7, value: grid_x / cluster, doc: Clusters. }
       - { name: tracer, offset: 8, type: address, since: 7, service: required, doc: A new service. }
+      - { name: askew, offset: 18, type: u32, since: 7, unaligned: true, service: optional, doc: Odd. }
   - name: v8
     extends: v5
     size: 32

@@ -281,7 +281,7 @@ impl<'a> Walker<'a, '_> {
 }
 
 fn leading_zeroes(bytes: &[u8]) -> usize {
-    let blocks = 64 * bytes.as_chunks().0.iter().take_while(|&block| *block == [0; 64]).count();
+    let blocks = 64 * bytes.chunks_exact(64).take_while(|block| *block == [0; 64]).count();
     blocks + bytes[blocks..].iter().take_while(|&&byte| byte == 0).count()
 }
 

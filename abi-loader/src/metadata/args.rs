@@ -3,19 +3,8 @@
 use std::sync::Arc;
 
 use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet};
-use rmp::Marker;
 
-use super::reader::{Read, Reader, keys};
-
-keys!(Key {
-    Offset = ".offset",
-    Size = ".size",
-    ValueKind = ".value_kind",
-    AddressSpace = ".address_space",
-    Name = ".name",
-    TypeName = ".type_name",
-    PointeeAlign = ".pointee_align",
-});
+use super::reader::{Read, Reader};
 
 /// All that the metadata says of one argument.
 #[derive(Default)]
@@ -30,29 +19,8 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// Most arguments have just the three keys that all must, in the order that LLVM sorts them.
-    #[inline(always)]
-    fn read_plain(mut reader: Reader<'a>) -> Option<(Self, Reader<'a>)> {
-        #[inline(always)]
-        fn key(reader: &mut Reader, text: &str) -> Option<()> {
-            reader.eat(reader.rest.first_chunk()?, text).then_some(())
-        }
-        reader.rest = reader.rest.strip_prefix(&[Marker::FixMap(3).to_u8()])?;
-        key(&mut reader, ".offset")?;
-        let offset = reader.u32().ok()?;
-        key(&mut reader, ".size")?;
-        let size = reader.u32().ok()?;
-        key(&mut reader, ".value_kind")?;
-        let value_kind = reader.short_str()?;
-        Some((Self { offset, size, value_kind, ..Self::default() }, reader))
-    }
-
     #[inline(always)]
     fn read(reader: &mut Reader<'a>) -> Read<Self> {
-        if let Some((fields, after)) = Self::read_plain(*reader) {
-            *reader = after;
-            return Ok(fields);
-        }
         let start = *reader;
         let (mut offset, mut size, mut value_kind) = (None, None, None);
         let mut fields = Self::default();
@@ -61,15 +29,15 @@ impl<'a> Fields<'a> {
             None => reader.str_or_skip(),
         };
         for _ in 0..reader.map()? {
-            match Key::read(reader)? {
-                Some(Key::Offset) => offset = Some(reader.u32()?),
-                Some(Key::Size) => size = Some(reader.u32()?),
-                Some(Key::ValueKind) => value_kind = Some(reader.str()?),
-                Some(Key::AddressSpace) => fields.address_space = text(reader)?,
-                Some(Key::Name) => fields.name = text(reader)?,
-                Some(Key::TypeName) => fields.type_name = text(reader)?,
-                Some(Key::PointeeAlign) => fields.pointee_align = Some(reader.u32()?),
-                None => reader.skip()?,
+            match reader.key()? {
+                key if key == b".offset" => offset = Some(reader.u32()?),
+                key if key == b".size" => size = Some(reader.u32()?),
+                key if key == b".value_kind" => value_kind = Some(reader.str()?),
+                key if key == b".address_space" => fields.address_space = text(reader)?,
+                key if key == b".name" => fields.name = text(reader)?,
+                key if key == b".type_name" => fields.type_name = text(reader)?,
+                key if key == b".pointee_align" => fields.pointee_align = Some(reader.u32()?),
+                _ => reader.skip()?,
             }
         }
         let (Some(offset), Some(size), Some(value_kind)) = (offset, size, value_kind) else {

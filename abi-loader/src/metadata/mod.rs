@@ -5,42 +5,15 @@ mod reader;
 
 use std::ops::Range;
 
-use amdgpu_abi::{CodeObjectVersion, KernelInfo, KernelProperties, KindSet};
+use amdgpu_abi::{CodeObjectVersion, KernelInfo, KernelProperties, KindSet, PropertyKey};
 
 use crate::{Error, Kernel};
 use args::ArgsReader;
 pub use args::{Args, Record};
-use reader::{Fault, Read, Reader, keys};
+use reader::{Fault, Read, Reader};
 
 /// No kernel's map is shorter, so a count in the file cannot reserve more than the file warrants.
 const LEAST_KERNEL_BYTES: usize = 30;
-
-keys!(TopKey { Kernels = "amdhsa.kernels", Target = "amdhsa.target", });
-
-keys!(Key {
-    Args = ".args",
-    GroupSegmentFixedSize = ".group_segment_fixed_size",
-    KernargSegmentAlign = ".kernarg_segment_align",
-    KernargSegmentSize = ".kernarg_segment_size",
-    MaxFlatWorkgroupSize = ".max_flat_workgroup_size",
-    Name = ".name",
-    PrivateSegmentFixedSize = ".private_segment_fixed_size",
-    Symbol = ".symbol",
-    UniformWorkGroupSize = ".uniform_work_group_size",
-    UsesDynamicStack = ".uses_dynamic_stack",
-    WavefrontSize = ".wavefront_size",
-    ReqdWorkgroupSize = ".reqd_workgroup_size",
-    // Clang writes the first spelling, and LLVM's manual has the second.
-    MaxGroupsX = ".max_num_workgroups_x",
-    MaxGroupsY = ".max_num_workgroups_y",
-    MaxGroupsZ = ".max_num_workgroups_z",
-    ManualMaxGroupsX = ".max_num_work_groups_x",
-    ManualMaxGroupsY = ".max_num_work_groups_y",
-    ManualMaxGroupsZ = ".max_num_work_groups_z",
-} ignored
-    ".agpr_count" ".language" ".language_version" ".sgpr_count" ".sgpr_spill_count" ".vgpr_count"
-    ".vgpr_spill_count" ".workgroup_processor_mode"
-);
 
 /// What the notes of one code object hold.
 pub struct Metadata<'a> {
@@ -60,14 +33,16 @@ impl<'a> Metadata<'a> {
     /// Adds the note at `place` in the code object `bytes`.
     pub fn read_note(&mut self, bytes: &'a [u8], place: Range<usize>) -> Result<(), Error> {
         let error = |Fault { expected, remaining }, context: &str| {
-            let cause = format_args!("metadata{context}: expected {expected}");
-            Error::malformed(place.end - remaining, cause)
+            Error::malformed(
+                place.end - remaining,
+                format_args!("metadata{context}: expected {expected}"),
+            )
         };
         let outside = |fault| error(fault, "");
         let mut reader = Reader { rest: &bytes[place.clone()] };
         for _ in 0..reader.map().map_err(outside)? {
-            match TopKey::read(&mut reader).map_err(outside)? {
-                Some(TopKey::Kernels) => {
+            match reader.key().map_err(outside)? {
+                b"amdhsa.kernels" => {
                     let count = reader.array().map_err(outside)? as usize;
                     self.kernels.reserve(count.min(reader.rest.len() / LEAST_KERNEL_BYTES));
                     for index in 0..count {
@@ -75,11 +50,11 @@ impl<'a> Metadata<'a> {
                         reader = after.map_err(|fault| error(fault, &describe(index, reader)))?;
                     }
                 }
-                Some(TopKey::Target) => {
+                b"amdhsa.target" => {
                     let text = reader.str_or_skip().map_err(outside)?;
-                    self.target = text.and_then(|text| str::from_utf8(text).ok());
+                    self.target = text.and_then(|text| std::str::from_utf8(text).ok());
                 }
-                None => reader.skip().map_err(outside)?,
+                _ => reader.skip().map_err(outside)?,
             }
         }
         Ok(())
@@ -89,44 +64,28 @@ impl<'a> Metadata<'a> {
     fn read_kernel(&mut self, mut reader: Reader<'a>) -> Read<Reader<'a>> {
         let start = reader;
         let (mut name, mut symbol, mut segment_size, mut args) = (None, &[][..], None, None);
-        let (mut segment_align, mut wavefront_size) = (0, 0);
         let mut properties = KernelProperties::default();
         for _ in 0..reader.map()? {
-            let Some(key) = Key::read(&mut reader)? else {
-                reader.skip()?;
-                continue;
-            };
-            let groups = &mut properties.max_num_workgroups;
-            match key {
-                Key::Args => args = Some(self.args.read(&mut reader)?),
-                Key::Name => name = Some(reader.str()?),
-                Key::Symbol => symbol = reader.str()?,
-                Key::KernargSegmentSize => segment_size = Some(reader.u32()?),
-                Key::KernargSegmentAlign => segment_align = reader.u32()?,
-                Key::WavefrontSize => wavefront_size = reader.u32()?,
-                Key::GroupSegmentFixedSize => properties.group_segment_fixed_size = reader.u32()?,
-                Key::PrivateSegmentFixedSize => {
-                    properties.private_segment_fixed_size = reader.u32()?
-                }
-                Key::MaxFlatWorkgroupSize => properties.max_flat_workgroup_size = reader.u32()?,
-                Key::UniformWorkGroupSize => properties.uniform_work_group_size = reader.flag()?,
-                Key::UsesDynamicStack => properties.uses_dynamic_stack = reader.flag()?,
-                Key::MaxGroupsX | Key::ManualMaxGroupsX => groups[0] = reader.u32()?,
-                Key::MaxGroupsY | Key::ManualMaxGroupsY => groups[1] = reader.u32()?,
-                Key::MaxGroupsZ | Key::ManualMaxGroupsZ => groups[2] = reader.u32()?,
-                Key::ReqdWorkgroupSize => {
-                    if reader.array()? != 3 {
-                        return Err(reader.fault("three sizes in .reqd_workgroup_size"));
-                    }
-                    properties.reqd_workgroup_size = [reader.u32()?, reader.u32()?, reader.u32()?];
-                }
+            let key = reader.key()?;
+            let property = KernelProperties::find_key(|known| key == known.as_bytes());
+            // A spec may make a property of the segment's size too.
+            if key == b".kernarg_segment_size" {
+                segment_size = Some({ reader }.u32()?);
+            }
+            match property {
+                Some(property) => read_property(&mut reader, &mut properties, property)?,
+                None if key == b".args" => args = Some(self.args.read(&mut reader)?),
+                None if key == b".name" => name = Some(reader.str()?),
+                None if key == b".symbol" => symbol = reader.str()?,
+                None => reader.skip()?,
             }
         }
         let (Some(name), Some(kernarg_segment_size)) = (name, segment_size) else {
             return Err(start.fault("a .name and a .kernarg_segment_size"));
         };
-        let name = str::from_utf8(name).map_err(|_| start.fault("a .name in UTF-8"))?;
-        let info = KernelInfo { version: self.version, kernarg_segment_size, properties };
+        let name = std::str::from_utf8(name).map_err(|_| start.fault("a .name in UTF-8"))?;
+        let mut info = KernelInfo::new(self.version, kernarg_segment_size);
+        info.properties = properties;
         let needs = match (&args, self.args.required) {
             (None, _) => KindSet::EMPTY,
             (_, (required, end)) if end <= kernarg_segment_size.into() => required,
@@ -134,17 +93,32 @@ impl<'a> Metadata<'a> {
         };
         self.needs |= needs;
         let args = args.unwrap_or_default();
-        self.kernels.push(Kernel {
-            name,
-            symbol,
-            args,
-            info,
-            needs,
-            segment_align,
-            wavefront_size,
-        });
+        self.kernels.push(Kernel { name, symbol, args, info, needs });
         Ok(reader)
     }
+}
+
+#[inline(always)]
+fn read_property(
+    reader: &mut Reader,
+    properties: &mut KernelProperties,
+    (property, axis): PropertyKey,
+) -> Read<()> {
+    let axes = match axis {
+        Some(axis) => axis as usize..axis as usize + 1,
+        None if property.per_axis && reader.array()? != 3 => {
+            return Err(reader.fault("three sizes"));
+        }
+        None => 0..property.axes(),
+    };
+    for axis in axes {
+        let start = *reader;
+        let value = reader.figure()?;
+        // Any integer but 0 sets a flag.
+        let value = if property.max == 1 { value.min(1) } else { value };
+        property.set(properties, axis, value).ok_or_else(|| start.fault("a smaller integer"))?;
+    }
+    Ok(())
 }
 
 /// Names the kernel at `reader` for an error, by its index where its name cannot be reached.
@@ -152,8 +126,8 @@ impl<'a> Metadata<'a> {
 fn describe(index: usize, mut reader: Reader) -> String {
     let mut name = || -> Read<Option<&[u8]>> {
         for _ in 0..reader.map()? {
-            match Key::read(&mut reader)? {
-                Some(Key::Name) => return reader.str_or_skip(),
+            match reader.key()? {
+                b".name" => return reader.str_or_skip(),
                 _ => reader.skip()?,
             }
         }

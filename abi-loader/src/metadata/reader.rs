@@ -1,7 +1,5 @@
 //! MessagePack, read in place. Nothing here recurses or allocates.
 
-use std::hint::cold_path;
-
 use rmp::Marker;
 
 /// What was expected, and how many bytes of the note were left there.
@@ -29,60 +27,19 @@ enum Head {
     Other(u64),
 }
 
-/// Declares the keys of a map that matter, and `read`, which gives `None` for any other. Those after
-/// `ignored` are only common, and are passed faster for being known.
-macro_rules! keys {
-    ($name:ident { $($key:ident = $text:literal,)+ } $(ignored $($other:literal)+)?) => {
-        #[derive(Clone, Copy)]
-        enum $name { $($key,)+ }
-
-        impl $name {
-            #[inline(always)]
-            fn read(reader: &mut Reader) -> Read<Option<Self>> {
-                // Each test is a few wide comparisons with constants. And since the length is a
-                // constant too, where the next value starts does not wait for a load.
-                if let Some(window) = reader.rest.first_chunk() {
-                    $(if reader.eat(window, $text) { return Ok(Some(Self::$key)); })+
-                    $($(if reader.eat(window, $other) { return Ok(None); })+)?
-                    if reader.short_str().is_some() {
-                        return Ok(None);
-                    }
-                }
-                // The note's last bytes, or a key that is spelled with a longer marker.
-                std::hint::cold_path();
-                let text = reader.str_or_skip()?;
-                let known: &[(&str, Self)] = &[$(($text, Self::$key)),+];
-                Ok(known.iter().find(|key| Some(key.0.as_bytes()) == text).map(|key| key.1))
-            }
-        }
-    };
-}
-pub(super) use keys;
-
 impl<'a> Reader<'a> {
-    #[inline(always)]
-    pub fn fault(&self, expected: &'static str) -> Fault {
-        cold_path();
+    #[cold]
+    pub fn fault(self, expected: &'static str) -> Fault {
         Fault { expected, remaining: self.rest.len() }
     }
 
-    /// Takes `text` if `window`, the next bytes, starts with it in its shortest form.
+    /// A map's key. One that is no string is empty.
     #[inline(always)]
-    pub fn eat(&mut self, window: &[u8; 32], text: &str) -> bool {
-        let (size, mut encoded) = (1 + text.len(), [0; 32]);
-        encoded[0] = Marker::FixStr(text.len() as u8).to_u8();
-        encoded[1..size].copy_from_slice(text.as_bytes());
-        // By words, since a comparison of slices would become a call to memcmp.
-        let word = |bytes: &[u8; 32], index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]);
-        let mut found = window[0] == encoded[0];
-        for index in 0..size.div_ceil(8) {
-            let beyond = 8 * (8 * index + 8).saturating_sub(size);
-            found = found && (word(window, index) ^ word(&encoded, index)) << beyond == 0;
+    pub fn key(&mut self) -> Read<&'a [u8]> {
+        match self.short_str() {
+            Some(text) => Ok(text),
+            None => Ok(self.str_or_skip()?.unwrap_or_default()),
         }
-        if found {
-            self.rest = &self.rest[size..];
-        }
-        found
     }
 
     #[inline(always)]
@@ -97,9 +54,9 @@ impl<'a> Reader<'a> {
     pub fn str(&mut self) -> Read<&'a [u8]> {
         let start = *self;
         // A mangled name is seldom short.
-        if let [0xd9, length, rest @ ..] = self.rest
-            && let Some((text, rest)) = rest.split_at_checked((*length).into())
-        {
+        if let [0xd9, length, rest @ ..] = self.rest {
+            let (text, rest) =
+                rest.split_at_checked((*length).into()).ok_or_else(|| self.fault(MORE))?;
             self.rest = rest;
             return Ok(text);
         }
@@ -138,15 +95,15 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
-    /// LLVM writes some flags as booleans and others as integers.
+    /// An unsigned integer, or a boolean as 0 or 1: LLVM writes flags both ways.
     #[inline(always)]
-    pub fn flag(&mut self) -> Read<bool> {
+    pub fn figure(&mut self) -> Read<u64> {
         let (value, rest) = match self.rest {
-            [0xc2 | 0, rest @ ..] => (false, rest),
-            [0xc3 | 1, rest @ ..] => (true, rest),
+            [flag @ (0xc2 | 0xc3), rest @ ..] => ((flag & 1).into(), rest),
+            [0..=0x7f | 0xcc | 0xcd, ..] => return self.u32().map(u64::from),
             _ => match self.head()? {
-                (Head::Unsigned(value), after) => (value != 0, after.rest),
-                _ => return Err(self.fault("a boolean")),
+                (Head::Unsigned(value), after) => (value, after.rest),
+                _ => return Err(self.fault("an integer that is not negative, or a boolean")),
             },
         };
         self.rest = rest;
@@ -223,9 +180,10 @@ impl<'a> Reader<'a> {
     fn head(self) -> Read<(Head, Self)> {
         let [marker, rest @ ..] = self.rest else { return Err(self.fault(MORE)) };
         let mut rest = rest;
-        let mut number = |size: usize| match rest.split_off(..size) {
-            Some(bytes) => Ok(bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte))),
-            None => Err(self.fault(MORE)),
+        let mut number = |size: usize| {
+            let bytes;
+            (bytes, rest) = rest.split_at_checked(size).ok_or_else(|| self.fault(MORE))?;
+            Ok(bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte)))
         };
         let signed = |value: u64, size: u32| match value >> (8 * size - 1) {
             0 => Head::Unsigned(value),

@@ -3,7 +3,7 @@
 use super::at_most;
 use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
-use crate::expr::{Axis, Expr, ExprError, Op, Var};
+use crate::expr::{Axis, Expr, ExprError, Op, Owner, Var};
 use crate::keywords::{Listed, Type};
 use crate::model::{Abi, Accessor, Field, Read, Version};
 use crate::raw;
@@ -84,7 +84,7 @@ fn first_read(
         let in_block = abi.fields_in(version).find(|field| field.name == name);
         in_block.map(|field| block_field(abi, version, field)).or_else(|| {
             let field = abi.packet.as_ref()?.record.fields.iter().find(|f| f.name == name)?;
-            Some(variable(Var::Packet(field.name.clone()), field))
+            Some(variable(Owner::Packet, field))
         })
     };
     let in_some_layout = |name: &str| {
@@ -103,12 +103,12 @@ fn first_read(
 }
 
 fn block_field(abi: &Abi, version: &Version, field: &Field) -> Expr {
-    variable(Var::Block(abi.layouts[version.layout].name.clone(), field.name.clone()), field)
+    variable(Owner::Block(abi.layouts[version.layout].name.clone()), field)
 }
 
-fn variable(var: Var, field: &Field) -> Expr {
+fn variable(owner: Owner, field: &Field) -> Expr {
     let mut range = field.ty.range();
     // The minimum tells whether it may be a divisor.
     range.min = field.value.as_ref().map_or(0, |value| value.expr.range().min);
-    Expr::Var(var, range)
+    Expr::Var(Var { owner, name: field.name.clone(), axis: None, ty: field.ty }, range)
 }

@@ -1,9 +1,11 @@
 //! Inputs, rules and the packet: everything that holds an expression over a launch.
 
+use std::collections::HashSet;
+
 use super::text::{self, Names};
-use super::{at_most, record::record};
+use super::{at_most, record};
 use crate::error::{Checked, Fault, ensure};
-use crate::expr::{Axis, Expr, Op, Range, Var};
+use crate::expr::{Axis, Expr, Op, Owner, Range, Var};
 use crate::keywords::Type;
 use crate::model::{Field, Formula, Input, Launch, Packet, Record, Rule};
 use crate::raw;
@@ -21,18 +23,21 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     fn resolve(self, name: &str) -> Option<Expr> {
-        let find = |list: &'_ [Input], var: fn(&Input, Option<Axis>) -> Var| {
+        let find = |list: &'_ [Input], owner: Owner| {
             list.iter().find_map(|input| {
                 let mut axes = Axis::each(input.per_axis).into_iter();
                 let axis = axes.find(|&axis| Axis::suffixed(&input.name, axis) == name)?;
-                Some(Expr::Var(var(input, axis), input.range))
+                let var =
+                    Var { owner: owner.clone(), name: input.name.clone(), axis, ty: input.ty };
+                Some(Expr::Var(var, input.range))
             })
         };
         if self.version && name == "version" {
-            return Some(Expr::Var(Var::Version, Type::U8.range()));
+            let var =
+                Var { owner: Owner::CodeObject, name: name.into(), axis: None, ty: Type::U32 };
+            return Some(Expr::Var(var, Type::U8.range()));
         }
-        find(self.inputs, |input, axis| Var::Input(input.name.clone(), axis))
-            .or_else(|| find(self.properties, |p, axis| Var::Property(p.name.clone(), axis, p.ty)))
+        find(self.inputs, Owner::Launch).or_else(|| find(self.properties, Owner::Kernel))
     }
 
     fn formula(self, entry: &str, text: &str, axis: Option<Axis>) -> Checked<Formula> {
@@ -44,21 +49,16 @@ impl Scope<'_> {
 pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
     at_most(raw.inputs.len() + raw.kernel_properties.len(), 64, "launch inputs and properties")?;
     at_most(raw.rules.len() + raw.kernel_rules.len(), 64, "launch rules")?;
+    // The expression language's own names, and the members and methods of the public types.
     let mut names = Names::new(
-        "axis version listed block_size validate from_grid from_wide_grid from_blocks dispatch \
-         status draft blocks wide clone full_groups full_groups_x full_groups_y full_groups_z \
-         block bytes packet plan services from_sizes leftover leftover_x leftover_y leftover_z \
-         counted size copy narrow",
+        "axis version listed block_size validate from_grid from_wide_grid from_blocks clone",
     );
     let mut inputs = Vec::new();
     for raw in &raw.inputs {
         let entry = &format!("input `{}`", raw.name);
         ensure!(raw.ty != Type::Flag, entry, "only a kernel property can be a `flag`");
-        ensure!(
-            !raw.name.starts_with("with_") && !raw.name.starts_with("check_"),
-            entry,
-            "the generated code uses names that start with `with_` and `check_`"
-        );
+        ensure!(raw.key.is_none(), entry, "only a kernel property has a `key`");
+        ensure!(!raw.name.starts_with("with_"), entry, "names that start with `with_` are setters");
         if SIZES.contains(&raw.name.as_str()) {
             ensure!(
                 raw.per_axis && raw.ty == Type::U32 && raw.default.is_none() && raw.min >= Some(1),
@@ -73,7 +73,7 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
     for name in SIZES {
         ensure!(inputs.iter().any(|i| i.name == name), "launch", "needs an input named `{name}`");
     }
-    let mut properties = Vec::new();
+    let (mut properties, mut taken) = (Vec::new(), HashSet::new());
     for raw in &raw.kernel_properties {
         let entry = &format!("kernel property `{}`", raw.name);
         ensure!(
@@ -81,7 +81,8 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
             entry,
             "comes from a file, so it takes no `min`, `max` or `default`"
         );
-        properties.push(input(entry, raw, &mut names)?);
+        let property = input(entry, raw, &mut names)?;
+        properties.push(Input { keys: keys(entry, raw, &mut taken)?, ..property });
     }
     let rules = |raw: &[raw::Rule], properties| -> Checked<Vec<Rule>> {
         let scope = Scope { inputs: &inputs, properties, version: false };
@@ -91,11 +92,26 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
     Ok(Launch { inputs, rules, properties, kernel_rules })
 }
 
-fn input(entry: &str, raw: &raw::Input, names: &mut Names) -> Checked<Input> {
-    let name = names.claim(entry, &raw.name)?;
-    for axis in Axis::each(raw.per_axis).into_iter().filter(Option::is_some) {
-        names.claim(entry, &Axis::suffixed(&name, axis))?;
+/// A property's metadata keys. No two properties share one, since a reader stops at the first.
+fn keys(entry: &str, raw: &raw::Input, taken: &mut HashSet<String>) -> Checked<Vec<String>> {
+    let keys = match &raw.key {
+        None => vec![format!(".{}", raw.name)],
+        Some(raw::Keys::One(key)) => vec![key.clone()],
+        Some(raw::Keys::Several(keys)) => keys.clone(),
+    };
+    ensure!((1..=8).contains(&keys.len()), entry, "needs from 1 to 8 keys");
+    for key in &keys {
+        text::word(entry, key.strip_prefix('.').unwrap_or(key), "_")?;
+        let axes = Axis::ALL.into_iter().filter(|_| raw.per_axis).map(Some);
+        for spelling in axes.chain([None]).map(|axis| Axis::suffixed(key, axis)) {
+            ensure!(taken.insert(spelling), entry, "duplicate key `{key}`");
+        }
     }
+    Ok(keys)
+}
+
+fn input(entry: &str, raw: &raw::Input, names: &mut Names) -> Checked<Input> {
+    let name = names.claim_each(entry, &raw.name, raw.per_axis)?;
     let limit = raw.ty.range().max;
     let range @ Range { min, max } =
         Range { min: raw.min.unwrap_or(0), max: raw.max.unwrap_or(limit) };
@@ -107,19 +123,22 @@ fn input(entry: &str, raw: &raw::Input, names: &mut Names) -> Checked<Input> {
     );
 
     // A size can arrive wider than it is stored, so its maximum is always checked.
-    let given = if SIZES.contains(&name.as_str()) { Type::U64 } else { raw.ty }.range();
+    let is_size = SIZES.contains(&name.as_str());
+    let (owner, given) =
+        if is_size { (Owner::Constructor, Type::U64) } else { (Owner::Launch, raw.ty) };
     let mut bounds = Vec::new();
     for (suffix, op, bound, word) in
         [("small", Op::Ge, min, "least"), ("large", Op::Le, max, "most")]
     {
-        let values = Axis::each(raw.per_axis)
-            .into_iter()
-            .map(|axis| (axis, Expr::Var(Var::Input(name.clone(), axis), given)));
+        let var = |axis| Var { owner: owner.clone(), name: name.clone(), axis, ty: given };
+        let axes = Axis::each(raw.per_axis).into_iter();
+        let values = axes.map(|axis| (axis, Expr::Var(var(axis), given.range())));
         let message = format!("{name} must be at {word} {bound}");
         bounds.extend(limit_rule(&name, suffix, values, op, bound, message));
     }
     let doc = text::prose(entry, "doc", &raw.doc)?;
-    Ok(Input { name, ty: raw.ty, per_axis: raw.per_axis, range, bounds, default: raw.default, doc })
+    let &raw::Input { ty, per_axis, default, .. } = raw;
+    Ok(Input { name, ty, per_axis, keys: Vec::new(), range, bounds, default, doc })
 }
 
 /// The rule that each of `values` is within `bound`, unless they cannot be otherwise.
@@ -139,7 +158,6 @@ fn limit_rule(
         name: format!("{name}_too_{suffix}"),
         per_axis: checks.first()?.0.is_some(),
         text: format!("{name} {} {bound}", op.symbol()),
-        when: Vec::new(),
         checks,
         message,
     })
@@ -147,31 +165,35 @@ fn limit_rule(
 
 fn rule(raw: &raw::Rule, scope: Scope) -> Checked<Rule> {
     let entry = &format!("rule `{}`", raw.name);
-    let mut text = text::one_line(&raw.require);
-    let (mut when, mut per_axis_text) = (Vec::new(), None);
-    if let Some(name) = &raw.when {
-        let property = scope.properties.iter().find(|property| property.name == *name);
-        let property = property.ok_or_else(|| {
-            Fault::new(entry, format_args!("`{name}` is no kernel property here"))
-        })?;
-        let each = Axis::each(property.per_axis).into_iter();
-        when.extend(each.filter_map(|axis| scope.resolve(&Axis::suffixed(name, axis))));
-        text = format!("{name} == 0 || ({text})");
-        // One axis being set does not mean that the others are.
-        per_axis_text = (property.per_axis && raw.per_axis).then_some(&text);
-    }
+    let when = raw.when.as_ref().map(|name| {
+        (scope.properties.iter().find(|property| property.name == *name))
+            .ok_or_else(|| Fault::new(entry, format_args!("`{name}` is no kernel property here")))
+    });
+    let when = when.transpose()?;
     let mut checks = Vec::new();
     for axis in Axis::each(raw.per_axis) {
-        let check = scope.formula(entry, &raw.require, axis)?.expr;
+        let mut check = scope.formula(entry, &raw.require, axis)?.expr;
         ensure!(check != Expr::Int(0), entry, "can never hold");
-        if check != Expr::Int(1) {
-            ensure!(check.is_condition(), entry, "`require` must be a comparison");
-            let guarded = per_axis_text.map(|text| scope.formula(entry, text, axis)).transpose()?;
-            checks.push((axis, guarded.map_or(check, |formula| formula.expr)));
+        if check == Expr::Int(1) {
+            continue;
         }
+        ensure!(check.is_condition(), entry, "`require` must be a comparison");
+        if let Some(property) = when {
+            // A rule for one axis hangs on that axis of the property, and any other on all of them.
+            let axes = if raw.per_axis { vec![None] } else { Axis::each(property.per_axis) };
+            let unset = axes.iter().map(|&axis| Axis::suffixed(&property.name, axis) + " == 0");
+            let mut parts = unset.map(|text| Ok(scope.formula(entry, &text, axis)?.expr));
+            let join = |op, a, b| Expr::binary(op, a, b).map_err(|cause| Fault::new(entry, cause));
+            let unset =
+                parts.try_fold(Expr::Int(1), |all, part: Checked<_>| join(Op::And, all, part?))?;
+            check = join(Op::Or, unset, check)?;
+        }
+        checks.push((axis, check));
     }
+    let require = text::one_line(&raw.require);
+    let text = when.map_or(require.clone(), |when| format!("{} == 0 || ({require})", when.name));
     let message = text::prose(entry, "message", &raw.message)?;
-    Ok(Rule { name: raw.name.clone(), per_axis: raw.per_axis, text, when, checks, message })
+    Ok(Rule { name: raw.name.clone(), per_axis: raw.per_axis, text, checks, message })
 }
 
 /// The `value` of a field in the block, which must fit it for every valid launch.
@@ -201,26 +223,10 @@ pub fn packet(raw: &raw::Packet, launch: Option<&Launch>) -> Checked<Packet> {
             rules.extend(limit_rule(&name, "large", values, Op::Le, max, message));
         }
         let doc = text::prose(entry, "doc", doc)?;
-        fields.push(Field { name, offset, ty, since: 0, kinds: Vec::new(), value, doc });
+        let field = Field { name, offset, ty, since: 0, kinds: Vec::new(), value, doc };
+        record::alignment(entry, &field, false)?;
+        fields.push(field);
     }
     let draft = Record { size: raw.size, align: raw.align, doc: raw.doc.clone(), fields };
-    Ok(Packet { record: record("packet", draft)?, rules })
-}
-
-/// Each rule becomes a variant of one error type.
-pub fn distinct_errors(launch: Option<&Launch>, packet: Option<&Packet>) -> Checked<()> {
-    let mut names = Names::new("unknown_version block_too_short stale_dispatch");
-    for rule in launch.into_iter().flat_map(|launch| launch.all_rules(packet)) {
-        let entry = &format!("rule `{}`", rule.name);
-        ensure!(
-            !rule.name.starts_with("missing_") && !rule.name.starts_with("shared_"),
-            entry,
-            "the generated code uses names that start with `missing_` and `shared_`"
-        );
-        names.claim(entry, &rule.name)?;
-        for axis in Axis::ALL.into_iter().filter(|_| rule.per_axis) {
-            names.claim(entry, &Axis::suffixed(&rule.name, Some(axis)))?;
-        }
-    }
-    Ok(())
+    Ok(Packet { record: record::record("packet", draft)?, rules })
 }

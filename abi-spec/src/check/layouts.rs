@@ -1,7 +1,7 @@
 //! Versions, layouts, and the hidden kinds that their fields describe.
 
 use super::text::{self, Names};
-use super::{at_most, launch, record::record};
+use super::{at_most, launch, numbers, record};
 use crate::error::{Checked, Fault, ensure};
 use crate::keywords::{Listed, Type};
 use crate::model::{Field, Kind, Launch, Layout, Record, Version};
@@ -26,6 +26,7 @@ pub fn layouts(
         layouts.push(builder.layout(entry, layout, &layouts)?);
     }
     layouts.sort_by_key(|layout| layout.versions[0]);
+    numbers::order_kinds(&spec.numbers.kinds, &mut builder.kinds, &mut layouts)?;
     Ok((versions(&spec.versions, &layouts)?, layouts, builder.kinds))
 }
 
@@ -77,12 +78,11 @@ impl<'a> Builder<'a> {
             fields.iter_mut().for_each(|field| field.since = field.since.max(versions[0]));
         }
         at_most(raw.fields.len(), MAX_KINDS, &format!("{entry}, fields"))?;
-        for field in &raw.fields {
-            fields.push(self.field(
-                &format!("{entry}, field `{}`", field.name),
-                field,
-                &versions,
-            )?);
+        for raw in &raw.fields {
+            let entry = &format!("{entry}, field `{}`", raw.name);
+            let field = self.field(entry, raw, &versions)?;
+            record::alignment(entry, &field, raw.unaligned)?;
+            fields.push(field);
         }
 
         let mut names = Names::new("");
@@ -98,7 +98,7 @@ impl<'a> Builder<'a> {
             name: raw.name.clone(),
             versions,
             lists_unused_slots: raw.lists_unused_slots,
-            record: record(entry, draft)?,
+            record: record::record(entry, draft)?,
         })
     }
 

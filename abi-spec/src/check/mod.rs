@@ -3,6 +3,7 @@
 mod accessors;
 mod launch;
 mod layouts;
+mod numbers;
 mod record;
 mod tables;
 mod text;
@@ -15,11 +16,11 @@ pub fn spec(spec: &raw::Spec) -> Checked<Abi> {
     let launch = spec.launch.as_ref().map(launch::launch).transpose()?;
     let (versions, layouts, kinds) = layouts::layouts(spec, launch.as_ref())?;
     let packet = spec.packet.as_ref().map(|p| launch::packet(p, launch.as_ref())).transpose()?;
-    launch::distinct_errors(launch.as_ref(), packet.as_ref())?;
     let mut abi = Abi {
         compiler: spec.compiler.as_ref().map(|c| tables::compiler(c, &kinds)).transpose()?,
         constants: tables::constants(&spec.constants)?,
         processors: tables::processors(&spec.processors)?,
+        statuses: Vec::new(),
         accessors: Vec::new(),
         versions,
         layouts,
@@ -27,6 +28,7 @@ pub fn spec(spec: &raw::Spec) -> Checked<Abi> {
         launch,
         packet,
     };
+    abi.statuses = numbers::statuses(&spec.numbers.statuses, &abi)?;
     abi.accessors = accessors::accessors(&spec.accessors, &abi)?;
     Ok(abi)
 }

@@ -7,6 +7,17 @@ use crate::model::{Field, Record};
 
 const MAX_SIZE: u32 = 4096;
 
+/// Refuses a field that is misaligned by mistake.
+pub fn alignment(entry: &str, field: &Field, declared_unaligned: bool) -> Checked<()> {
+    let (offset, bytes, ty) = (field.offset, field.ty.size(), field.ty.name());
+    ensure!(
+        declared_unaligned || !field.is_unaligned(),
+        entry,
+        "misaligned: offset {offset} is not a multiple of {bytes}, the alignment of {ty}"
+    );
+    Ok(())
+}
+
 pub fn record(entry: &str, mut record: Record) -> Checked<Record> {
     let Record { size, align, .. } = record;
     ensure!((1..=MAX_SIZE).contains(&size), entry, "size {size} is not from 1 to {MAX_SIZE}");
@@ -35,12 +46,6 @@ pub fn record(entry: &str, mut record: Record) -> Checked<Record> {
             *offset <= size - bytes,
             entry,
             "its {bytes} bytes at offset {offset} go past the end, at size {size}"
-        );
-        ensure!(
-            offset % bytes == 0,
-            entry,
-            "misaligned: offset {offset} is not a multiple of {bytes}, the alignment of {}",
-            ty.name()
         );
         if let Some(other) = previous.replace(field) {
             ensure!(

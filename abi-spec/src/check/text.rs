@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::error::{Checked, ensure, is_unprintable};
+use crate::expr::Axis;
 
 const MAX_NAME: usize = 64;
 const MAX_DOC: usize = 2000;
@@ -28,7 +29,7 @@ const C_MACROS: &str = "errno far i386 linux near stderr stdin stdout unix";
 pub struct Names(HashMap<String, Option<String>>);
 
 impl Names {
-    /// `taken` lists what the generated code itself calls things in this scope.
+    /// `taken` lists the public names that every spec has in this scope.
     pub fn new(taken: &str) -> Self {
         Self(taken.split_whitespace().map(|name| (name.replace('_', ""), None)).collect())
     }
@@ -47,6 +48,15 @@ impl Names {
             }
         }
         Ok(name.to_owned())
+    }
+
+    /// Claims `name`, and its form for each axis if it is `per_axis`.
+    pub fn claim_each(&mut self, entry: &str, name: &str, per_axis: bool) -> Checked<String> {
+        let name = self.claim(entry, name)?;
+        for axis in Axis::ALL.into_iter().filter(|_| per_axis) {
+            self.claim(entry, &Axis::suffixed(&name, Some(axis)))?;
+        }
+        Ok(name)
     }
 }
 

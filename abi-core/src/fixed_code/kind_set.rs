@@ -1,18 +1,11 @@
 //! Sets of hidden kinds.
 
 use core::fmt;
-use core::ops::{BitAnd, BitOr, BitOrAssign};
+use core::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
-use crate::HiddenKind;
+use super::{HiddenKind, spec_tables};
 
-/// A set of [`HiddenKind`]s.
-///
-/// ```
-/// use amdgpu_abi::{HiddenKind, KindSet};
-///
-/// let set = KindSet::EMPTY.with(HiddenKind::HeapV1).with(HiddenKind::HostcallBuffer);
-/// assert_eq!(set.to_string(), "hidden_hostcall_buffer, hidden_heap_v1");
-/// ```
+/// A set of [`HiddenKind`]s. It is displayed as their names, with commas between.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct KindSet(u64);
 
@@ -20,17 +13,16 @@ impl KindSet {
     /// No kinds.
     pub const EMPTY: Self = Self(0);
 
+    /// The kinds that the runtime supplies.
+    pub const SERVICES: Self = spec_tables::SERVICES;
     /// The services without which a kernel that lists them cannot run.
-    pub const REQUIRED: Self = {
-        let (mut set, mut rest) = (Self::EMPTY, HiddenKind::ALL.as_slice());
-        while let [kind, later @ ..] = rest {
-            if kind.is_required() {
-                set = set.with(*kind);
-            }
-            rest = later;
-        }
-        set
-    };
+    pub const REQUIRED: Self = spec_tables::REQUIRED;
+
+    /// The set of these `AMDGPU_HIDDEN_` bits, less any that stand for no kind.
+    #[inline]
+    pub const fn from_bits(bits: u64) -> Self {
+        Self(bits & u64::MAX >> (64 - HiddenKind::ALL.len()))
+    }
 
     /// This set and `kind`.
     #[inline]
@@ -46,6 +38,7 @@ impl KindSet {
     }
 
     /// Whether the set has no kinds.
+    #[inline]
     pub const fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -89,6 +82,15 @@ impl BitAnd for KindSet {
     #[inline]
     fn bitand(self, other: Self) -> Self {
         Self(self.0 & other.0)
+    }
+}
+
+impl Sub for KindSet {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 }
 

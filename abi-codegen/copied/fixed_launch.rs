@@ -1,0 +1,448 @@
+// A copy of abi-core/src/fixed_launch, made by `cargo xtask codegen`.
+pub use self::fixed_launch::*;
+mod fixed_launch {
+/* prelude */
+mod dispatch {
+/* prelude */
+use super::{HiddenKind, Inputs, KernelProperties, KindSet, LaunchError, Services, spec_launch};
+
+/// One launch's sizes and offsets. A dispatch that exists is valid.
+///
+/// It is laid out as the C header's `amdgpu_dispatch`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Dispatch(pub(in super::super) Inputs);
+
+impl Dispatch {
+    /// A launch of `grid` work-items, as HSA counts. The last group may be partial.
+    ///
+    /// # Errors
+    ///
+    /// A size is 0 or too large, or the sizes break a rule of the spec.
+    #[inline]
+    pub const fn from_grid(grid: [u32; 3], group: [u32; 3]) -> Result<Self, LaunchError> {
+        Self::from_wide_grid(widen(grid), widen(group))
+    }
+
+    /// A launch of `blocks` full groups, as HIP and OpenMP count.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_grid`](Self::from_grid).
+    #[inline]
+    pub const fn from_blocks(blocks: [u32; 3], group: [u32; 3]) -> Result<Self, LaunchError> {
+        let ([x, y, z], group) = (widen(blocks), widen(group));
+        Self::from_wide_grid([x * group[0], y * group[1], z * group[2]], group)
+    }
+
+    /// A launch of `grid` work-items in 64-bit sizes, such as OpenCL's.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_grid`](Self::from_grid). A size that a cast would wrap is refused.
+    #[inline]
+    pub const fn from_wide_grid(grid: [u64; 3], group: [u64; 3]) -> Result<Self, LaunchError> {
+        match Inputs::from_wide_grid(grid, group) {
+            Ok(inputs) => checked(inputs),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Checks every rule again.
+    ///
+    /// # Errors
+    ///
+    /// Only a dispatch that C code wrote can break one.
+    #[inline]
+    pub fn validate(&self) -> Result<(), LaunchError> {
+        Self::try_from(self.0).map(drop)
+    }
+}
+
+impl Inputs {
+    /// As [`new`](Self::new), for 64-bit sizes.
+    ///
+    /// # Errors
+    ///
+    /// A size is 0 or too large.
+    #[inline]
+    pub const fn from_wide_grid(grid: [u64; 3], group: [u64; 3]) -> Result<Self, LaunchError> {
+        match spec_launch::check_sizes(grid, group) {
+            Ok(()) => Ok(Self::new(narrow(grid), narrow(group))),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// A dispatch of `inputs`, whose grid and group have been checked.
+#[inline]
+pub(crate) const fn checked(inputs: Inputs) -> Result<Dispatch, LaunchError> {
+    match spec_launch::check_inputs(&inputs) {
+        Ok(()) => Ok(Dispatch(inputs)),
+        Err(error) => Err(error),
+    }
+}
+
+impl TryFrom<Inputs> for Dispatch {
+    type Error = LaunchError;
+
+    #[inline]
+    fn try_from(inputs: Inputs) -> Result<Self, LaunchError> {
+        spec_launch::check_sizes(widen(inputs.grid), widen(inputs.group))?;
+        checked(inputs)
+    }
+}
+
+impl From<Dispatch> for Inputs {
+    #[inline]
+    fn from(dispatch: Dispatch) -> Self {
+        dispatch.0
+    }
+}
+
+impl KernelProperties {
+    /// Checks that the kernel can be launched this way.
+    ///
+    /// # Errors
+    ///
+    /// The first rule that the launch breaks.
+    #[inline]
+    pub const fn admit(&self, dispatch: &Dispatch) -> Result<(), LaunchError> {
+        spec_launch::check_kernel(&dispatch.0, self)
+    }
+}
+
+impl HiddenKind {
+    /// What it holds in a launch. A service that is missing is 0.
+    #[inline]
+    pub const fn value(self, dispatch: &Dispatch, services: &Services) -> u64 {
+        spec_launch::value(self, &dispatch.0, services)
+    }
+}
+
+/// What `kind` holds in the block of a kernel that lists the `listed` kinds.
+#[inline(always)]
+pub(crate) const fn listed_value(
+    kind: HiddenKind,
+    listed: KindSet,
+    dispatch: &Dispatch,
+    services: &Services,
+) -> u64 {
+    if listed.contains(kind) { spec_launch::value(kind, &dispatch.0, services) } else { 0 }
+}
+
+#[inline]
+const fn widen([x, y, z]: [u32; 3]) -> [u64; 3] {
+    [x as u64, y as u64, z as u64]
+}
+
+#[inline]
+const fn narrow([x, y, z]: [u64; 3]) -> [u32; 3] {
+    [x as u32, y as u32, z as u32]
+}
+}
+mod error {
+/* prelude */
+use core::fmt;
+
+use super::{Inputs, LaunchError, Quantity, spec_launch};
+
+/// A dimension of a launch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// The first.
+    X,
+    /// The second.
+    Y,
+    /// The third.
+    Z,
+}
+
+impl fmt::Display for Axis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["x", "y", "z"][*self as usize])
+    }
+}
+
+/// What the spec says of the rule that a launch broke.
+pub(crate) struct Broken {
+    pub axis: Option<Axis>,
+    pub message: &'static str,
+    pub inputs: &'static [&'static str],
+}
+
+impl LaunchError {
+    /// The dimension at fault, if it is one dimension.
+    pub const fn axis(self) -> Option<Axis> {
+        spec_launch::broken(self).axis
+    }
+
+    /// Whether the rule that was broken looks at `input`.
+    pub fn depends_on(self, input: &Quantity<Inputs>) -> bool {
+        spec_launch::broken(self).inputs.contains(&input.name)
+    }
+}
+
+impl fmt::Display for LaunchError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Broken { axis, message, .. } = spec_launch::broken(*self);
+        if let Some(axis) = axis {
+            write!(f, "dimension {axis}: ")?;
+        }
+        f.write_str(message)
+    }
+}
+
+impl core::error::Error for LaunchError {}
+}
+mod quantity {
+/* prelude */
+use core::fmt;
+
+use super::{Axis, HiddenKind, Inputs, KernelProperties, KindSet, spec_launch};
+
+/// One field of [`Inputs`] or of [`KernelProperties`].
+#[non_exhaustive]
+pub struct Quantity<T> {
+    /// Its name in the spec, in Rust and in C.
+    pub name: &'static str,
+    /// Its meaning.
+    pub doc: &'static str,
+    /// Whether it has a value for each axis. Any other uses only the first of three.
+    pub per_axis: bool,
+    /// The most that its type holds, which is 1 for a flag.
+    pub max: u64,
+    /// Its value unless it is set. A launch's grid and group have none.
+    pub default: Option<u64>,
+    pub(crate) get: fn(&T, usize) -> u64,
+    pub(crate) set: fn(&mut T, usize, u64),
+    /// The hidden arguments that are computed from it.
+    pub(crate) reaches: KindSet,
+    /// How each axis can be read back from them.
+    pub(crate) traces: &'static [Trace],
+}
+
+/// How an input can be read back from a block.
+pub(crate) enum Trace {
+    Lost,
+    Field(HiddenKind),
+    #[allow(dead_code, reason = "a spec need not divide")]
+    Division {
+        quotient: HiddenKind,
+        divisor: HiddenKind,
+        remainder: HiddenKind,
+    },
+}
+
+impl<T> Quantity<T> {
+    /// How many values it has.
+    pub const fn axes(&self) -> usize {
+        if self.per_axis { 3 } else { 1 }
+    }
+
+    /// Its one or three values in `owner`.
+    pub fn values(&self, owner: &T) -> impl Iterator<Item = u64> + Clone + use<T> {
+        let get = |axis| if axis < self.axes() { (self.get)(owner, axis) } else { 0 };
+        [0, 1, 2].map(get).into_iter().take(self.axes())
+    }
+
+    /// Sets one of its values in `owner`, or gives `None` if there is no such axis or the value is
+    /// above [`max`](Self::max).
+    #[must_use]
+    #[inline]
+    pub fn set(&self, owner: &mut T, axis: usize, value: u64) -> Option<()> {
+        (axis < self.axes() && value <= self.max).then(|| (self.set)(owner, axis, value))
+    }
+}
+
+impl Quantity<Inputs> {
+    /// Whether the value of `kind` depends on this input.
+    pub const fn reaches(&self, kind: HiddenKind) -> bool {
+        self.reaches.contains(kind)
+    }
+
+    /// One of its values, from those of the hidden arguments, if they tell it.
+    pub fn recover(&self, axis: usize, hidden: impl Fn(HiddenKind) -> Option<u64>) -> Option<u64> {
+        match *self.traces.get(axis)? {
+            Trace::Lost => None,
+            Trace::Field(kind) => hidden(kind),
+            Trace::Division { quotient, divisor, remainder } => Some(
+                hidden(quotient)?
+                    .saturating_mul(hidden(divisor)?)
+                    .saturating_add(hidden(remainder)?),
+            ),
+        }
+    }
+}
+
+impl<T> PartialEq for Quantity<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl<T> Eq for Quantity<T> {}
+
+impl<T> fmt::Debug for Quantity<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+impl Inputs {
+    /// Every input, in the order of the spec.
+    pub const ALL: &'static [Quantity<Self>] = spec_launch::INPUTS;
+}
+
+/// What a metadata key gives: a property, or one axis of it.
+pub type PropertyKey = (&'static Quantity<KernelProperties>, Option<Axis>);
+
+impl KernelProperties {
+    /// Every property, in the order of the spec.
+    pub const ALL: &'static [Quantity<Self>] = spec_launch::PROPERTIES;
+
+    /// Offers each metadata key that gives a property to `is_next`, until it takes one. Each call
+    /// has a constant key, so a reader can compare it with its input in place.
+    #[inline(always)]
+    pub fn find_key(is_next: impl FnMut(&'static str) -> bool) -> Option<PropertyKey> {
+        spec_launch::find_key(is_next)
+    }
+}
+}
+mod services {
+/* prelude */
+use core::fmt;
+
+use super::{CServices, HiddenKind, KindSet, spec_launch};
+
+/// What the runtime has to offer kernels. Each service is missing until it is set.
+///
+/// Setting one to 0 is an explicit null, which satisfies a kernel that lists it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Services {
+    values: [u64; KindSet::SERVICES.bits().count_ones() as usize],
+    supplied: KindSet,
+}
+
+impl Services {
+    /// No services.
+    #[inline]
+    pub const fn new() -> Self {
+        Self {
+            values: [0; KindSet::SERVICES.bits().count_ones() as usize],
+            supplied: KindSet::EMPTY,
+        }
+    }
+
+    /// Sets a service that is chosen at run time.
+    ///
+    /// # Errors
+    ///
+    /// `kind` is no service, or `value` does not fit its field.
+    pub const fn set(&mut self, kind: HiddenKind, value: u64) -> Result<(), ServiceError> {
+        if !kind.is_service() {
+            return Err(ServiceError::NotAService(kind));
+        }
+        if value > u64::MAX >> (64 - 8 * kind.row().size) {
+            return Err(ServiceError::TooLarge(kind));
+        }
+        self.store(kind, value);
+        Ok(())
+    }
+
+    /// A service's value, or `None` if it is missing.
+    #[inline]
+    pub const fn get(&self, kind: HiddenKind) -> Option<u64> {
+        if self.supplied.contains(kind) { Some(self.value(kind)) } else { None }
+    }
+
+    /// The services that have been set.
+    #[inline]
+    pub const fn supplied(&self) -> KindSet {
+        self.supplied
+    }
+
+    /// A service's value, or 0 if it is missing.
+    #[inline]
+    pub(crate) const fn value(&self, kind: HiddenKind) -> u64 {
+        match kind.row().service {
+            Some(index) => self.values[index],
+            None => 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn store(&mut self, kind: HiddenKind, value: u64) {
+        if let Some(index) = kind.row().service {
+            self.values[index] = value;
+            self.supplied = self.supplied.with(kind);
+        }
+    }
+}
+
+impl Default for Services {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Services {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.supplied.iter().map(|kind| (kind, self.value(kind)))).finish()
+    }
+}
+
+impl From<&CServices> for Services {
+    #[inline]
+    fn from(given: &CServices) -> Self {
+        let mut services = Self::new();
+        for (kind, value) in spec_launch::c_services(given) {
+            if value != 0 || KindSet::from_bits(given.explicit_nulls).contains(kind) {
+                services.store(kind, value);
+            }
+        }
+        services
+    }
+}
+
+/// A value that [`Services::set`] cannot take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ServiceError {
+    /// This kind follows from the launch.
+    NotAService(HiddenKind),
+    /// The value does not fit this kind's field.
+    TooLarge(HiddenKind),
+}
+
+impl fmt::Display for ServiceError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotAService(kind) => {
+                write!(f, "{kind} follows from the launch and cannot be set")
+            }
+            Self::TooLarge(kind) => write!(f, "the value is too large for {kind}"),
+        }
+    }
+}
+
+impl core::error::Error for ServiceError {}
+
+/// Two services for one field, and no kernel metadata to choose between them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct SharedField {
+    /// The field's name.
+    pub field: &'static str,
+}
+
+impl fmt::Display for SharedField {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} holds one service, but more were given", self.field)
+    }
+}
+
+impl core::error::Error for SharedField {}
+}
+
+pub use self::{dispatch::*, error::*, quantity::*, services::*};
+use super::{CServices, HiddenKind, Inputs, KernelProperties, KindSet, LaunchError, spec_launch};
+}

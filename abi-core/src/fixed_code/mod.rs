@@ -1,0 +1,14 @@
+//! The types that every spec has, over the tables that the macro generates.
+//!
+//! `define_abi!` splices a copy of this folder and of `fixed_launch` into a user's crate, and
+//! `cargo xtask codegen` refreshes that copy. So code here uses only `core` and `super`, and its
+//! docs hold no examples, which would run as the user's tests.
+
+mod kind;
+mod kind_set;
+mod processor;
+mod record;
+mod version;
+
+pub use self::{kind::*, kind_set::*, processor::*, record::*, version::*};
+use super::{CodeObjectVersion, HiddenKind, spec_tables};

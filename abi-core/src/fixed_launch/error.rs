@@ -1,0 +1,53 @@
+//! What every `LaunchError` can tell. Its variants are generated, one for each rule.
+
+use core::fmt;
+
+use super::{Inputs, LaunchError, Quantity, spec_launch};
+
+/// A dimension of a launch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// The first.
+    X,
+    /// The second.
+    Y,
+    /// The third.
+    Z,
+}
+
+impl fmt::Display for Axis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["x", "y", "z"][*self as usize])
+    }
+}
+
+/// What the spec says of the rule that a launch broke.
+pub(crate) struct Broken {
+    pub axis: Option<Axis>,
+    pub message: &'static str,
+    pub inputs: &'static [&'static str],
+}
+
+impl LaunchError {
+    /// The dimension at fault, if it is one dimension.
+    pub const fn axis(self) -> Option<Axis> {
+        spec_launch::broken(self).axis
+    }
+
+    /// Whether the rule that was broken looks at `input`.
+    pub fn depends_on(self, input: &Quantity<Inputs>) -> bool {
+        spec_launch::broken(self).inputs.contains(&input.name)
+    }
+}
+
+impl fmt::Display for LaunchError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Broken { axis, message, .. } = spec_launch::broken(*self);
+        if let Some(axis) = axis {
+            write!(f, "dimension {axis}: ")?;
+        }
+        f.write_str(message)
+    }
+}
+
+impl core::error::Error for LaunchError {}

@@ -1,0 +1,9 @@
+//! The types that every spec with a `launch` section has. The note in `fixed_code` holds here too.
+
+mod dispatch;
+mod error;
+mod quantity;
+mod services;
+
+pub use self::{dispatch::*, error::*, quantity::*, services::*};
+use super::{CServices, HiddenKind, Inputs, KernelProperties, KindSet, LaunchError, spec_launch};

@@ -1,0 +1,132 @@
+//! What the runtime has to offer kernels. The setters are generated, one for each service.
+
+use core::fmt;
+
+use super::{CServices, HiddenKind, KindSet, spec_launch};
+
+/// What the runtime has to offer kernels. Each service is missing until it is set.
+///
+/// Setting one to 0 is an explicit null, which satisfies a kernel that lists it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Services {
+    values: [u64; KindSet::SERVICES.bits().count_ones() as usize],
+    supplied: KindSet,
+}
+
+impl Services {
+    /// No services.
+    #[inline]
+    pub const fn new() -> Self {
+        Self {
+            values: [0; KindSet::SERVICES.bits().count_ones() as usize],
+            supplied: KindSet::EMPTY,
+        }
+    }
+
+    /// Sets a service that is chosen at run time.
+    ///
+    /// # Errors
+    ///
+    /// `kind` is no service, or `value` does not fit its field.
+    pub const fn set(&mut self, kind: HiddenKind, value: u64) -> Result<(), ServiceError> {
+        if !kind.is_service() {
+            return Err(ServiceError::NotAService(kind));
+        }
+        if value > u64::MAX >> (64 - 8 * kind.row().size) {
+            return Err(ServiceError::TooLarge(kind));
+        }
+        self.store(kind, value);
+        Ok(())
+    }
+
+    /// A service's value, or `None` if it is missing.
+    #[inline]
+    pub const fn get(&self, kind: HiddenKind) -> Option<u64> {
+        if self.supplied.contains(kind) { Some(self.value(kind)) } else { None }
+    }
+
+    /// The services that have been set.
+    #[inline]
+    pub const fn supplied(&self) -> KindSet {
+        self.supplied
+    }
+
+    /// A service's value, or 0 if it is missing.
+    #[inline]
+    pub(crate) const fn value(&self, kind: HiddenKind) -> u64 {
+        match kind.row().service {
+            Some(index) => self.values[index],
+            None => 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn store(&mut self, kind: HiddenKind, value: u64) {
+        if let Some(index) = kind.row().service {
+            self.values[index] = value;
+            self.supplied = self.supplied.with(kind);
+        }
+    }
+}
+
+impl Default for Services {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Services {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.supplied.iter().map(|kind| (kind, self.value(kind)))).finish()
+    }
+}
+
+impl From<&CServices> for Services {
+    #[inline]
+    fn from(given: &CServices) -> Self {
+        let mut services = Self::new();
+        for (kind, value) in spec_launch::c_services(given) {
+            if value != 0 || KindSet::from_bits(given.explicit_nulls).contains(kind) {
+                services.store(kind, value);
+            }
+        }
+        services
+    }
+}
+
+/// A value that [`Services::set`] cannot take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ServiceError {
+    /// This kind follows from the launch.
+    NotAService(HiddenKind),
+    /// The value does not fit this kind's field.
+    TooLarge(HiddenKind),
+}
+
+impl fmt::Display for ServiceError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotAService(kind) => {
+                write!(f, "{kind} follows from the launch and cannot be set")
+            }
+            Self::TooLarge(kind) => write!(f, "the value is too large for {kind}"),
+        }
+    }
+}
+
+impl core::error::Error for ServiceError {}
+
+/// Two services for one field, and no kernel metadata to choose between them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct SharedField {
+    /// The field's name.
+    pub field: &'static str,
+}
+
+impl fmt::Display for SharedField {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} holds one service, but more were given", self.field)
+    }
+}
+
+impl core::error::Error for SharedField {}

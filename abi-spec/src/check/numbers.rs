@@ -1,0 +1,85 @@
+//! The numbers that C programs compile in: each kind's bit, and each status's value.
+
+use super::at_most;
+use super::text::Names;
+use crate::error::{Checked, ensure};
+use crate::expr::Axis;
+use crate::keywords::Need;
+use crate::model::{Abi, Kind, Layout, Status};
+
+/// The statuses of every spec. No call returns the last, whose number stays unused.
+const FIRST_STATUSES: [&str; 4] = ["ok", "unknown_version", "block_too_short", "stale_dispatch"];
+
+/// Puts the kinds that are `pinned` first, in that order.
+pub fn order_kinds(pinned: &[String], kinds: &mut [Kind], layouts: &mut [Layout]) -> Checked<()> {
+    distinct("numbers, kinds", pinned)?;
+    kinds.sort_by_key(|kind| {
+        pinned.iter().position(|name| *name == kind.name).unwrap_or(usize::MAX)
+    });
+    let mut moved_to = vec![0; kinds.len()];
+    for (index, kind) in kinds.iter_mut().enumerate() {
+        moved_to[kind.index] = index;
+        kind.index = index;
+    }
+    let fields = layouts.iter_mut().flat_map(|layout| &mut layout.record.fields);
+    fields.flat_map(|field| &mut field.kinds).for_each(|kind| *kind = moved_to[*kind]);
+    Ok(())
+}
+
+/// Every status. One that is not `pinned` gets the next free number.
+pub fn statuses(pinned: &[String], abi: &Abi) -> Checked<Vec<Status>> {
+    let entry = "numbers, statuses";
+    distinct(entry, pinned)?;
+    ensure!(pinned.first().is_none_or(|first| first == "ok"), entry, "must start with `ok`");
+    let mut names: Vec<_> = pinned.iter().map(String::as_str).collect();
+    if names.is_empty() {
+        names.extend(FIRST_STATUSES);
+    }
+    let mut statuses: Vec<_> =
+        names.into_iter().map(|name| Status { name: name.into(), text: None }).collect();
+    for (name, text) in texts(abi)? {
+        match statuses.iter_mut().find(|status| status.name == name) {
+            Some(status) => status.text = Some(text),
+            None => statuses.push(Status { name, text: Some(text) }),
+        }
+    }
+    Ok(statuses)
+}
+
+fn distinct(entry: &str, list: &[String]) -> Checked<()> {
+    at_most(list.len(), 2048, entry)?;
+    let twice = list.iter().enumerate().find(|(index, name)| list[..*index].contains(name));
+    ensure!(twice.is_none(), entry, "duplicate name `{}`", twice.map_or("", |(_, name)| name));
+    Ok(())
+}
+
+fn texts(abi: &Abi) -> Checked<Vec<(String, String)>> {
+    let versions: Vec<_> = abi.versions.iter().map(|version| version.number.to_string()).collect();
+    let unknown = format!("unknown code object version; supported are {}", versions.join(", "));
+    let first = ["success".into(), unknown, "the buffer is too short for the block".into()];
+    let mut all: Vec<_> = FIRST_STATUSES.map(String::from).into_iter().zip(first).collect();
+
+    let mut names = Names::new("unknown_version block_too_short stale_dispatch");
+    for rule in abi.rules() {
+        let entry = &format!("rule `{}`", rule.name);
+        ensure!(
+            !rule.name.starts_with("missing_") && !rule.name.starts_with("shared_"),
+            entry,
+            "the generated code uses names that start with `missing_` and `shared_`"
+        );
+        names.claim_each(entry, &rule.name, rule.per_axis)?;
+        all.extend(Axis::each(rule.per_axis).into_iter().map(|axis| {
+            let dimension = axis.map_or(String::new(), |axis| format!("dimension {axis}: "));
+            (Axis::suffixed(&rule.name, axis), dimension + &rule.message)
+        }));
+    }
+    all.extend(abi.services().filter(|kind| kind.service == Some(Need::Required)).map(|kind| {
+        let text = format!("the kernel needs {}, which was not supplied", kind.metadata_name);
+        (format!("missing_{}", kind.name), text)
+    }));
+    all.extend(abi.shared_fields().map(|(layout, field)| {
+        let text = format!("{} holds one service, but more were given", field.name);
+        (format!("shared_{}_{}", layout.name, field.name), text)
+    }));
+    Ok(all)
+}
