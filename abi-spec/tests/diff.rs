@@ -10,8 +10,11 @@ fn check(edits: &[(&str, &str)], expected: &[&str]) {
         assert!(text.contains(old), "the spec has no {old:?}");
         text.replacen(old, new, 1)
     });
-    let changes =
-        diff(&Model::parse("old.yaml", SPEC).unwrap(), &Model::parse("new.yaml", &edited).unwrap());
+    let old = Model::parse("old.yaml", SPEC).unwrap();
+    let kinds: Vec<_> = old.kinds.iter().map(|kind| &kind.name).collect();
+    let statuses: Vec<_> = old.statuses.iter().map(|status| &status.name).collect();
+    let pinned = format!("{edited}numbers: {{ kinds: {kinds:?}, statuses: {statuses:?} }}");
+    let changes = diff(&old, &Model::parse("new.yaml", &pinned).unwrap());
     assert_eq!(changes.iter().map(ToString::to_string).collect::<Vec<_>>(), expected);
 }
 
@@ -37,6 +40,41 @@ fn compatible() {
     check(
         &[("[tahiti]", "[tahiti, other]")],
         &["compatible: processor `gfx600`, alias other: added"],
+    );
+}
+
+#[test]
+fn a_rule_is_compatible_if_no_earlier_launch_can_break_it() {
+    let (inputs, properties) = ("  inputs:\n", "  kernel_properties:\n");
+    let with_rule = |rule: &str, expected: &str| {
+        check(
+            &[
+                (
+                    inputs,
+                    &format!("{inputs}    - {{ name: lanes, type: u32, default: 1, doc: L. }}\n"),
+                ),
+                (properties, &format!("{properties}    - {{ name: most, type: u32, doc: M. }}\n")),
+                (
+                    "  kernel_rules:\n",
+                    &format!("  kernel_rules:\n    - {{ name: r, {rule}, message: m }}\n"),
+                ),
+            ],
+            &[
+                "compatible: input `lanes`: added",
+                "compatible: kernel property `most`: added",
+                expected,
+            ],
+        );
+    };
+    with_rule("when: most, require: grid_x <= most", "compatible: rule `r`: added");
+    with_rule("require: lanes <= group_x", "compatible: rule `r`: added");
+    with_rule(
+        "require: lanes < group_x",
+        "breaking: rule `r`: added, so it refuses launches that passed",
+    );
+    check(
+        &[("max: 3\n", "max: 4\n")],
+        &["compatible: input `dims`: range changed from 1..=3 to 1..=4"],
     );
 }
 
@@ -67,5 +105,16 @@ fn breaking() {
     check(
         &[("  - { version: 3, elf_abi_version: 1, layout: v4 }\n", "")],
         &["breaking: version 3: removed"],
+    );
+}
+
+#[test]
+fn a_new_number_is_breaking() {
+    let edited =
+        SPEC.replace("  rules:\n", "  rules:\n    - { name: r, require: dims < 9, message: m }\n");
+    let changes = diff(&Model::parse("", SPEC).unwrap(), &Model::parse("", &edited).unwrap());
+    assert_eq!(
+        changes[1].to_string(),
+        "breaking: status `size_in_unused_dimension_x`: renumbered from 18 to 19"
     );
 }
