@@ -55,6 +55,10 @@ pub fn run(Context { clangs, scratch, .. }: &Context) -> Result<String> {
             ..15 => {
                 "--target=amdgcn-amd-amdhsa -mcpu=gfx90a -Xclang -fopenmp-is-device -emit-llvm -S"
             }
+            // It ignores -nogpuinc with a warning, so its wrapper's include guard stands in.
+            15 => {
+                "-D__CLANG_OPENMP_DEVICE_FUNCTIONS_H__ -nostdlibinc --offload-arch=gfx90a --offload-device-only -emit-llvm -S"
+            }
             _ => "-nogpuinc -nostdlibinc --offload-arch=gfx90a --offload-device-only -emit-llvm -S",
         };
         let openmp = format!("-nogpulib -ffreestanding -fopenmp {device}");
