@@ -10,7 +10,7 @@ use super::{Context, none_of};
 use crate::metadata::{self, Kernel};
 use crate::tools::{AMDGCN, Clang, Run, source};
 
-const PROBES: [&str; 3] = ["everything.cl", "printf.cl", "enqueue.ll"];
+const PROBES: [&str; 4] = ["everything.cl", "printf.cl", "printf.ll", "enqueue.ll"];
 
 /// What one compiler showed for one version.
 #[derive(Default)]
@@ -22,7 +22,7 @@ struct Seen {
 pub fn run(context: &Context) -> Result<String> {
     let Context { model, clangs, .. } = context;
     let row =
-        |clang| model.versions.iter().map(|v| probe(model, clang, v)).collect::<Result<Vec<_>>>();
+        |clang| model.versions.iter().map(|v| probe(context, clang, v)).collect::<Result<Vec<_>>>();
     let table = clangs.par_iter().map(row).collect::<Result<Vec<_>>>()?;
 
     let mut faults = Vec::new();
@@ -44,7 +44,7 @@ pub fn run(context: &Context) -> Result<String> {
         }
         println!();
         let next = model.versions[model.versions.len() - 1].number + 1;
-        if compile(clang, next, PROBES[0]).words("-S").both().is_ok() {
+        if compile(context, clang, next, PROBES[0])?.words("-S").both().is_ok() {
             faults.push(format!("{clang} writes version {next}, which the spec lacks"));
         }
     }
@@ -90,17 +90,26 @@ fn kinds_in<'a>(
     model.fields_in(version).flat_map(|field| model.kinds_of(field))
 }
 
-fn compile(clang: &Clang, version: u8, probe: &str) -> Run {
+fn compile(context: &Context, clang: &Clang, version: u8, probe: &str) -> Result<Run> {
     let options = format!("{AMDGCN} -O0 -mcpu=gfx803 -mcode-object-version={version} -o -");
-    clang.run(&options).arg(source(&format!("conformance/probes/{probe}")))
+    let mut text = std::fs::read_to_string(source(&format!("conformance/probes/{probe}")))?;
+    if probe.ends_with(".ll") {
+        // LLVM 17 takes the version only from the first flag, and 14 lists hostcall only under the second.
+        text += &format!(
+            "!llvm.module.flags = !{{!8, !9}}\n\
+             !8 = !{{i32 1, !\"amdgpu_code_object_version\", i32 {version}00}}\n\
+             !9 = !{{i32 4, !\"amdgpu_hostcall\", i32 1}}\n"
+        );
+    }
+    Ok(clang.run(&options).arg(context.scratch.write(probe, text)?))
 }
 
 /// `None` if the compiler does not write this version.
-fn probe(model: &Model, clang: &Clang, version: &Version) -> Result<Option<Seen>> {
+fn probe(context: &Context, clang: &Clang, version: &Version) -> Result<Option<Seen>> {
     if clang.major < version.first_llvm {
         return Ok(None);
     }
-    let object = match compile(clang, version.number, PROBES[0]).words("-c").bytes() {
+    let object = match compile(context, clang, version.number, PROBES[0])?.words("-c").bytes() {
         Err(error) if error.to_string().contains("invalid integral value") => return Ok(None),
         Err(error) if error.to_string().contains("invalid value") => return Ok(None),
         other => other?,
@@ -110,9 +119,9 @@ fn probe(model: &Model, clang: &Clang, version: &Version) -> Result<Option<Seen>
         seen.faults.push(format!("EI_ABIVERSION is {:?}", object.get(8)));
     }
     for probe in PROBES {
-        for kernel in metadata::kernels(&compile(clang, version.number, probe).words("-S").text()?)?
-        {
-            compare(model, version, &kernel, &mut seen);
+        let assembly = compile(context, clang, version.number, probe)?.words("-S").text()?;
+        for kernel in metadata::kernels(&assembly)? {
+            compare(&context.model, version, &kernel, &mut seen);
         }
     }
     seen.faults.sort();
