@@ -50,9 +50,27 @@ fn compare(Context { model, .. }: &Context, clang: &Clang, name: &str) -> Result
     let flags = u32::from_le_bytes(object.get(48..52).context("no ELF header")?.try_into()?);
     ensure!(flags as u8 == processor.elf, "its ELF number is {:#x}", flags as u8);
     for (feature, mask) in [(Feature::Xnack, 0x300), (Feature::Sramecc, 0xc00)] {
-        let has = flags & mask != 0;
-        let mut listed = processor.features.iter().chain(&processor.always_on);
-        ensure!(has == listed.any(|&f| f == feature), "{} is {has}", feature.name());
+        let (has, word) = (flags & mask != 0, feature.name());
+        if (clang.major, name, feature) == (21, "gfx1250", Feature::Xnack) {
+            println!("note    {clang}'s early {name} has no {word}, so that is not compared");
+            continue;
+        }
+        let choosable = processor.features.contains(&feature);
+        ensure!(has == (choosable || processor.always_on.contains(&feature)), "{word} is {has}");
+        // Older drivers refuse gfx1250:sramecc+, though their back ends have the feature.
+        if has && clang.major >= 23 {
+            let id = format!("{name}:{word}+");
+            match clang.run(&format!("{AMDGCN} -mcpu={id} -E -x c -")).both() {
+                Ok(_) => ensure!(choosable, "it accepts {id}"),
+                Err(_) if (clang.major, &*id) == (23, "gfx12-5-generic:sramecc+") => {
+                    println!(
+                        "note    {clang} refuses {id}, unlike the spec and the family's members"
+                    );
+                }
+                Err(error) if !choosable && error.to_string().contains("invalid target ID") => {}
+                Err(error) => return Err(error),
+            }
+        }
     }
     let kinds = model.fields_in(version).flat_map(|field| model.kinds_of(field));
     for kind in kinds.filter(|kind| kind.listed == Listed::WithoutApertureRegisters) {
