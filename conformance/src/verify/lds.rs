@@ -10,29 +10,36 @@ use rayon::prelude::*;
 use super::Context;
 use crate::ir;
 use crate::lds_module::{LOWER, Module, Shape, TABLE};
-use crate::tools::Run;
+use crate::tools::{AMDGCN, Clang, Run};
 
 const MODULES: u64 = 500;
 
 pub fn run(context: &Context) -> Result<String> {
-    let each = (0..MODULES)
-        .into_par_iter()
-        .map(|seed| compare(context, seed).with_context(|| format!("module {seed}")));
-    let totals = each.collect::<Result<Vec<_>>>()?;
+    let all = |clang: Option<&Clang>| {
+        let each = |seed| compare(context, clang, seed).with_context(|| format!("module {seed}"));
+        (0..MODULES).into_par_iter().map(each).collect::<Result<Vec<_>>>()
+    };
+    let totals = all(None)?;
+    let mut also = String::new();
+    for clang in context.clangs.iter().filter(|clang| clang.major > 22) {
+        all(Some(clang)).with_context(|| clang.to_string())?;
+        also += &format!("; {clang}'s table strategy agrees");
+    }
     let [frames, ours, table, defaults] =
         [0, 1, 2, 3].map(|n| totals.iter().map(|t| t[n]).sum::<u64>());
     let percent = |theirs: u64| 100.0 * ours as f64 / theirs as f64;
     Ok(format!(
         "{frames} frames of {MODULES} modules hold what opt-22's do, in {ours} bytes: {:.1}% of its table \
          strategy's {table}, and {:.1}% of its defaults' {defaults} (which buy wider accesses, and one \
-         look-up fewer for the variables that most kernels share)",
+         look-up fewer for the variables that most kernels share){also}",
         percent(table),
         percent(defaults),
     ))
 }
 
 /// The number of frames, and their bytes: ours, the table strategy's and the defaults'.
-fn compare(context: &Context, seed: u64) -> Result<[u64; 4]> {
+/// A `clang`, which may come without an opt, lowers in opt-22's place and only with the table.
+fn compare(context: &Context, clang: Option<&Clang>, seed: u64) -> Result<[u64; 4]> {
     let rng = &mut Rng::with_seed(seed);
     let shape = Shape {
         kernels: rng.usize(1..7),
@@ -47,7 +54,15 @@ fn compare(context: &Context, seed: u64) -> Result<[u64; 4]> {
     let input = context.scratch.write("lds.ll", module.ir())?;
     let lower =
         |options: &str| Run::new("opt-22", LOWER).words("-S").words(options).arg(&input).text();
-    let (table, defaults) = (lower(TABLE)?, lower("")?);
+    let (table, defaults) = match clang {
+        None => (lower(TABLE)?, Some(lower("")?)),
+        Some(clang) => {
+            let stop = "-mcpu=gfx900 -S -o - -mllvm -stop-after=amdgpu-lower-module-lds -mllvm";
+            let run = clang.run(AMDGCN).words(stop).words(&TABLE.replace(' ', " -mllvm "));
+            // The module comes indented, at the head of a MIR file.
+            (run.arg(&input).text()?.replace("\n  ", "\n"), None)
+        }
+    };
     let lowered = Lowered::read(&table);
 
     let mut totals = [layout.frames.len() as u64, 0, 0, 0];
@@ -91,7 +106,7 @@ fn compare(context: &Context, seed: u64) -> Result<[u64; 4]> {
         );
         totals[1] += u64::from(frame.size);
         totals[2] += padded(&table);
-        totals[3] += padded(&defaults);
+        totals[3] += defaults.as_deref().map_or(0, padded);
     }
     Ok(totals)
 }
@@ -120,13 +135,11 @@ impl<'a> Lowered<'a> {
                 line.split([' ', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
             match words[..] {
                 ["@llvm.amdgcn.lds.offset.table", ..] => {
-                    let entries = |row: &'a str| {
-                        let starts = row.match_indices("i32 ").map(|(at, _)| &row[at + 4..]);
-                        starts
-                            .filter(|e| e.starts_with("poison") || e.starts_with("ptrtoint"))
-                            .collect()
-                    };
-                    rows = line.split("x i32] ").skip(1).map(entries).collect();
+                    // An entry is an i32, or from LLVM 23 a pointer. Either has one of these words.
+                    let is_entry = |word: &&str| *word == "poison" || word.starts_with('@');
+                    let entries =
+                        |row: &'a str| row.split([' ', ',', ']']).filter(is_entry).collect();
+                    rows = line.split("] [").skip(1).map(entries).collect();
                 }
                 ["define", ..] => {
                     function =
