@@ -131,6 +131,7 @@ pub fn extract(isolated: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+#[derive(Clone)]
 pub struct Clang {
     pub path: PathBuf,
     pub major: u32,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use amdgpu_abi_spec::{Kind, Listed, Type, Version};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{Context, none_of};
@@ -24,10 +24,10 @@ enum Mode {
 }
 
 pub fn run(context: &Context) -> Result<String> {
-    let Context { model, clangs, .. } = context;
+    let (model, clangs) = (&context.model, context.clangs_from(PRECISE)?);
     let pointers: Vec<_> = model.services().filter(|kind| kind.ty == Type::Address).collect();
     let mut jobs = Vec::new();
-    for clang in clangs.iter().filter(|clang| clang.major >= PRECISE) {
+    for clang in &clangs {
         for version in model.versions.iter().filter(|v| (4..=6).contains(&v.number)) {
             let has =
                 |kind: &&&Kind| model.fields_in(version).any(|f| f.kinds.contains(&kind.index));
@@ -40,7 +40,6 @@ pub fn run(context: &Context) -> Result<String> {
     }
     // Buffered printf is a fact of the module, which only OpenCL's printf sets here.
     jobs.retain(|(_, _, kind, mode)| kind.listed == Listed::Always || !matches!(mode, Mode::Hip));
-    ensure!(!jobs.is_empty(), "this needs clang {PRECISE} or later: install Debian's clang-22");
 
     let check = |&(clang, version, kind, mode): &(&Clang, &Version, &Kind, Mode)| {
         let fault = match listed(context, clang, version.number, kind, mode) {

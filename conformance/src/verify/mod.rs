@@ -34,6 +34,18 @@ pub struct Context {
     scratch: Scratch,
 }
 
+impl Context {
+    /// The clangs from `major` on. If all are older, Debian's 22 stands in, and that is said.
+    fn clangs_from(&self, major: u32) -> Result<Vec<Clang>> {
+        let recent: Vec<_> = self.clangs.iter().filter(|c| c.major >= major).cloned().collect();
+        if recent.is_empty() {
+            println!("note    the next step needs clang {major} or later, so it uses clang-22");
+            return Clang::all(&["clang-22".into()]);
+        }
+        Ok(recent)
+    }
+}
+
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
@@ -82,7 +94,8 @@ fn none_of(faults: Vec<String>) -> Result<()> {
 }
 
 fn jit(context: &Context) -> Result<String> {
-    let newest = &context.clangs[context.clangs.len() - 1];
-    let example = cargo("run", "--package amdgpu-abi-loader --example jit --").arg(&newest.path);
+    let clangs = context.clangs_from(15)?;
+    let example = cargo("run", "--package amdgpu-abi-loader --example jit --")
+        .arg(&clangs[clangs.len() - 1].path);
     Ok(example.text()?.lines().last().unwrap_or_default().into())
 }
