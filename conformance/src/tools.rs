@@ -84,9 +84,10 @@ impl Run {
     }
 }
 
-/// Runs cargo on this workspace.
+/// Runs cargo on this workspace, with the profile that built this program.
 pub fn cargo(task: &str, words: &str) -> Run {
-    let run = Run::new(env!("CARGO"), task).words("--quiet --release --manifest-path");
+    let profile = if cfg!(debug_assertions) { "" } else { "--release" };
+    let run = Run::new(env!("CARGO"), task).words(profile).words("--quiet --manifest-path");
     run.arg(source("Cargo.toml")).words(words)
 }
 

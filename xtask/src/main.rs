@@ -75,9 +75,10 @@ fn run(task: Task) -> Result<bool> {
     let conformance = |task: &str, Forwarded { args }| {
         model()?;
         let manifest = root.join("Cargo.toml");
+        let release = (task == "bench").then_some("--release");
         let command = cmd!(
             sh,
-            "{CARGO} run --quiet --release --manifest-path {manifest} --package conformance"
+            "{CARGO} run --quiet {release...} --manifest-path {manifest} --bin conformance"
         );
         Ok(std::process::Command::from(command).args(["--", task]).args(args).status()?.success())
     };

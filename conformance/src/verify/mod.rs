@@ -12,6 +12,7 @@ mod processors;
 mod rocrand;
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use amdgpu_abi_spec::Model;
 use anyhow::{Result, ensure};
@@ -74,8 +75,9 @@ pub fn run(args: &Args) -> Result<()> {
         if !args.only.is_empty() && !args.only.iter().any(|only| only == name) {
             continue;
         }
+        let start = Instant::now();
         match step(&context) {
-            Ok(summary) => println!("ok      {name}: {summary}"),
+            Ok(summary) => println!("ok      {name}: {summary} ({} s)", start.elapsed().as_secs()),
             Err(error) => {
                 println!("FAILED  {name}: {error:#}");
                 failed.push(name);
@@ -95,7 +97,6 @@ fn none_of(faults: Vec<String>) -> Result<()> {
 
 fn jit(context: &Context) -> Result<String> {
     let clangs = context.clangs_from(15)?;
-    let example = cargo("run", "--package amdgpu-abi-loader --example jit --")
-        .arg(&clangs[clangs.len() - 1].path);
+    let example = cargo("run", "--example jit --").arg(&clangs[clangs.len() - 1].path);
     Ok(example.text()?.lines().last().unwrap_or_default().into())
 }
