@@ -17,7 +17,9 @@ fn edits_are_seen_and_bad_ones_are_compile_errors() {
     fs::write(at("lib.rs"), source).unwrap();
     let check = || {
         let output = Command::new(env!("CARGO"))
-            .args(["check", "--offline", "--quiet", "--target-dir", env!("CARGO_TARGET_TMPDIR")])
+            .args(["check", "--offline", "--quiet", "--target-dir"])
+            // The workspace's own folder, which may have the macro's dependencies already.
+            .arg(concat!(env!("CARGO_TARGET_TMPDIR"), "/.."))
             .current_dir(&folder)
             .output()
             .unwrap();

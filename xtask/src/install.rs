@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 use crate::{CARGO, files};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// Releases that share this are compatible. It is in the shared library's soname.
+/// Releases that share this are binary compatible. It is in the shared library's soname.
 const SERIES: &str = concat!(env!("CARGO_PKG_VERSION_MAJOR"), ".", env!("CARGO_PKG_VERSION_MINOR"));
 const LIBRARY: &str = "libamdgpu_abi_capi";
 
@@ -71,8 +71,9 @@ pub fn run(root: &Path, prefix: &Path) -> Result<()> {
 /// Builds the library and the command, and returns every file that cargo made.
 fn build(sh: &Shell) -> Result<Vec<PathBuf>> {
     let packages = ["--package", "amdgpu-abi-capi", "--package", "amdgpu-abi-cli"];
-    let messages =
-        cmd!(sh, "{CARGO} build --release {packages...} --message-format=json-render-diagnostics");
+    let profile = sh.var("AMDGPU_ABI_PROFILE").unwrap_or("release".into());
+    let format = "--message-format=json-render-diagnostics";
+    let messages = cmd!(sh, "{CARGO} build --profile {profile} {packages...} {format}");
     let mut built = Vec::new();
     for line in messages.read()?.lines() {
         let message: Value = serde_json::from_str(line)?;
