@@ -1,6 +1,6 @@
 //! The `repr(C)` structs: one module for each layout, and one for the packet.
 
-use amdgpu_abi_spec::{Field, Layout, Model, Packet, Record};
+use amdgpu_abi_spec::{Field, Layout, Model, Packet, Record, Version};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -70,9 +70,16 @@ fn constructors(model: &Model, layout: &Layout) -> TokenStream {
 
 /// Hands a version's whole block to `store`, with only the `listed` kinds set.
 pub fn block_writer(model: &Model) -> TokenStream {
-    let arms = model.versions.iter().map(|version| {
-        let (path, layout) = (version_path(version.number), ident(&model.layouts[version.layout].name));
-        quote!(#path => store(&#layout::ImplicitArgs::of_listed(listed & #path.kinds(), dispatch, services).to_bytes()))
+    let same = |a: &Version, b: &Version| {
+        a.layout == b.layout && model.fields_in(a).count() == model.fields_in(b).count()
+    };
+    let arms = model.versions.chunk_by(same).map(|versions| {
+        let paths = versions.iter().map(|version| version_path(version.number));
+        let first = version_path(versions[0].number);
+        let layout = ident(&model.layouts[versions[0].layout].name);
+        let block =
+            quote!(#layout::ImplicitArgs::of_listed(listed & #first.kinds(), dispatch, services));
+        quote!(#(#paths)|* => store(&#block.to_bytes()))
     });
     quote! {
         #[inline(always)]

@@ -55,7 +55,8 @@ fn rows(model: &Model) -> TokenStream {
     let kinds = model.kinds.iter().map(|kind| kind_row(model, kind));
     let by_name = model.kinds.iter().map(|kind| {
         let (name, path) = (&kind.metadata_name, kind_path(kind));
-        quote!(if name == #name.as_bytes() { return Some(#path); })
+        let length = index(name.len());
+        quote!(#length if name == #name.as_bytes() => Some(#path))
     });
     let services = kind_set(model.services());
     let required = kind_set(model.services().filter(|kind| kind.service == Some(Need::Required)));
@@ -68,8 +69,10 @@ fn rows(model: &Model) -> TokenStream {
         }
         pub const VERSION_LIST: &str = #version_list;
         pub const KINDS: &[KindRow] = &[#(#kinds),*];
-        #[inline]
-        pub fn kind_named(name: &[u8]) -> Option<HiddenKind> { #(#by_name)* None }
+        #[inline(always)]
+        pub fn kind_named(name: &[u8]) -> Option<HiddenKind> {
+            match name.len() { #(#by_name,)* _ => None }
+        }
         pub const SERVICES: KindSet = #services;
         pub const REQUIRED: KindSet = #required;
         pub const PROCESSORS: &[Processor] = &[#(#processors),*];

@@ -28,7 +28,7 @@ impl HiddenKind {
     }
 
     /// The kind with this `.value_kind`.
-    #[inline]
+    #[inline(always)]
     pub fn from_name(name: impl AsRef<[u8]>) -> Option<Self> {
         spec_tables::kind_named(name.as_ref())
     }

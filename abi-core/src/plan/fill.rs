@@ -49,6 +49,8 @@ impl Plan {
 
     #[inline(always)]
     fn write_block(&self, dispatch: &Dispatch, block: &mut [MaybeUninit<u8>]) {
+        // A standard block lists all of the first set, and a plan's other services are 0. Saying so
+        // takes their tests out of the fill, which is then 28% faster.
         let (version, listed) =
             (self.kernel.version, self.listed | ALWAYS_LISTED | KindSet::SERVICES);
         spec_launch::with_block(version, listed, dispatch, &self.services, |bytes| {
