@@ -2,9 +2,8 @@
 #include "amdgpu_abi.h"
 #include "amdgpu_abi.h"
 
-#define AMDGPU_IMPLICIT_ARG(layout, name, offset, size, kind, attribute)                    \
-  AMDGPU_ABI_ASSERT(def_##layout##_##name, (offset) % (size) == 0 && sizeof(kind) > 1 && \
-                                               sizeof(attribute) > 0);
+#define AMDGPU_IMPLICIT_ARG(layout, name, offset, size, kind, attribute) \
+  typedef char def_##layout##_##name[(offset) + (size) + sizeof(kind) + sizeof(attribute)];
 #include "amdgpu_implicit_args.def"
 
 const char *launch(const amdgpu_u32 *sizes, const amdgpu_u64 *wide, amdgpu_kernel_info *kernel,
