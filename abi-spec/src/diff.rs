@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 
 use crate::expr::{Range, Var};
-use crate::model::{Abi, Field, Formula, Record, Rule, Status};
+use crate::model::{Abi, Formula, Rule, Status};
+use crate::record::{Field, NamedRecord, Record};
 
 /// Whether a change breaks existing kernels, runtimes or programs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -148,7 +149,10 @@ fn record(abi: &Abi, name: &str, record: &Record) -> Vec<Entry> {
             .breaks("moved", field.offset)
             .breaks("resized or retyped", field.ty.name())
             .breaks("kind changed", kinds.join(" or "))
-            .breaks("value changed", value(field.value.as_ref()))
+            .breaks(
+                "value changed",
+                value(field.value.as_ref().filter(|_| field.launch_value().is_some())),
+            )
             .prose(&field.doc)
     };
     let mut entries = vec![whole];
@@ -194,10 +198,41 @@ fn entries(abi: &Abi, old: &Abi, shared: &[u8]) -> Vec<Entry> {
             );
         }
     }
-    all.extend(abi.packet.iter().flat_map(|packet| record(abi, "packet", &packet.record)));
+    abi.records.iter().for_each(|named| record_entries(abi, named, &mut all));
     launch_entries(abi, old, &mut all);
     table_entries(abi, shared, &mut all);
     all
+}
+
+fn record_entries(abi: &Abi, named: &NamedRecord, all: &mut Vec<Entry>) {
+    all.extend(record(abi, &named.name, &named.record));
+    let part = |what: String| Entry {
+        parent: Some(named.name.clone()),
+        ..Entry::new(format!("{}, {what}", named.name))
+    };
+    all.extend(named.when.iter().map(|when| part("when".into()).breaks("changed", when)));
+    all.extend(named.raises.iter().map(|name| part(format!("raising `{name}`"))));
+    for bits in &named.bits {
+        all.push(part(format!("bit field `{}`", bits.name)).prose(&bits.doc));
+        for place in &bits.places {
+            let coding = format!("{:?}", (place.unit, place.plus_one, place.doubled_by));
+            all.extend(abi.generations_in(place.generations).map(|generation| {
+                let mut entry = part(format!("bit field `{}` in {generation}", bits.name));
+                entry.parent = Some(format!("generation `{generation}`"));
+                entry
+                    .breaks("moved", place.bit)
+                    .breaks("resized", place.width)
+                    .breaks("unit changed", &coding)
+            }));
+        }
+    }
+    for (index, sgpr) in named.sgprs.iter().enumerate() {
+        all.push(
+            part(format!("SGPR `{}`", sgpr.name))
+                .breaks("moved", index)
+                .breaks("resized", sgpr.count),
+        );
+    }
 }
 
 /// Whether no launch that `old` allowed can break `rule`. Such a launch had each new input at its
@@ -205,7 +240,7 @@ fn entries(abi: &Abi, old: &Abi, shared: &[u8]) -> Vec<Entry> {
 fn spares_old_launches(rule: &Rule, new: &Abi, old: &Abi) -> bool {
     let quantity = |abi: &Abi, var: &Var| {
         let launch = abi.launch.as_ref()?;
-        let mut all = launch.inputs.iter().chain(&launch.properties);
+        let mut all = launch.inputs.iter().chain(&launch.properties).chain(&launch.submission);
         all.find(|input| input.name == var.name).map(|input| (input.range, input.default))
     };
     let range = |var: &Var| match (quantity(old, var), quantity(new, var)) {
@@ -214,15 +249,20 @@ fn spares_old_launches(rule: &Rule, new: &Abi, old: &Abi) -> bool {
         _ => var.ty.range(),
     };
     rule.checks.iter().all(|check| {
-        old.rules().any(|rule| rule.checks.contains(check))
-            || check.1.range_given(&range).is_some_and(|holds| holds.min == 1)
+        old.rules().flat_map(|rule| &rule.checks).any(|old| old.holds == check.holds)
+            || check.holds.range_given(&range).is_some_and(|holds| holds.min == 1)
     })
 }
 
 fn launch_entries(abi: &Abi, old: &Abi, all: &mut Vec<Entry>) {
     let Some(launch) = &abi.launch else { return };
     let inputs = launch.inputs.iter().map(|input| ("input", input));
-    for (noun, input) in inputs.chain(launch.properties.iter().map(|p| ("kernel property", p))) {
+    let properties = launch.properties.iter().map(|property| ("kernel property", property));
+    let submission = launch.submission.iter().map(|input| ("submission", input));
+    for (name, text) in &launch.terms {
+        all.push(Entry::new(format!("term `{name}`")).breaks("changed", terse(text)));
+    }
+    for (noun, input) in inputs.chain(properties).chain(submission) {
         let spared = input.bounds.iter().all(|rule| spares_old_launches(rule, abi, old));
         let range = format!("{}..={}", input.range.min, input.range.max);
         let setter = if launch.can_refuse(input) { "a result" } else { "a dispatch" };
@@ -245,6 +285,7 @@ fn launch_entries(abi: &Abi, old: &Abi, all: &mut Vec<Entry>) {
         }
         let impact = entry.added.0;
         let entry = entry.fact(impact, "changed", terse(&rule.text));
+        let entry = entry.breaks("reports changed", rule.reports.join(" and "));
         all.push(entry.breaks("per_axis changed", rule.per_axis).prose(&rule.message));
     }
 }
@@ -275,18 +316,24 @@ fn table_entries(abi: &Abi, shared: &[u8], all: &mut Vec<Entry>) {
                 .breaks("unaided_trap_since changed", compiler.unaided_trap_since),
         );
     }
+    for generation in &abi.generations {
+        let entry = Entry::new(format!("generation `{}`", generation.name));
+        all.push(entry.breaks("limits changed", format_args!("{:?}", generation.limits)));
+    }
     for processor in &abi.processors {
         let name = format!("processor `{}`", processor.name);
         let features = processor.features.iter().map(|f| format!("feature {}", f.name()));
         let always = processor.always_on.iter().map(|f| format!("{} always on", f.name()));
         let family = processor.family.iter().map(|(f, since)| format!("family {f} since {since}"));
+        let generation =
+            processor.generation.map(|g| format!("generation {}", abi.generations[g].name));
         let aliases = processor.aliases.iter().map(|alias| format!("alias {alias}"));
         all.push(
             Entry::new(name.clone())
                 .breaks("elf number changed", processor.elf)
                 .breaks("aperture_registers changed", processor.aperture_registers),
         );
-        for part in features.chain(always).chain(family).chain(aliases) {
+        for part in features.chain(always).chain(family).chain(generation).chain(aliases) {
             all.push(Entry { parent: Some(name.clone()), ..Entry::new(format!("{name}, {part}")) });
         }
     }

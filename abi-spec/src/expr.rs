@@ -58,8 +58,12 @@ pub enum Owner {
     Launch,
     /// A dispatch constructor's: it is the grid or the group, before it is narrowed to its type.
     Constructor,
+    /// A generated function's: it is a variable that stands for an input or a property.
+    Local,
     /// The kernel's: it is a property.
     Kernel,
+    /// The submission's.
+    Submission,
     /// The code object's: it is `version`.
     CodeObject,
     /// That of the block with this layout: it is a field.
@@ -259,15 +263,34 @@ impl Expr {
         }
     }
 
+    /// The same expression with each name changed by `change`.
+    pub fn with_vars(&self, change: &impl Fn(&Var) -> Var) -> Self {
+        match self {
+            Self::Int(_) => self.clone(),
+            Self::Var(var, range) => Self::Var(change(var), *range),
+            Self::Binary(op, operands, range) => Self::Binary(
+                *op,
+                Box::new(operands.each_ref().map(|e| e.with_vars(change))),
+                *range,
+            ),
+        }
+    }
+
+    /// Whether it depends on anything of `owner`'s.
+    pub fn uses(&self, owner: &Owner) -> bool {
+        self.vars().iter().any(|var| var.owner == *owner)
+    }
+
     /// The values that it can have while each name keeps to the range that `of` gives, or `None` if
     /// it could then overflow or divide by zero.
     pub(crate) fn range_given(&self, of: &dyn Fn(&Var) -> Range) -> Option<Range> {
         match self {
             Self::Int(_) => Some(self.range()),
             Self::Var(var, _) => Some(of(var)),
-            Self::Binary(op, operands, _) => {
-                op.range(operands[0].range_given(of)?, operands[1].range_given(of)?).ok()
-            }
+            Self::Binary(op, operands, _) => match operands[0].range_given(of)? {
+                left if *op == Op::Or && left.min > 0 => Some(left),
+                left => op.range(left, operands[1].range_given(of)?).ok(),
+            },
         }
     }
 
@@ -316,10 +339,8 @@ impl Expr {
 
     /// Folds what the ranges decide: C compilers warn about a comparison that is always true.
     pub(crate) fn binary(op: Op, left: Self, right: Self) -> Result<Self, String> {
-        if matches!(op, Op::Div | Op::Rem)
-            && (right.range().min == 0 || matches!(right, Self::Binary(..)))
-        {
-            return Err("a divisor must be a number or an input whose minimum is 1".into());
+        if matches!(op, Op::Div | Op::Rem) && right.range().min == 0 {
+            return Err("a divisor must have a minimum of 1".into());
         }
         let logical = matches!(op, Op::And | Op::Or);
         let is_truth = |e: &Self| e.is_condition() || matches!(e, Self::Int(0 | 1));

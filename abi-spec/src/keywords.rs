@@ -36,6 +36,8 @@ keywords! {
         U32 = "u32",
         /// 64 bits.
         U64 = "u64",
+        /// 64 bits with a sign; for a record's field without a value.
+        I64 = "i64",
         /// A 64-bit device address.
         Address = "address",
         /// True or false; for kernel properties only.
@@ -78,7 +80,7 @@ impl Type {
             Self::U8 | Self::Flag => 1,
             Self::U16 => 2,
             Self::U32 => 4,
-            Self::U64 | Self::Address => 8,
+            Self::U64 | Self::I64 | Self::Address => 8,
         }
     }
 

@@ -8,6 +8,7 @@ mod expr;
 mod keywords;
 mod model;
 mod raw;
+mod record;
 mod yaml;
 
 use std::{fs::File, io::Read as _, ops::Deref, path::Path};
@@ -17,12 +18,13 @@ pub use error::Error;
 pub use expr::{Axis, Expr, Op, Owner, Range, Var};
 pub use keywords::{Feature, Listed, Need, Type};
 pub use model::*;
+pub use record::*;
 
 /// The text of the built-in spec.
 pub const BUILT_IN: &str = include_str!("../spec/amdgpu.yaml");
 
-/// The version of the spec format that this crate reads.
-pub const FORMAT: u32 = 1;
+/// The newest version of the spec format. This crate reads every earlier one too.
+pub const FORMAT: u32 = 2;
 
 /// The longest spec accepted, in bytes.
 pub const MAX_SPEC_BYTES: usize = 512 << 10;

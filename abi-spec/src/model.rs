@@ -1,7 +1,11 @@
 //! The checked spec, with every reference resolved.
 
-use crate::expr::{Axis, Expr, Range};
+use std::collections::HashSet;
+
+use crate::expr::{Axis, Expr, Owner, Range};
 use crate::keywords::{Feature, Listed, Need, Type};
+pub use crate::raw::{Generation, LocalPointers};
+use crate::record::{DISPATCH_PACKET, Field, NamedRecord, Record};
 
 /// Everything that a spec says. A [`Model`](crate::Model) dereferences to it.
 #[derive(Debug, Clone)]
@@ -15,8 +19,10 @@ pub struct Abi {
     pub kinds: Vec<Kind>,
     /// What a launch consists of.
     pub launch: Option<Launch>,
-    /// The dispatch packet.
-    pub packet: Option<Packet>,
+    /// The packets and the kernel descriptor.
+    pub records: Vec<NamedRecord>,
+    /// The groups of processors that share bit fields and limits. There are at most 31.
+    pub generations: Vec<Generation>,
     /// What a C function can return, by number.
     pub statuses: Vec<Status>,
     /// The functions for device code, one per axis where there are three.
@@ -63,9 +69,30 @@ impl Abi {
 
     /// Every rule that a launch can break, in the order in which they are checked.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        let of_launch = (self.launch.iter())
-            .flat_map(|l| l.size_rules().chain(l.input_rules()).chain(&l.kernel_rules));
-        of_launch.chain(self.packet.iter().flat_map(|packet| &packet.rules))
+        let of_launch = self.launch.iter().flat_map(|launch| {
+            let of_dispatch = launch.size_rules().chain(launch.input_rules());
+            of_dispatch.chain(launch.admission_rules()).chain(launch.submission_rules())
+        });
+        // Packets share the rule for a field that they all have.
+        let mut seen = HashSet::new();
+        let of_packets = self.records.iter().flat_map(|record| &record.rules);
+        of_launch.chain(of_packets.filter(move |rule| seen.insert((&rule.name, &rule.message))))
+    }
+
+    /// The ordinary packet.
+    pub fn packet(&self) -> Option<&NamedRecord> {
+        self.records.iter().find(|record| record.name == DISPATCH_PACKET)
+    }
+
+    /// The packets that take the ordinary one's place for some kernels.
+    pub fn other_packets(&self) -> impl Iterator<Item = (&NamedRecord, &Expr)> {
+        self.records.iter().filter_map(|record| Some((record, record.when.as_ref()?)))
+    }
+
+    /// The names of the generations in a set.
+    pub fn generations_in(&self, set: u32) -> impl Iterator<Item = &str> {
+        let numbered = self.generations.iter().enumerate();
+        numbered.filter(move |(index, _)| set >> index & 1 != 0).map(|(_, found)| &*found.name)
     }
 
     /// The name, offset and meaning of each field of `record`, and of each kind that shares one.
@@ -114,84 +141,6 @@ pub struct Layout {
     pub record: Record,
 }
 
-/// A struct with a fixed size, whose fields do not overlap.
-#[derive(Debug, Clone)]
-pub struct Record {
-    /// Its size in bytes.
-    pub size: u32,
-    /// Its alignment in bytes, at least 8.
-    pub align: u32,
-    /// What it is.
-    pub doc: String,
-    /// Its fields, by offset.
-    pub fields: Vec<Field>,
-}
-
-/// A run of a [`Record`]'s bytes.
-#[derive(Debug, Clone, Copy)]
-pub struct Member<'a> {
-    /// Where it starts.
-    pub offset: u32,
-    /// How many bytes it has.
-    pub size: u32,
-    /// The field there, or `None` for reserved bytes.
-    pub field: Option<&'a Field>,
-}
-
-impl Member<'_> {
-    /// The field's name, or `reserved_` and the offset.
-    pub fn name(&self) -> String {
-        self.field.map_or_else(|| format!("reserved_{}", self.offset), |field| field.name.clone())
-    }
-}
-
-impl Record {
-    /// The fields and the reserved ranges between them, which together cover every byte.
-    pub fn members(&self) -> Vec<Member<'_>> {
-        let mut members = Vec::new();
-        let mut end = 0;
-        for field in self.fields.iter().map(Some).chain([None]) {
-            let offset = field.map_or(self.size, |field| field.offset);
-            members.push(Member { offset: end, size: offset - end, field: None });
-            end = field.map_or(self.size, Field::end);
-            members.push(Member { offset, size: end - offset, field });
-        }
-        members.retain(|member| member.size > 0);
-        members
-    }
-}
-
-/// A field of a layout or of the packet.
-#[derive(Debug, Clone)]
-pub struct Field {
-    /// Its name in Rust and C.
-    pub name: String,
-    /// Bytes from the start of its struct.
-    pub offset: u32,
-    /// Its type.
-    pub ty: Type,
-    /// The first version that has it.
-    pub since: u8,
-    /// Indices in [`Abi::kinds`]: one, several if they share the field, none in the packet.
-    pub kinds: Vec<usize>,
-    /// What it holds, if that follows from the launch.
-    pub value: Option<Formula>,
-    /// Its meaning.
-    pub doc: String,
-}
-
-impl Field {
-    /// The offset just past it.
-    pub fn end(&self) -> u32 {
-        self.offset + self.ty.size()
-    }
-
-    /// Whether its offset is not a multiple of its size.
-    pub fn is_unaligned(&self) -> bool {
-        self.offset % self.ty.size() != 0
-    }
-}
-
 /// An expression, and how the spec wrote it.
 #[derive(Debug, Clone)]
 pub struct Formula {
@@ -237,8 +186,14 @@ pub struct Launch {
     pub rules: Vec<Rule>,
     /// What a kernel's metadata says about its launches.
     pub properties: Vec<Input>,
-    /// What must hold between inputs and properties.
+    /// What must hold between inputs, properties, the version and the submission.
     pub kernel_rules: Vec<Rule>,
+    /// What the runtime chooses when it submits a launch to a queue.
+    pub submission: Vec<Input>,
+    /// Names for expressions, each with its text.
+    pub terms: Vec<(String, String)>,
+    /// Where the memory of a `local` pointer argument goes.
+    pub local_pointers: Option<LocalPointers>,
 }
 
 impl Launch {
@@ -251,6 +206,20 @@ impl Launch {
     pub fn input_rules(&self) -> impl Iterator<Item = &Rule> {
         let others = self.inputs.iter().filter(|input| input.default.is_some());
         others.flat_map(|input| &input.bounds).chain(&self.rules)
+    }
+
+    /// The kernel rules that can be checked before the launch is submitted. Those that depend on the
+    /// version come last.
+    pub fn admission_rules(&self) -> impl Iterator<Item = &Rule> {
+        let all = self.kernel_rules.iter().filter(|rule| !rule.uses(&Owner::Submission));
+        let is_versioned = |rule: &&Rule| rule.uses(&Owner::CodeObject);
+        all.clone().filter(move |rule| !is_versioned(rule)).chain(all.filter(is_versioned))
+    }
+
+    /// The rules that look at the submission.
+    pub fn submission_rules(&self) -> impl Iterator<Item = &Rule> {
+        let own = self.kernel_rules.iter().filter(|rule| rule.uses(&Owner::Submission));
+        self.submission.iter().flat_map(|input| &input.bounds).chain(own)
     }
 
     /// Whether a launch can be refused for the value of `input`, whatever its kernel.
@@ -291,20 +260,45 @@ pub struct Rule {
     /// The condition as text.
     pub text: String,
     /// The condition, for each axis on which it can fail.
-    pub checks: Vec<(Option<Axis>, Expr)>,
+    pub checks: Vec<Check>,
+    /// The names whose values the error carries.
+    pub reports: Vec<String>,
     /// What the error says.
     pub message: String,
 }
 
+/// A rule on one axis.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Check {
+    /// The axis, if the rule has one for each.
+    pub axis: Option<Axis>,
+    /// The condition.
+    pub holds: Expr,
+    /// The values that the error carries.
+    pub figures: Vec<Expr>,
+}
+
+impl Check {
+    /// The condition under which the rule is broken.
+    pub fn broken(&self) -> Expr {
+        self.holds.negated().unwrap_or(Expr::Int(0))
+    }
+}
+
 impl Rule {
-    /// The condition under which it is broken, for each axis on which it can be.
-    pub fn violations(&self) -> impl Iterator<Item = (Option<Axis>, Expr)> {
-        self.checks.iter().filter_map(|(axis, check)| Some((*axis, check.negated()?)))
+    fn vars(&self) -> impl Iterator<Item = &crate::Var> {
+        let exprs = self.checks.iter().flat_map(|check| check.figures.iter().chain([&check.holds]));
+        exprs.flat_map(Expr::vars)
     }
 
     /// Whether it depends on the input or property `name`.
     pub fn mentions(&self, name: &str) -> bool {
-        self.checks.iter().flat_map(|(_, check)| check.vars()).any(|var| var.name == name)
+        self.vars().any(|var| var.name == name)
+    }
+
+    /// Whether it depends on anything of `owner`'s.
+    pub fn uses(&self, owner: &Owner) -> bool {
+        self.vars().any(|var| var.owner == *owner)
     }
 }
 
@@ -315,15 +309,6 @@ pub struct Status {
     pub name: String,
     /// What it says, in the words of the Rust error, or `None` if no call returns it any more.
     pub text: Option<String>,
-}
-
-/// The AQL kernel dispatch packet.
-#[derive(Debug, Clone)]
-pub struct Packet {
-    /// Its bytes.
-    pub record: Record,
-    /// One for each field whose value could be too large for it.
-    pub rules: Vec<Rule>,
 }
 
 /// A function for device code.
@@ -383,6 +368,8 @@ pub struct Processor {
     pub name: String,
     /// The low byte of `e_flags`.
     pub elf: u8,
+    /// Its index in [`Abi::generations`].
+    pub generation: Option<usize>,
     /// The target features that a target id can turn on or off.
     pub features: Vec<Feature>,
     /// The target features that are always on, which a target id leaves out.

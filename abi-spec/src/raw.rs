@@ -1,5 +1,7 @@
 //! The spec as it is written, before any check. The doc comments become the JSON Schema's.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::keywords::{Feature, Listed, Need, Type};
@@ -17,7 +19,7 @@ macro_rules! entries {
 entries! {
     /// How an AMDGPU kernel receives its implicit arguments.
     pub struct Spec {
-        /// The version of this file's format: 1.
+        /// The version of this file's format: 1 or 2.
         #[allow(dead_code, reason = "checked before the rest is read")]
         pub format: u32,
         /// The code object versions, oldest first.
@@ -26,8 +28,14 @@ entries! {
         pub layouts: Vec<Layout>,
         /// What a launch consists of. Without it, only structs and constants are generated.
         pub launch: Option<Launch>,
-        /// The AQL kernel dispatch packet.
-        pub packet: Option<Packet>,
+        /// In format 1, the AQL kernel dispatch packet.
+        pub packet: Option<Record>,
+        /// The packets and the kernel descriptor.
+        #[serde(default)]
+        pub records: Vec<Record>,
+        /// The groups of processors that share bit fields and limits, oldest first.
+        #[serde(default)]
+        pub generations: Vec<Generation>,
         /// What device code can ask for.
         #[serde(default)]
         pub accessors: Vec<Accessor>,
@@ -124,6 +132,33 @@ entries! {
         /// What must hold for the inputs and the kernel's properties together.
         #[serde(default)]
         pub kernel_rules: Vec<Rule>,
+        /// What the runtime chooses when it submits a launch to a queue.
+        #[serde(default)]
+        pub submission: Vec<Input>,
+        /// Names for expressions.
+        #[serde(default)]
+        pub terms: Vec<Term>,
+        /// Where the memory of a local pointer argument goes.
+        pub local_pointers: Option<LocalPointers>,
+    }
+
+    /// A name for an expression.
+    pub struct Term {
+        /// The name.
+        pub name: String,
+        /// The expression, which names no other term.
+        pub value: String,
+    }
+
+    /// Where the memory of a local pointer argument goes.
+    #[derive(Debug, Clone)]
+    pub struct LocalPointers {
+        /// The kernel property with the bytes of LDS that come first.
+        pub fixed: String,
+        /// The input with the bytes that come next, which also counts the pointers' memory.
+        pub dynamic: String,
+        /// The constant with the alignment for a pointer whose metadata gives none.
+        pub default_alignment: String,
     }
 
     /// A number that expressions can name.
@@ -137,6 +172,7 @@ entries! {
         #[serde(default)]
         pub per_axis: bool,
         /// For a kernel property, the metadata key that gives it; by default a dot and its name.
+        /// With an empty list, it comes from the limits of a generation.
         pub key: Option<Keys>,
         /// Its least valid value.
         pub min: Option<u64>,
@@ -166,35 +202,106 @@ entries! {
         pub when: Option<String>,
         /// The condition.
         pub require: String,
+        /// Up to four names whose values the error carries.
+        #[serde(default)]
+        pub reports: Vec<String>,
         /// What the error says.
         pub message: String,
     }
 
-    /// The AQL kernel dispatch packet.
-    pub struct Packet {
+    /// A struct other than the block.
+    pub struct Record {
+        /// Its name in Rust and C, with an underscore.
+        #[serde(default)]
+        pub name: String,
         /// Its size in bytes.
         pub size: u32,
         /// Its alignment in bytes.
         pub align: u32,
+        /// For a packet, the kernel property that makes a launch take it.
+        pub when: Option<String>,
         /// What it is.
         pub doc: String,
         /// Its fields.
-        pub fields: Vec<PacketField>,
+        pub fields: Vec<RecordField>,
+        /// The SGPRs that its bit fields give a wavefront, in order.
+        #[serde(default)]
+        pub sgprs: Vec<Sgpr>,
     }
 
-    /// A field of the packet.
-    pub struct PacketField {
+    /// A field of a record.
+    pub struct RecordField {
         /// Its name in Rust and C.
         pub name: String,
-        /// Bytes from the start of the packet.
+        /// Bytes from the start of the record.
         pub offset: u32,
         /// Its type.
         #[serde(rename = "type")]
         pub ty: Type,
-        /// What it holds, over the inputs, the kernel's properties and `version`.
+        /// What it holds, over the inputs, the kernel's properties, the submission and `version`.
         pub value: Option<String>,
+        /// Whether the kernel property of its name must be at least as large.
+        #[serde(default)]
+        pub raises: bool,
         /// Its meaning.
         pub doc: String,
+        /// Its bit fields.
+        #[serde(default)]
+        pub bits: Vec<Bits>,
+    }
+
+    /// A bit field, or where it lies in some generations.
+    pub struct Bits {
+        /// Its name. Entries for different generations may share it.
+        pub name: String,
+        /// Its lowest bit in the field.
+        pub at: u32,
+        /// How many bits it has; by default 1.
+        pub width: Option<u32>,
+        /// The generations that have it, each as a name, as first..last or as first..
+        #[serde(rename = "in")]
+        pub generations: Option<Vec<String>>,
+        /// What one step of its bits is worth; by default 1.
+        pub unit: Option<u32>,
+        /// Whether its bits hold one step less than its value.
+        #[serde(default)]
+        pub plus_one: bool,
+        /// A bit field of one bit, which doubles the unit.
+        pub doubled_by: Option<String>,
+        /// In a packet, what it holds.
+        pub value: Option<String>,
+        /// Whether the kernel property of its name must be at least as large.
+        #[serde(default)]
+        pub raises: bool,
+        /// Whether an assembler directive has its name; by default true.
+        pub assembled: Option<bool>,
+        /// Its meaning, which the first entry of a name gives.
+        pub doc: Option<String>,
+    }
+
+    /// A run of SGPRs with which a wavefront starts.
+    pub struct Sgpr {
+        /// What the registers hold.
+        pub name: String,
+        /// The bit field that says how many times the wavefront gets it.
+        pub given_by: String,
+        /// How many registers it takes each time; by default 1.
+        pub count: Option<u8>,
+        /// The bit field with its first register, if that is not the next one.
+        pub starts_at: Option<String>,
+        /// The generations that pass it in SGPRs; by default all.
+        #[serde(rename = "in")]
+        pub generations: Option<Vec<String>>,
+    }
+
+    /// Processors that share bit fields and limits.
+    #[derive(Debug, Clone)]
+    pub struct Generation {
+        /// Its name.
+        pub name: String,
+        /// The values of kernel properties that have no key.
+        #[serde(default)]
+        pub limits: BTreeMap<String, u64>,
     }
 
     /// A function for device code.
@@ -254,6 +361,8 @@ entries! {
         pub name: String,
         /// The low byte of e_flags.
         pub elf: u8,
+        /// The name of its generation.
+        pub generation: Option<String>,
         /// The target features that a target id can turn on or off.
         #[serde(default)]
         pub features: Vec<Feature>,

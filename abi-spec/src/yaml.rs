@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use crate::error::{Checked, Fault, ensure};
-use crate::{FORMAT, MAX_SPEC_BYTES, raw};
+use crate::{DISPATCH_PACKET, FORMAT, MAX_SPEC_BYTES, raw};
 
 /// The scanner's time is the number of tokens times the depth of brackets, which this bounds.
 const MAX_BRACKETS: usize = 2048;
@@ -28,15 +28,22 @@ pub fn parse(text: &str) -> Checked<raw::Spec> {
 
     // Read alone and first, so that a later format is named as such and not by its new keys.
     #[derive(Deserialize)]
-    #[serde(expecting = "a spec, which starts with `format: 1`")]
+    #[serde(expecting = "a spec, which starts with `format`")]
     struct Header {
         format: u32,
     }
     let Header { format } = serde_yaml::from_str(text).map_err(|error| fault(text, "", &error))?;
-    ensure!(format == FORMAT, "format", "is {format}, but this release reads format {FORMAT}");
+    let known = (1..=FORMAT).contains(&format);
+    ensure!(known, "format", "is {format}, but this release reads formats 1 to {FORMAT}");
 
-    serde_yaml::from_str(text)
-        .map_err(|error| fault(text, &entry_of(text, &error.to_string()), &error))
+    let mut spec: raw::Spec = serde_yaml::from_str(text)
+        .map_err(|error| fault(text, &entry_of(text, &error.to_string()), &error))?;
+    // Format 1 had one record, under a key of its own.
+    if let Some(packet) = spec.packet.take() {
+        ensure!(format == 1, "packet", "is the `dispatch_packet` under `records` from format 2 on");
+        spec.records.insert(0, raw::Record { name: DISPATCH_PACKET.into(), ..packet });
+    }
+    Ok(spec)
 }
 
 fn fault(text: &str, entry: &str, error: &serde_yaml::Error) -> Fault {

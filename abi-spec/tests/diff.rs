@@ -35,7 +35,7 @@ fn compatible() {
     );
     check(
         &[("The kernel descriptor.", "The descriptor.")],
-        &["compatible: packet, field `kernel_object`: text reworded"],
+        &["compatible: dispatch_packet, field `kernel_object`: text reworded"],
     );
     check(
         &[("[tahiti]", "[tahiti, other]")],

@@ -1,6 +1,6 @@
 //! Each way to break a spec gets an error that names the file, the entry and the cause.
 
-use amdgpu_abi_spec::{MAX_SPEC_BYTES, Model, diff};
+use amdgpu_abi_spec::{BUILT_IN, MAX_SPEC_BYTES, Model, diff};
 
 const SPEC: &str = include_str!("format-1.yaml");
 
@@ -30,7 +30,11 @@ fn misplaced_fields() {
     check("size: 256", "size: 260", &["layout `v5`", "not a multiple"]);
     check("size: 256", "size: 1048576", &["layout `v5`", "4096"]);
     check("align: 8", "align: 12", &["layout `v5`", "power of two"]);
-    check("offset: 28", "offset: 24", &["packet, field `group_segment_size`", "overlaps"]);
+    check(
+        "offset: 28",
+        "offset: 24",
+        &["`dispatch_packet`, field `group_segment_size`", "overlaps"],
+    );
 }
 
 #[test]
@@ -67,7 +71,7 @@ fn unknown_things() {
         "when: grid",
         &["rule `too_many_groups`", "no kernel property"],
     );
-    check("format: 1", "format: 2\nnew_key: 1", &["format", "reads format 1"]);
+    check("format: 1", "format: 3\nnew_key: 1", &["format", "reads formats 1 to 2"]);
 }
 
 #[test]
@@ -96,7 +100,7 @@ fn bad_expressions() {
     let value =
         |new: &str, cause| check("grid_x / group_x", new, &["field `block_count_x`", cause]);
     value("grid_x / dynamic_lds", "divisor");
-    value("grid_x / (group_x + 1)", "divisor");
+    value("grid_x / (group_x - 1)", "divisor");
     value("grid_x / 0", "divisor");
     value("grid_x - 2", "64 unsigned bits");
     value("global_offset_x + 1", "64 unsigned bits");
@@ -108,9 +112,9 @@ fn bad_expressions() {
     value("grid_x && group_x", "comparison");
     value(&format!("{}1{}", "(".repeat(90), ")".repeat(90)), "limit");
     check(
-        "require: grid % group == 0",
+        "require: axis < dims || global_offset == 0",
         "require: grid == 0",
-        &["rule `ragged_grid`", "never hold"],
+        &["rule `offset_in_unused_dimension`", "never hold"],
     );
     check(
         "        value: dynamic_lds\n",
@@ -162,4 +166,26 @@ fn a_file_as_people_save_it_is_the_same_spec() {
     ] {
         assert_eq!(diff(&clean, &Model::parse("saved.yaml", &text).unwrap()), []);
     }
+}
+
+#[test]
+fn bad_records() {
+    let check = |old: &str, new: &str, expected: &str| {
+        assert!(BUILT_IN.contains(old), "the spec has no {old:?}");
+        refused(&BUILT_IN.replacen(old, new, 1), &[expected]);
+    };
+    check("name: tg_split, at: 16", "name: tg_split, at: 5", "`tg_split`: overlaps `accum_offset`");
+    check("name: tg_split, at: 16", "name: tg_split, at: 32", "ends past its field");
+    check("in: [gfx9..]", "in: [gfx5..]", "unknown generation `gfx5`");
+    check("doubled_by: wavefront_size32", "doubled_by: tg_split", "no single bit in all its");
+    check("value: barrier,", "value: acquire_scope,", "too large for its bits");
+    check("given_by: user_sgpr_queue_ptr", "given_by: lds_size", "no bit field without a unit");
+    check("{ lds_limit: 32768", "{ wavefront_size: 32768", "no kernel property without a key");
+    check("    when: cluster_dims\n    doc", "    doc", "only a packet has values");
+    check("value: group_x * group_y * group_z", "value: cluster_groups", "term `group_work_items`");
+    check(
+        "format: 2",
+        "format: 2\npacket: { size: 8, align: 8, doc: P., fields: [] }",
+        "under `records`",
+    );
 }

@@ -5,8 +5,9 @@ use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Axis, Expr, ExprError, Op, Owner, Var};
 use crate::keywords::{Listed, Type};
-use crate::model::{Abi, Accessor, Field, Read, Version};
+use crate::model::{Abi, Accessor, Read, Version};
 use crate::raw;
+use crate::record::Field;
 
 /// The accessors that the spec lists, then one for each service that is a pointer.
 pub fn accessors(raw: &[raw::Accessor], abi: &Abi) -> Checked<Vec<Accessor>> {
@@ -15,7 +16,11 @@ pub fn accessors(raw: &[raw::Accessor], abi: &Abi) -> Checked<Vec<Accessor>> {
     for raw in raw {
         let entry = &format!("accessor `{}`", raw.name);
         at_most(raw.reads.len(), 8, entry)?;
-        ensure!(!matches!(raw.ty, Type::Flag | Type::Address), entry, "must return an integer");
+        ensure!(
+            !matches!(raw.ty, Type::Flag | Type::Address | Type::I64),
+            entry,
+            "must return an integer"
+        );
         let doc = text::prose(entry, "doc", &raw.doc)?;
         for axis in Axis::each(raw.per_axis) {
             let cases = cases(abi, |version| first_read(entry, &raw.reads, axis, abi, version))?;
@@ -43,9 +48,8 @@ pub fn accessors(raw: &[raw::Accessor], abi: &Abi) -> Checked<Vec<Accessor>> {
         let (name, mut doc) = (kind.name.clone(), kind.doc.clone());
         if kind.listed != Listed::Always {
             let when = kind.listed.name().replace('_', " ");
-            doc += &format!(
-                " Asking for it does not make a kernel list it: it is valid only in code compiled {when}."
-            );
+            doc +=
+                &format!(" The loader refuses code that asks for it and is not compiled {when}.");
         }
         accessors.push(Accessor { name, ty: kind.ty, cases, doc });
     }
@@ -83,7 +87,7 @@ fn first_read(
     let resolve = |name: &str| {
         let in_block = abi.fields_in(version).find(|field| field.name == name);
         in_block.map(|field| block_field(abi, version, field)).or_else(|| {
-            let field = abi.packet.as_ref()?.record.fields.iter().find(|f| f.name == name)?;
+            let field = abi.packet()?.record.fields.iter().find(|f| f.name == name)?;
             Some(variable(Owner::Packet, field))
         })
     };

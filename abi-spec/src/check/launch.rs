@@ -1,53 +1,22 @@
-//! Inputs, rules and the packet: everything that holds an expression over a launch.
+//! A launch's inputs, its kernel's properties and its submission.
 
 use std::collections::HashSet;
 
+use super::at_most;
+use super::rules::{self, Scope, limit_rule};
 use super::text::{self, Names};
-use super::{at_most, record};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Axis, Expr, Op, Owner, Range, Var};
 use crate::keywords::Type;
-use crate::model::{Field, Formula, Input, Launch, Packet, Record, Rule};
+use crate::model::{Constant, Formula, Input, Launch};
 use crate::raw;
 
 /// The inputs that a dispatch's constructors take.
 const SIZES: [&str; 2] = ["grid", "group"];
 
-/// The names that an expression may use.
-#[derive(Clone, Copy, Default)]
-struct Scope<'a> {
-    inputs: &'a [Input],
-    properties: &'a [Input],
-    version: bool,
-}
-
-impl Scope<'_> {
-    fn resolve(self, name: &str) -> Option<Expr> {
-        let find = |list: &'_ [Input], owner: Owner| {
-            list.iter().find_map(|input| {
-                let mut axes = Axis::each(input.per_axis).into_iter();
-                let axis = axes.find(|&axis| Axis::suffixed(&input.name, axis) == name)?;
-                let var =
-                    Var { owner: owner.clone(), name: input.name.clone(), axis, ty: input.ty };
-                Some(Expr::Var(var, input.range))
-            })
-        };
-        if self.version && name == "version" {
-            let var =
-                Var { owner: Owner::CodeObject, name: name.into(), axis: None, ty: Type::U32 };
-            return Some(Expr::Var(var, Type::U8.range()));
-        }
-        find(self.inputs, Owner::Launch).or_else(|| find(self.properties, Owner::Kernel))
-    }
-
-    fn formula(self, entry: &str, text: &str, axis: Option<Axis>) -> Checked<Formula> {
-        let expr = Expr::parse(text, axis, &|name| self.resolve(name));
-        Ok(Formula { expr: expr.map_err(|e| Fault::new(entry, e))?, text: text::one_line(text) })
-    }
-}
-
 pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
     at_most(raw.inputs.len() + raw.kernel_properties.len(), 64, "launch inputs and properties")?;
+    at_most(raw.submission.len() + raw.terms.len(), 64, "launch submission and terms")?;
     at_most(raw.rules.len() + raw.kernel_rules.len(), 64, "launch rules")?;
     // The expression language's own names, and the members and methods of the public types.
     let mut names = Names::new(
@@ -68,7 +37,7 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
         } else {
             ensure!(raw.default.is_some(), entry, "needs a `default`");
         }
-        inputs.push(input(entry, raw, &mut names)?);
+        inputs.push(input(entry, raw, Owner::Launch, &mut names)?);
     }
     for name in SIZES {
         ensure!(inputs.iter().any(|i| i.name == name), "launch", "needs an input named `{name}`");
@@ -81,15 +50,52 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
             entry,
             "comes from a file, so it takes no `min`, `max` or `default`"
         );
-        let property = input(entry, raw, &mut names)?;
+        let property = input(entry, raw, Owner::Kernel, &mut names)?;
         properties.push(Input { keys: keys(entry, raw, &mut taken)?, ..property });
     }
-    let rules = |raw: &[raw::Rule], properties| -> Checked<Vec<Rule>> {
-        let scope = Scope { inputs: &inputs, properties, version: false };
-        raw.iter().map(|raw| rule(raw, scope)).collect()
+    let mut submission = Vec::new();
+    for raw in &raw.submission {
+        let entry = &format!("submission `{}`", raw.name);
+        let plain = raw.ty != Type::Flag && raw.key.is_none() && !raw.per_axis;
+        ensure!(plain, entry, "cannot be a `flag`, be `per_axis` or have a `key`");
+        submission.push(input(entry, raw, Owner::Submission, &mut names)?);
+    }
+    let term = |raw: &raw::Term| {
+        Ok((names.claim(&format!("term `{}`", raw.name), &raw.name)?, text::one_line(&raw.value)))
     };
-    let (rules, kernel_rules) = (rules(&raw.rules, &[])?, rules(&raw.kernel_rules, &properties)?);
-    Ok(Launch { inputs, rules, properties, kernel_rules })
+    let mut launch = Launch {
+        terms: raw.terms.iter().map(term).collect::<Checked<_>>()?,
+        local_pointers: raw.local_pointers.clone(),
+        rules: Vec::new(),
+        kernel_rules: Vec::new(),
+        inputs,
+        properties,
+        submission,
+    };
+    rules::terms(&launch)?;
+    let each = |raw: &[raw::Rule], scope| {
+        raw.iter().map(|raw| rules::rule(raw, scope)).collect::<Checked<_>>()
+    };
+    (launch.rules, launch.kernel_rules) = (
+        each(&raw.rules, Scope::inputs(&launch))?,
+        each(&raw.kernel_rules, Scope::whole(&launch))?,
+    );
+    Ok(launch)
+}
+
+/// Checks that `local_pointers` names what it says.
+pub fn local_pointers(launch: &Launch, constants: &[Constant]) -> Checked<()> {
+    let Some(names) = &launch.local_pointers else { return Ok(()) };
+    let has = |list: &[Input], name: &str| {
+        list.iter().any(|input| input.name == name && input.ty == Type::U32 && !input.per_axis)
+    };
+    let entry = "local_pointers";
+    ensure!(has(&launch.properties, &names.fixed), entry, "`fixed` must name a u32 property");
+    ensure!(has(&launch.inputs, &names.dynamic), entry, "`dynamic` must name a u32 input");
+    let aligns =
+        constants.iter().any(|c| c.name == names.default_alignment && c.value.is_power_of_two());
+    ensure!(aligns, entry, "`default_alignment` must name a constant that is a power of two");
+    Ok(())
 }
 
 /// A property's metadata keys. No two properties share one, since a reader stops at the first.
@@ -99,7 +105,7 @@ fn keys(entry: &str, raw: &raw::Input, taken: &mut HashSet<String>) -> Checked<V
         Some(raw::Keys::One(key)) => vec![key.clone()],
         Some(raw::Keys::Several(keys)) => keys.clone(),
     };
-    ensure!((1..=8).contains(&keys.len()), entry, "needs from 1 to 8 keys");
+    at_most(keys.len(), 8, entry)?;
     for key in &keys {
         text::word(entry, key.strip_prefix('.').unwrap_or(key), "_")?;
         let axes = Axis::ALL.into_iter().filter(|_| raw.per_axis).map(Some);
@@ -110,7 +116,8 @@ fn keys(entry: &str, raw: &raw::Input, taken: &mut HashSet<String>) -> Checked<V
     Ok(keys)
 }
 
-fn input(entry: &str, raw: &raw::Input, names: &mut Names) -> Checked<Input> {
+fn input(entry: &str, raw: &raw::Input, owner: Owner, names: &mut Names) -> Checked<Input> {
+    ensure!(raw.ty != Type::I64, entry, "cannot have a sign");
     let name = names.claim_each(entry, &raw.name, raw.per_axis)?;
     let limit = raw.ty.range().max;
     let range @ Range { min, max } =
@@ -124,109 +131,24 @@ fn input(entry: &str, raw: &raw::Input, names: &mut Names) -> Checked<Input> {
 
     // A size can arrive wider than it is stored, so its maximum is always checked.
     let is_size = SIZES.contains(&name.as_str());
-    let (owner, given) =
-        if is_size { (Owner::Constructor, Type::U64) } else { (Owner::Launch, raw.ty) };
+    let (owner, given) = if is_size { (Owner::Constructor, Type::U64) } else { (owner, raw.ty) };
     let mut bounds = Vec::new();
-    for (suffix, op, bound, word) in
-        [("small", Op::Ge, min, "least"), ("large", Op::Le, max, "most")]
-    {
+    for (op, bound) in [(Op::Ge, min), (Op::Le, max)] {
         let var = |axis| Var { owner: owner.clone(), name: name.clone(), axis, ty: given };
         let axes = Axis::each(raw.per_axis).into_iter();
         let values = axes.map(|axis| (axis, Expr::Var(var(axis), given.range())));
-        let message = format!("{name} must be at {word} {bound}");
-        bounds.extend(limit_rule(&name, suffix, values, op, bound, message));
+        bounds.extend(limit_rule(&name, values, op, bound, ""));
     }
     let doc = text::prose(entry, "doc", &raw.doc)?;
     let &raw::Input { ty, per_axis, default, .. } = raw;
     Ok(Input { name, ty, per_axis, keys: Vec::new(), range, bounds, default, doc })
 }
 
-/// The rule that each of `values` is within `bound`, unless they cannot be otherwise.
-fn limit_rule(
-    name: &str,
-    suffix: &str,
-    values: impl Iterator<Item = (Option<Axis>, Expr)>,
-    op: Op,
-    bound: u64,
-    message: String,
-) -> Option<Rule> {
-    let checks: Vec<_> = values
-        .filter_map(|(axis, value)| Some((axis, Expr::binary(op, value, Expr::Int(bound)).ok()?)))
-        .filter(|(_, check)| check.is_condition())
-        .collect();
-    Some(Rule {
-        name: format!("{name}_too_{suffix}"),
-        per_axis: checks.first()?.0.is_some(),
-        text: format!("{name} {} {bound}", op.symbol()),
-        checks,
-        message,
-    })
-}
-
-fn rule(raw: &raw::Rule, scope: Scope) -> Checked<Rule> {
-    let entry = &format!("rule `{}`", raw.name);
-    let when = raw.when.as_ref().map(|name| {
-        (scope.properties.iter().find(|property| property.name == *name))
-            .ok_or_else(|| Fault::new(entry, format_args!("`{name}` is no kernel property here")))
-    });
-    let when = when.transpose()?;
-    let mut checks = Vec::new();
-    for axis in Axis::each(raw.per_axis) {
-        let mut check = scope.formula(entry, &raw.require, axis)?.expr;
-        ensure!(check != Expr::Int(0), entry, "can never hold");
-        if check == Expr::Int(1) {
-            continue;
-        }
-        ensure!(check.is_condition(), entry, "`require` must be a comparison");
-        if let Some(property) = when {
-            // A rule for one axis hangs on that axis of the property, and any other on all of them.
-            let axes = if raw.per_axis { vec![None] } else { Axis::each(property.per_axis) };
-            let unset = axes.iter().map(|&axis| Axis::suffixed(&property.name, axis) + " == 0");
-            let mut parts = unset.map(|text| Ok(scope.formula(entry, &text, axis)?.expr));
-            let join = |op, a, b| Expr::binary(op, a, b).map_err(|cause| Fault::new(entry, cause));
-            let unset =
-                parts.try_fold(Expr::Int(1), |all, part: Checked<_>| join(Op::And, all, part?))?;
-            check = join(Op::Or, unset, check)?;
-        }
-        checks.push((axis, check));
-    }
-    let require = text::one_line(&raw.require);
-    let text = when.map_or(require.clone(), |when| format!("{} == 0 || ({require})", when.name));
-    let message = text::prose(entry, "message", &raw.message)?;
-    Ok(Rule { name: raw.name.clone(), per_axis: raw.per_axis, text, checks, message })
-}
-
 /// The `value` of a field in the block, which must fit it for every valid launch.
 pub fn field_value(entry: &str, text: &str, ty: Type, launch: Option<&Launch>) -> Checked<Formula> {
     let launch = launch.ok_or_else(|| Fault::new(entry, "a `value` needs a `launch` section"))?;
-    let value = Scope { inputs: &launch.inputs, ..Scope::default() }.formula(entry, text, None)?;
+    let value = Scope::inputs(launch).formula(entry, text, None)?;
     let max = value.expr.range().max;
     ensure!(max <= ty.range().max, entry, "its value can reach {max}, too large for {}", ty.name());
     Ok(value)
-}
-
-pub fn packet(raw: &raw::Packet, launch: Option<&Launch>) -> Checked<Packet> {
-    let launch = launch.ok_or_else(|| Fault::new("packet", "needs a `launch` section"))?;
-    at_most(raw.fields.len(), 64, "packet, fields")?;
-    let scope = Scope { inputs: &launch.inputs, properties: &launch.properties, version: true };
-    let mut names = Names::new("");
-    let (mut fields, mut rules) = (Vec::new(), Vec::new());
-    for &raw::PacketField { ref name, offset, ty, ref value, ref doc } in &raw.fields {
-        let entry = &format!("packet, field `{name}`");
-        let name = names.claim(entry, name)?;
-        let value = value.as_ref().map(|text| scope.formula(entry, text, None)).transpose()?;
-        if let Some(Formula { expr, .. }) = &value {
-            let max = ty.range().max;
-            ensure!(expr.range().min <= max, entry, "its value never fits {}", ty.name());
-            let message = format!("the packet's {name} must be at most {max}");
-            let values = [(None, expr.clone())].into_iter();
-            rules.extend(limit_rule(&name, "large", values, Op::Le, max, message));
-        }
-        let doc = text::prose(entry, "doc", doc)?;
-        let field = Field { name, offset, ty, since: 0, kinds: Vec::new(), value, doc };
-        record::alignment(entry, &field, false)?;
-        fields.push(field);
-    }
-    let draft = Record { size: raw.size, align: raw.align, doc: raw.doc.clone(), fields };
-    Ok(Packet { record: record::record("packet", draft)?, rules })
 }

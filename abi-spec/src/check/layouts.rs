@@ -4,8 +4,9 @@ use super::text::{self, Names};
 use super::{at_most, launch, numbers, record};
 use crate::error::{Checked, Fault, ensure};
 use crate::keywords::{Listed, Type};
-use crate::model::{Field, Kind, Launch, Layout, Record, Version};
+use crate::model::{Kind, Launch, Layout, Version};
 use crate::raw;
+use crate::record::{Field, Record};
 
 /// A set of kinds is one 64-bit word, in Rust and in C.
 const MAX_KINDS: usize = 64;
@@ -191,6 +192,7 @@ impl<'a> Builder<'a> {
     fn describe(&self, entry: &str, raw: &raw::Field) -> Checked<Kind> {
         let name = Names::new("").claim(entry, &raw.name)?;
         let ty = raw.ty.ok_or_else(|| Fault::new(entry, "needs a `type`"))?;
+        ensure!(ty != Type::I64, entry, "a hidden argument cannot have a sign");
         let metadata_name = raw.kind.clone().unwrap_or_else(|| format!("hidden_{name}"));
         ensure!(
             metadata_name.strip_prefix("hidden_").is_some_and(|rest| !["", "none"].contains(&rest)),

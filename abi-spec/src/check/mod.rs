@@ -1,10 +1,13 @@
 //! What makes a spec legal: the raw entries to the model.
 
 mod accessors;
+mod bits;
 mod launch;
 mod layouts;
 mod numbers;
 mod record;
+mod records;
+mod rules;
 mod tables;
 mod text;
 
@@ -15,19 +18,21 @@ pub fn spec(spec: &raw::Spec) -> Checked<Abi> {
     at_most(spec.versions.len(), 64, "versions")?;
     let launch = spec.launch.as_ref().map(launch::launch).transpose()?;
     let (versions, layouts, kinds) = layouts::layouts(spec, launch.as_ref())?;
-    let packet = spec.packet.as_ref().map(|p| launch::packet(p, launch.as_ref())).transpose()?;
+    let generations = tables::generations(&spec.generations, launch.as_ref())?;
     let mut abi = Abi {
         compiler: spec.compiler.as_ref().map(|c| tables::compiler(c, &kinds)).transpose()?,
         constants: tables::constants(&spec.constants)?,
-        processors: tables::processors(&spec.processors)?,
+        processors: tables::processors(&spec.processors, &generations)?,
+        records: records::records(&spec.records, launch.as_ref(), &generations)?,
         statuses: Vec::new(),
         accessors: Vec::new(),
         versions,
         layouts,
         kinds,
         launch,
-        packet,
+        generations,
     };
+    abi.launch.iter().try_for_each(|launch| launch::local_pointers(launch, &abi.constants))?;
     abi.statuses = numbers::statuses(&spec.numbers.statuses, &abi)?;
     abi.accessors = accessors::accessors(&spec.accessors, &abi)?;
     Ok(abi)

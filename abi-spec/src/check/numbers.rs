@@ -10,6 +10,14 @@ use crate::model::{Abi, Kind, Layout, Status};
 /// The statuses of every spec. No call returns the last, whose number stays unused.
 const FIRST_STATUSES: [&str; 4] = ["ok", "unknown_version", "block_too_short", "stale_dispatch"];
 
+/// The other statuses of every spec.
+const LAST_STATUSES: [(&str, &str); 4] = [
+    ("bit_field_absent", "the processor does not have this bit field"),
+    ("bit_field_overflow", "the value is too large for its bit field"),
+    ("arguments_mismatch", "the arguments differ from the kernel's in number or size"),
+    ("null_or_unknown_parameter", "a pointer is null, or a name is not known"),
+];
+
 /// Puts the kinds that are `pinned` first, in that order.
 pub fn order_kinds(pinned: &[String], kinds: &mut [Kind], layouts: &mut [Layout]) -> Checked<()> {
     distinct("numbers, kinds", pinned)?;
@@ -59,7 +67,8 @@ fn texts(abi: &Abi) -> Checked<Vec<(String, String)>> {
     let first = ["success".into(), unknown, "the buffer is too short for the block".into()];
     let mut all: Vec<_> = FIRST_STATUSES.map(String::from).into_iter().zip(first).collect();
 
-    let mut names = Names::new("unknown_version block_too_short stale_dispatch");
+    let fixed = FIRST_STATUSES[1..].iter().copied().chain(LAST_STATUSES.map(|status| status.0));
+    let mut names = Names::new(&fixed.collect::<Vec<_>>().join(" "));
     for rule in abi.rules() {
         let entry = &format!("rule `{}`", rule.name);
         ensure!(
@@ -81,5 +90,6 @@ fn texts(abi: &Abi) -> Checked<Vec<(String, String)>> {
         let text = format!("{} holds one service, but more were given", field.name);
         (format!("shared_{}_{}", layout.name, field.name), text)
     }));
+    all.extend(LAST_STATUSES.map(|(name, text)| (name.into(), text.into())));
     Ok(all)
 }

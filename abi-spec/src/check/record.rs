@@ -1,9 +1,9 @@
-//! Alignment, overlap and size: the checks that a layout and the packet share.
+//! Alignment, overlap and size: the checks that a layout and any other record share.
 
 use super::text;
 use crate::error::{Checked, ensure};
 use crate::keywords::Type;
-use crate::model::{Field, Record};
+use crate::record::{Field, Record};
 
 const MAX_SIZE: u32 = 4096;
 

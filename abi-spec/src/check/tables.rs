@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::at_most;
 use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
-use crate::model::{Compiler, Constant, Kind, Processor};
+use crate::model::{Compiler, Constant, Generation, Kind, Launch, Processor};
 use crate::raw;
 
 pub fn constants(raw: &[raw::Constant]) -> Checked<Vec<Constant>> {
@@ -34,7 +34,28 @@ pub fn compiler(raw: &raw::Compiler, kinds: &[Kind]) -> Checked<Compiler> {
     })
 }
 
-pub fn processors(all: &[raw::Processor]) -> Checked<Vec<Processor>> {
+pub fn generations(all: &[Generation], launch: Option<&Launch>) -> Checked<Vec<Generation>> {
+    at_most(all.len(), 31, "generations")?;
+    let mut names = Names::new("");
+    for Generation { name, limits } in all {
+        let entry = &format!("generation `{name}`");
+        names.claim(entry, name)?;
+        for (name, &value) in limits {
+            let mut properties = launch.iter().flat_map(|launch| &launch.properties);
+            let known = properties.any(|p| {
+                p.name == *name && p.keys.is_empty() && !p.per_axis && value <= p.range.max
+            });
+            ensure!(
+                known,
+                entry,
+                "`{name}` is no kernel property without a key that can hold {value}"
+            );
+        }
+    }
+    Ok(all.to_vec())
+}
+
+pub fn processors(all: &[raw::Processor], generations: &[Generation]) -> Checked<Vec<Processor>> {
     at_most(all.len(), 256, "processors")?;
     let (mut names, mut numbers) = (HashSet::new(), HashSet::new());
     let mut processors = Vec::new();
@@ -55,7 +76,10 @@ pub fn processors(all: &[raw::Processor]) -> Checked<Vec<Processor>> {
         }
         let both = raw.always_on.iter().any(|feature| raw.features.contains(feature));
         ensure!(!both, entry, "a feature cannot be both under `features` and `always_on`");
+        let generation = generations.iter().position(|g| Some(&g.name) == raw.generation.as_ref());
+        ensure!(generation.is_some() == raw.generation.is_some(), entry, "unknown generation");
         processors.push(Processor {
+            generation,
             name: raw.name.clone(),
             elf: raw.elf,
             features: raw.features.clone(),
