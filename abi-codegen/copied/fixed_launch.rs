@@ -111,7 +111,8 @@ impl From<Dispatch> for Inputs {
 }
 
 impl KernelProperties {
-    /// Checks that the kernel can be launched this way.
+    /// Checks the rules for launching the kernel that do not depend on its code object version. A
+    /// packet and a plan check the others too.
     ///
     /// # Errors
     ///
@@ -171,6 +172,7 @@ use super::{Inputs, LaunchError, Quantity, spec_launch};
 
 /// A dimension of a launch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(u64)]
 pub enum Axis {
     /// The first.
     X,
@@ -189,7 +191,9 @@ impl fmt::Display for Axis {
 /// What the spec says of the rule that a launch broke.
 pub(crate) struct Broken {
     pub axis: Option<Axis>,
+    pub status: u32,
     pub message: &'static str,
+    pub figures: [Option<(&'static str, u64)>; 4],
     pub inputs: &'static [&'static str],
 }
 
@@ -197,6 +201,16 @@ impl LaunchError {
     /// The dimension at fault, if it is one dimension.
     pub const fn axis(self) -> Option<Axis> {
         spec_launch::broken(self).axis
+    }
+
+    /// The numbers that it carries, each with its name in the spec.
+    pub fn figures(self) -> impl Iterator<Item = (&'static str, u64)> {
+        spec_launch::broken(self).figures.into_iter().flatten()
+    }
+
+    /// The value of the `amdgpu_status` that stands for it in C.
+    pub const fn status(self) -> u32 {
+        spec_launch::broken(self).status
     }
 
     /// Whether the rule that was broken looks at `input`.
@@ -211,7 +225,12 @@ impl fmt::Display for LaunchError {
         if let Some(axis) = axis {
             write!(f, "dimension {axis}: ")?;
         }
-        f.write_str(message)
+        f.write_str(message)?;
+        let mut figures = self.figures();
+        let Some((name, value)) = figures.next() else { return Ok(()) };
+        write!(f, " ({name} {value}")?;
+        figures.try_for_each(|(name, value)| write!(f, ", {name} {value}"))?;
+        f.write_str(")")
     }
 }
 
@@ -223,7 +242,7 @@ use core::fmt;
 
 use super::{Axis, HiddenKind, Inputs, KernelProperties, KindSet, spec_launch};
 
-/// One field of [`Inputs`] or of [`KernelProperties`].
+/// One field of [`Inputs`], of [`KernelProperties`] or of a submission.
 #[non_exhaustive]
 pub struct Quantity<T> {
     /// Its name in the spec, in Rust and in C.
@@ -234,7 +253,7 @@ pub struct Quantity<T> {
     pub per_axis: bool,
     /// The most that its type holds, which is 1 for a flag.
     pub max: u64,
-    /// Its value unless it is set. A launch's grid and group have none.
+    /// Its value unless it is set, if it need not be.
     pub default: Option<u64>,
     pub(crate) get: fn(&T, usize) -> u64,
     pub(crate) set: fn(&mut T, usize, u64),
@@ -336,14 +355,16 @@ mod services {
 use core::fmt;
 
 use super::{CServices, HiddenKind, KindSet, spec_launch};
+use spec_launch::SERVICE_KINDS;
 
 /// What the runtime has to offer kernels. Each service is missing until it is set.
 ///
 /// Setting one to 0 is an explicit null, which satisfies a kernel that lists it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Services {
-    values: [u64; KindSet::SERVICES.bits().count_ones() as usize],
+    values: [u64; SERVICE_KINDS.len()],
     supplied: KindSet,
+    deferred: KindSet,
 }
 
 impl Services {
@@ -351,9 +372,24 @@ impl Services {
     #[inline]
     pub const fn new() -> Self {
         Self {
-            values: [0; KindSet::SERVICES.bits().count_ones() as usize],
+            values: [0; SERVICE_KINDS.len()],
             supplied: KindSet::EMPTY,
+            deferred: KindSet::EMPTY,
         }
+    }
+
+    /// Promises a plan that each launch will bring this service, as a runtime does whose queues each
+    /// have their own. The plan then refuses a launch without it, and not the kernel.
+    #[must_use]
+    pub const fn deferring(mut self, kind: HiddenKind) -> Self {
+        self.deferred = self.deferred.with(kind);
+        self
+    }
+
+    /// The services that are promised for each launch.
+    #[inline]
+    pub const fn deferred(&self) -> KindSet {
+        self.deferred
     }
 
     /// Sets a service that is chosen at run time.
@@ -393,6 +429,18 @@ impl Services {
         }
     }
 
+    /// These values, with one launch's `own` in the place of those that are `listed`.
+    #[inline(always)]
+    pub(crate) fn with_own(mut self, own: &Self, listed: KindSet) -> Self {
+        let replaced = own.supplied & listed;
+        for (index, kind) in SERVICE_KINDS.into_iter().enumerate() {
+            if replaced.contains(kind) {
+                self.values[index] = own.values[index];
+            }
+        }
+        self
+    }
+
     #[inline]
     pub(crate) const fn store(&mut self, kind: HiddenKind, value: u64) {
         if let Some(index) = kind.row().service {
@@ -410,7 +458,11 @@ impl Default for Services {
 
 impl fmt::Debug for Services {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_map().entries(self.supplied.iter().map(|kind| (kind, self.value(kind)))).finish()
+        let supplied = self.supplied.iter().map(|kind| (kind, self.value(kind)));
+        f.debug_map()
+            .entries(supplied)
+            .entries(self.deferred.iter().map(|k| (k, "deferred")))
+            .finish()
     }
 }
 
@@ -418,7 +470,7 @@ impl From<&CServices> for Services {
     #[inline]
     fn from(given: &CServices) -> Self {
         let mut services = Self::new();
-        for (kind, value) in spec_launch::c_services(given) {
+        for (kind, value) in SERVICE_KINDS.into_iter().zip(spec_launch::c_services(given)) {
             if value != 0 || KindSet::from_bits(given.explicit_nulls).contains(kind) {
                 services.store(kind, value);
             }

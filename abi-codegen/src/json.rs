@@ -1,6 +1,9 @@
 //! The model as JSON, for other languages.
 
-use amdgpu_abi_spec::{Accessor, Field, Input, Kind, Launch, Model, Read, Record, Rule, Type};
+use amdgpu_abi_spec::{
+    Accessor, EVERY_GENERATION, Field, Input, Kind, Launch, Model, NamedRecord, Read, Record, Rule,
+    Type,
+};
 use serde_json::{Value, json};
 
 use crate::text::{LICENCE, NOTICE};
@@ -23,10 +26,17 @@ pub fn json(model: &Model) -> String {
             entry
         }),
         "kinds": each(&model.kinds, kind),
-        "packet": model.packet.as_ref().map(|packet| record(model, "packet", &packet.record)),
+        "packet": model.packet().map(|packet| record(model, "packet", &packet.record)),
+        "records": each(&model.records, |found| named(model, found)),
+        "generations": each(&model.generations, |g| json!({"name": g.name, "limits": g.limits})),
         "launch": model.launch.as_ref().map(|launch| json!({
             "inputs": each(&launch.inputs, input),
             "kernel_properties": each(&launch.properties, input),
+            "submission": each(&launch.submission, input),
+            "terms": each(&launch.terms, |(name, value)| json!({"name": name, "value": value})),
+            "local_pointers": launch.local_pointers.as_ref().map(|names| json!({
+                "fixed": names.fixed, "dynamic": names.dynamic, "default_alignment": names.default_alignment,
+            })),
             "rules": each(model.rules(), rule),
         })),
         "statuses": each(model.statuses.iter().enumerate().filter(|(_, s)| s.text.is_some()), |(n, s)| {
@@ -50,6 +60,7 @@ pub fn json(model: &Model) -> String {
         "processors": each(&model.processors, |processor| json!({
             "name": processor.name,
             "elf": processor.elf,
+            "generation": processor.generation.map(|index| &model.generations[index].name),
             "features": each(&processor.features, |feature| feature.name().into()),
             "always_on": each(&processor.always_on, |feature| feature.name().into()),
             "family": processor.family.as_ref().map(|(name, _)| name),
@@ -75,6 +86,31 @@ fn record(model: &Model, name: &str, record: &Record) -> Value {
         "fields": each(&record.fields, |f| field(model, f)),
         "reserved": each(reserved, |gap| json!({"offset": gap.offset, "size": gap.size})),
     })
+}
+
+fn named(model: &Model, named: &NamedRecord) -> Value {
+    let generations =
+        |set| (set != EVERY_GENERATION).then(|| each(model.generations_in(set), Value::from));
+    let mut entry = record(model, &named.name, &named.record);
+    entry["when"] = named.when.as_ref().map(ToString::to_string).into();
+    entry["raises"] = named.raises.clone().into();
+    entry["bits"] = each(&named.bits, |bits| {
+        let places = each(&bits.places, |place| {
+            json!({
+                "generations": generations(place.generations), "bit": place.bit, "width": place.width,
+                "unit": place.unit, "plus_one": place.plus_one, "doubled_by": place.doubled_by,
+            })
+        });
+        json!({"name": bits.name, "assembled": bits.assembled, "places": places, "doc": bits.doc})
+    });
+    entry["sgprs"] = each(&named.sgprs, |sgpr| {
+        json!({
+            "name": sgpr.name, "given_by": named.bits[sgpr.given_by].name, "count": sgpr.count,
+            "starts_at": sgpr.starts_at.map(|at| &named.bits[at].name),
+            "generations": generations(sgpr.generations),
+        })
+    });
+    entry
 }
 
 fn field(model: &Model, field: &Field) -> Value {
@@ -132,6 +168,7 @@ fn c_structs(model: &Model, launch: &Launch) -> Value {
     let info = [("version", Type::U32, 1), ("block_size", Type::U32, 1), ("listed", Type::U64, 1)];
     json!({
         "amdgpu_dispatch": layout(&mut launch.inputs.iter().map(member)),
+        "amdgpu_submission": (!launch.submission.is_empty()).then(|| layout(&mut launch.submission.iter().map(member))),
         "amdgpu_services": layout(&mut services.chain([("explicit_nulls", Type::U64, 1)])),
         "amdgpu_kernel_info": layout(&mut info.into_iter().chain(launch.properties.iter().map(member))),
     })
@@ -153,5 +190,6 @@ fn input(input: &Input) -> Value {
 fn rule(rule: &Rule) -> Value {
     json!({
         "name": rule.name, "per_axis": rule.per_axis, "require": rule.text, "message": rule.message,
+        "reports": rule.reports,
     })
 }

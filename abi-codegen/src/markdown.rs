@@ -1,6 +1,6 @@
 //! The layout reference.
 
-use amdgpu_abi_spec::{Member, Model, Record};
+use amdgpu_abi_spec::{Member, Model, NamedRecord, Record};
 
 use crate::text::{self, NOTICE, markdown as prose};
 
@@ -32,24 +32,90 @@ pub fn markdown(model: &Model, svg_path: &str) -> String {
         format!("{} | {listed}", code(&kind.metadata_name))
     });
     out += &section("When a compiler lists each kind", "Metadata kind | Listed", kinds);
-    if let Some(packet) = &model.packet {
-        out += &record(model, "Dispatch packet", &packet.record, 0);
+    for named in &model.records {
+        out += &(record(model, &text::title(&named.name), &named.record, 0)
+            + &bit_fields(model, named));
     }
     if let Some(launch) = &model.launch {
-        let inputs = launch.inputs.iter().chain(&launch.properties).map(|input| {
-            let ty = format!("{}{}", input.ty.name(), if input.per_axis { " x 3" } else { "" });
-            let default = input.default.map_or(String::new(), |value| value.to_string());
-            format!("{} | {ty} | {default} | {}", code(&input.name), prose(&input.doc))
-        });
+        let inputs =
+            launch.inputs.iter().chain(&launch.properties).chain(&launch.submission).map(|input| {
+                let ty = format!("{}{}", input.ty.name(), if input.per_axis { " x 3" } else { "" });
+                let default = input.default.map_or(String::new(), |value| value.to_string());
+                format!("{} | {ty} | {default} | {}", code(&input.name), prose(&input.doc))
+            });
         let heads = "Name | Type | Default | Meaning";
-        out += &section("Launch inputs and kernel properties", heads, inputs);
+        out += &section("Launch inputs, kernel properties and the submission", heads, inputs);
+        let terms =
+            launch.terms.iter().map(|(name, text)| format!("{} | {}", code(name), code(text)));
+        out += &section("Terms", "Name | Stands for", terms);
         let rules =
             model.rules().map(|rule| format!("{} | {}", code(&rule.name), code(&rule.text)));
         out += &section("What makes a launch valid", "Error | Unless", rules);
     }
+    let generations = model.generations.iter().enumerate().map(|(index, generation)| {
+        let members = model.processors.iter().filter(|p| p.generation == Some(index));
+        let limits =
+            generation.limits.iter().map(|(name, value)| format!("{} {value}", code(name)));
+        format!(
+            "{} | {} | {}",
+            generation.name,
+            text::list(members.map(|p| &p.name)),
+            text::list(limits)
+        )
+    });
+    out += &section("Generations", "Generation | Processors | Limits", generations);
     let constants = (model.constants.iter())
         .map(|c| format!("{} | {} | {}", code(&c.name), c.value, prose(&c.doc)));
     out + &section("Constants", "Name | Value | Meaning", constants)
+}
+
+fn bit_fields(model: &Model, named: &NamedRecord) -> String {
+    let rows = named.bits.iter().flat_map(|bits| {
+        bits.places.iter().filter_map(|place| {
+            let word = named.record.fields.iter().rfind(|field| 8 * field.offset <= place.bit)?;
+            let low = place.bit - 8 * word.offset;
+            let at = if place.width > 1 {
+                format!("{}:{low}", low + place.width - 1)
+            } else {
+                low.to_string()
+            };
+            let doubled = named.bits.iter().find(|b| Some(b.places[0].bit) == place.doubled_by);
+            let value = match (place.plus_one, place.unit) {
+                (false, 1) => "bits".into(),
+                (false, unit) => format!("bits x {unit}"),
+                (true, unit) => format!("(bits + 1) x {unit}"),
+            } + &doubled
+                .map_or(String::new(), |flag| format!(", doubled by {}", code(&flag.name)));
+            let generations = text::generations(model, place.generations);
+            Some(format!(
+                "{} | {at} | {} | {generations} | {value} | {}",
+                code(&word.name),
+                code(&bits.name),
+                prose(&bits.doc)
+            ))
+        })
+    });
+    let sgprs = named.sgprs.iter().map(|sgpr| {
+        let name = |at: usize| code(&named.bits[at].name);
+        let start = sgpr.starts_at.map_or("the next".into(), name);
+        let generations = text::generations(model, sgpr.generations);
+        format!(
+            "{} | {start} | {} x {} | {generations}",
+            code(&sgpr.name),
+            sgpr.count,
+            name(sgpr.given_by)
+        )
+    });
+    let title = text::title(&named.name);
+    section(
+        &format!("{title}: bit fields"),
+        "In | Bits | Field | Generations | Value | Meaning",
+        rows,
+    ) + &section(
+        &format!("{title}: initial SGPRs"),
+        "Holds | First register | Registers | Generations",
+        sgprs,
+    )
 }
 
 fn code(text: &str) -> String {

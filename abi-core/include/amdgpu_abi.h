@@ -10,14 +10,14 @@
  */
 
 /* Offsets and sizes are in bytes, reserved bytes are zero, and the device is little-endian. */
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x831967ebu
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x5ba832aau
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 #ifndef AMDGPU_ABI_LAYOUTS_H
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the code of the full header does. */
-#define AMDGPU_SPEC_FINGERPRINT 0x831967ebu
+#define AMDGPU_SPEC_FINGERPRINT 0x5ba832aau
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -26,11 +26,13 @@ typedef unsigned char amdgpu_u8;
 typedef unsigned short amdgpu_u16;
 typedef unsigned int amdgpu_u32;
 typedef unsigned long amdgpu_u64;
+typedef long amdgpu_i64;
 #elif defined(__AMDGCN__)
 typedef __UINT8_TYPE__ amdgpu_u8;
 typedef __UINT16_TYPE__ amdgpu_u16;
 typedef __UINT32_TYPE__ amdgpu_u32;
 typedef __UINT64_TYPE__ amdgpu_u64;
+typedef __INT64_TYPE__ amdgpu_i64;
 typedef __SIZE_TYPE__ amdgpu_size;
 #else
 #include <stddef.h>
@@ -39,6 +41,7 @@ typedef uint8_t amdgpu_u8;
 typedef uint16_t amdgpu_u16;
 typedef uint32_t amdgpu_u32;
 typedef uint64_t amdgpu_u64;
+typedef int64_t amdgpu_i64;
 typedef size_t amdgpu_size;
 #endif
 
@@ -53,15 +56,11 @@ typedef size_t amdgpu_size;
 #define AMDGPU_ABI_ASSERT_SIZE(type, size) \
   typedef char amdgpu_abi_size_of_##type[sizeof(type) == (size) ? 1 : -1]
 
-/* ---- Layout v4: code object version 3 and 4 -------------------------------------------------- */
-
 /* The implicit arguments of code object versions 3 and 4. */
 typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_implicit_args_v4 {
-  /* The global id in x of the first work-item. */
+  /* The global id in each dimension of the first work-item. */
   amdgpu_u64 global_offset_x;
-  /* The global id in y of the first work-item. */
   amdgpu_u64 global_offset_y;
-  /* The global id in z of the first work-item. */
   amdgpu_u64 global_offset_z;
   /* The printf buffer or the hostcall buffer, whichever the kernel lists. It cannot have both. */
   amdgpu_u64 printf_or_hostcall_buffer;
@@ -74,7 +73,6 @@ typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_implicit_args_v4 {
   amdgpu_u64 multigrid_sync_arg;
 } amdgpu_implicit_args_v4;
 AMDGPU_ABI_ASSERT_SIZE(amdgpu_implicit_args_v4, 56);
-
 #define AMDGPU_IMPLICIT_ARGS_V4_SIZE 56
 #define AMDGPU_IMPLICIT_ARGS_V4_ALIGN 8
 #define AMDGPU_IMPLICIT_ARGS_V4_GLOBAL_OFFSET_X_OFFSET 0
@@ -87,35 +85,25 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_implicit_args_v4, 56);
 #define AMDGPU_IMPLICIT_ARGS_V4_COMPLETION_ACTION_OFFSET 40
 #define AMDGPU_IMPLICIT_ARGS_V4_MULTIGRID_SYNC_ARG_OFFSET 48
 
-/* ---- Layout v5: code object version 5 and 6 -------------------------------------------------- */
-
 /* The implicit arguments from code object version 5 on. Bytes 24 to 31 are set aside for a tool
  * correlation id. */
 typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_implicit_args_v5 {
-  /* Full work-groups in x. A partial last group is not counted. */
+  /* Full work-groups in each dimension. A partial last group is not counted. */
   amdgpu_u32 block_count_x;
-  /* Full work-groups in y. A partial last group is not counted. */
   amdgpu_u32 block_count_y;
-  /* Full work-groups in z. A partial last group is not counted. */
   amdgpu_u32 block_count_z;
-  /* Work-items in x of a full work-group. */
+  /* Work-items in each dimension of a full work-group. */
   amdgpu_u16 group_size_x;
-  /* Work-items in y of a full work-group. */
   amdgpu_u16 group_size_y;
-  /* Work-items in z of a full work-group. */
   amdgpu_u16 group_size_z;
-  /* Work-items in x of the partial last work-group, or 0 if there is none. */
+  /* Work-items in each dimension of the partial last work-group, or 0 if there is none. */
   amdgpu_u16 remainder_x;
-  /* Work-items in y of the partial last work-group, or 0 if there is none. */
   amdgpu_u16 remainder_y;
-  /* Work-items in z of the partial last work-group, or 0 if there is none. */
   amdgpu_u16 remainder_z;
   amdgpu_u8 reserved_24[16];
-  /* The global id in x of the first work-item. */
+  /* The global id in each dimension of the first work-item. */
   amdgpu_u64 global_offset_x;
-  /* The global id in y of the first work-item. */
   amdgpu_u64 global_offset_y;
-  /* The global id in z of the first work-item. */
   amdgpu_u64 global_offset_z;
   /* The launch's own number of dimensions, 1 to 3. The sizes do not imply it. */
   amdgpu_u16 grid_dims;
@@ -148,7 +136,6 @@ typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_implicit_args_v5 {
   amdgpu_u8 reserved_208[48];
 } amdgpu_implicit_args_v5;
 AMDGPU_ABI_ASSERT_SIZE(amdgpu_implicit_args_v5, 256);
-
 #define AMDGPU_IMPLICIT_ARGS_V5_SIZE 256
 #define AMDGPU_IMPLICIT_ARGS_V5_ALIGN 8
 #define AMDGPU_IMPLICIT_ARGS_V5_BLOCK_COUNT_X_OFFSET 0
@@ -175,26 +162,20 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_implicit_args_v5, 256);
 #define AMDGPU_IMPLICIT_ARGS_V5_SHARED_BASE_OFFSET 196
 #define AMDGPU_IMPLICIT_ARGS_V5_QUEUE_PTR_OFFSET 200
 
-/* ---- Dispatch packet ------------------------------------------------------------------------- */
-
 /* The AQL kernel dispatch packet, laid out as HSA's `hsa_kernel_dispatch_packet_t`. */
 typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_dispatch_packet {
   /* The packet's type, barrier bit and fence scopes. Store it last, atomically. */
   amdgpu_u16 header;
   /* The number of dimensions, in the low two bits. */
   amdgpu_u16 setup;
-  /* Work-items in x of a full work-group. */
+  /* Work-items in each dimension of a full work-group. */
   amdgpu_u16 workgroup_size_x;
-  /* Work-items in y of a full work-group. */
   amdgpu_u16 workgroup_size_y;
-  /* Work-items in z of a full work-group. */
   amdgpu_u16 workgroup_size_z;
   amdgpu_u8 reserved_10[2];
-  /* Work-items in x of the whole launch. */
+  /* Work-items in each dimension of the whole launch. */
   amdgpu_u32 grid_size_x;
-  /* Work-items in y of the whole launch. */
   amdgpu_u32 grid_size_y;
-  /* Work-items in z of the whole launch. */
   amdgpu_u32 grid_size_z;
   /* Bytes of private memory per work-item, the stack included. */
   amdgpu_u32 private_segment_size;
@@ -209,7 +190,6 @@ typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_dispatch_packet {
   amdgpu_u64 completion_signal;
 } amdgpu_dispatch_packet;
 AMDGPU_ABI_ASSERT_SIZE(amdgpu_dispatch_packet, 64);
-
 #define AMDGPU_DISPATCH_PACKET_SIZE 64
 #define AMDGPU_DISPATCH_PACKET_ALIGN 8
 #define AMDGPU_DISPATCH_PACKET_HEADER_OFFSET 0
@@ -226,6 +206,102 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_dispatch_packet, 64);
 #define AMDGPU_DISPATCH_PACKET_KERNARG_ADDRESS_OFFSET 40
 #define AMDGPU_DISPATCH_PACKET_COMPLETION_SIGNAL_OFFSET 56
 
+/* The packet for a kernel with clusters, as AMD's `hsa_amd_ext_kernel_dispatch_packet_t`. */
+typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_cluster_packet {
+  /* The packet's type, barrier bit and fence scopes. Store it last, atomically. */
+  amdgpu_u16 header;
+  /* 3, which marks AMD's extended kernel dispatch. */
+  amdgpu_u8 amd_format;
+  /* The number of dimensions. */
+  amdgpu_u8 setup;
+  /* Work-items in each dimension of a full work-group. */
+  amdgpu_u16 workgroup_size_x;
+  amdgpu_u16 workgroup_size_y;
+  amdgpu_u16 workgroup_size_z;
+  amdgpu_u8 reserved_10[2];
+  /* Clusters in each dimension of the whole launch. */
+  amdgpu_u32 cluster_count_x;
+  amdgpu_u16 cluster_count_y;
+  amdgpu_u16 cluster_count_z;
+  /* Work-groups in each dimension of a cluster. */
+  amdgpu_u8 cluster_size_x;
+  amdgpu_u8 cluster_size_y;
+  amdgpu_u8 cluster_size_z;
+  /* A hint to the scheduler, or 0. */
+  amdgpu_u8 perf_hint;
+  /* Bytes of private memory per work-item, the stack included. */
+  amdgpu_u32 private_segment_size;
+  /* Bytes of LDS per work-group, fixed and dynamic together. */
+  amdgpu_u32 group_segment_size;
+  /* The kernel descriptor. */
+  amdgpu_u64 kernel_object;
+  /* The kernarg segment. */
+  amdgpu_u64 kernarg_address;
+  /* The handle of a signal to wait for first, or 0. */
+  amdgpu_u64 dep_signal;
+  /* The handle of the signal to decrement when the kernel ends, or 0. */
+  amdgpu_u64 completion_signal;
+} amdgpu_cluster_packet;
+AMDGPU_ABI_ASSERT_SIZE(amdgpu_cluster_packet, 64);
+#define AMDGPU_CLUSTER_PACKET_SIZE 64
+#define AMDGPU_CLUSTER_PACKET_ALIGN 8
+#define AMDGPU_CLUSTER_PACKET_HEADER_OFFSET 0
+#define AMDGPU_CLUSTER_PACKET_AMD_FORMAT_OFFSET 2
+#define AMDGPU_CLUSTER_PACKET_SETUP_OFFSET 3
+#define AMDGPU_CLUSTER_PACKET_WORKGROUP_SIZE_X_OFFSET 4
+#define AMDGPU_CLUSTER_PACKET_WORKGROUP_SIZE_Y_OFFSET 6
+#define AMDGPU_CLUSTER_PACKET_WORKGROUP_SIZE_Z_OFFSET 8
+#define AMDGPU_CLUSTER_PACKET_CLUSTER_COUNT_X_OFFSET 12
+#define AMDGPU_CLUSTER_PACKET_CLUSTER_COUNT_Y_OFFSET 16
+#define AMDGPU_CLUSTER_PACKET_CLUSTER_COUNT_Z_OFFSET 18
+#define AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_X_OFFSET 20
+#define AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_Y_OFFSET 21
+#define AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_Z_OFFSET 22
+#define AMDGPU_CLUSTER_PACKET_PERF_HINT_OFFSET 23
+#define AMDGPU_CLUSTER_PACKET_PRIVATE_SEGMENT_SIZE_OFFSET 24
+#define AMDGPU_CLUSTER_PACKET_GROUP_SEGMENT_SIZE_OFFSET 28
+#define AMDGPU_CLUSTER_PACKET_KERNEL_OBJECT_OFFSET 32
+#define AMDGPU_CLUSTER_PACKET_KERNARG_ADDRESS_OFFSET 40
+#define AMDGPU_CLUSTER_PACKET_DEP_SIGNAL_OFFSET 48
+#define AMDGPU_CLUSTER_PACKET_COMPLETION_SIGNAL_OFFSET 56
+
+/* What the processor reads to start a kernel. A packet's `kernel_object` is its address. */
+typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_kernel_descriptor {
+  /* Bytes of LDS that every launch needs. */
+  amdgpu_u32 group_segment_fixed_size;
+  /* Bytes of private memory per work-item, without a dynamic stack. */
+  amdgpu_u32 private_segment_fixed_size;
+  /* Bytes of the kernarg segment, or 0 if they are not stated. */
+  amdgpu_u32 kernarg_size;
+  amdgpu_u8 reserved_12[4];
+  /* Bytes from the descriptor to the kernel's first instruction. */
+  amdgpu_i64 kernel_code_entry_byte_offset;
+  amdgpu_u8 reserved_24[20];
+  /* The third register of program settings. */
+  amdgpu_u32 compute_pgm_rsrc3;
+  /* The first register of program settings. */
+  amdgpu_u32 compute_pgm_rsrc1;
+  /* The second register of program settings. */
+  amdgpu_u32 compute_pgm_rsrc2;
+  /* Which user SGPRs the kernel gets, its wave size and its stack. */
+  amdgpu_u16 kernel_code_properties;
+  /* Which dwords of the kernarg segment are loaded into SGPRs. */
+  amdgpu_u16 kernarg_preload;
+  amdgpu_u8 reserved_60[4];
+} amdgpu_kernel_descriptor;
+AMDGPU_ABI_ASSERT_SIZE(amdgpu_kernel_descriptor, 64);
+#define AMDGPU_KERNEL_DESCRIPTOR_SIZE 64
+#define AMDGPU_KERNEL_DESCRIPTOR_ALIGN 8
+#define AMDGPU_KERNEL_DESCRIPTOR_GROUP_SEGMENT_FIXED_SIZE_OFFSET 0
+#define AMDGPU_KERNEL_DESCRIPTOR_PRIVATE_SEGMENT_FIXED_SIZE_OFFSET 4
+#define AMDGPU_KERNEL_DESCRIPTOR_KERNARG_SIZE_OFFSET 8
+#define AMDGPU_KERNEL_DESCRIPTOR_KERNEL_CODE_ENTRY_BYTE_OFFSET_OFFSET 16
+#define AMDGPU_KERNEL_DESCRIPTOR_COMPUTE_PGM_RSRC3_OFFSET 44
+#define AMDGPU_KERNEL_DESCRIPTOR_COMPUTE_PGM_RSRC1_OFFSET 48
+#define AMDGPU_KERNEL_DESCRIPTOR_COMPUTE_PGM_RSRC2_OFFSET 52
+#define AMDGPU_KERNEL_DESCRIPTOR_KERNEL_CODE_PROPERTIES_OFFSET 56
+#define AMDGPU_KERNEL_DESCRIPTOR_KERNARG_PRELOAD_OFFSET 58
+
 #endif /* AMDGPU_ABI_LAYOUTS_H */
 
 #ifndef AMDGPU_ABI_H
@@ -240,10 +316,20 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_dispatch_packet, 64);
 #define AMDGPU_ABI_U32(value) AMDGPU_ABI_CAST(amdgpu_u32, value)
 #define AMDGPU_ABI_U64(value) AMDGPU_ABI_CAST(amdgpu_u64, value)
 
+/* What runs at each launch is always inlined, which makes gcc's fill three times as fast. */
 #if defined(__GNUC__) || defined(__clang__)
 #define AMDGPU_ABI_INLINE static inline __attribute__((__unused__))
+#define AMDGPU_ABI_HOT AMDGPU_ABI_INLINE __attribute__((__always_inline__))
 #else
 #define AMDGPU_ABI_INLINE static inline
+#define AMDGPU_ABI_HOT static inline
+#endif
+
+/* Only OpenCL C makes a pointer name its address space. */
+#ifdef AMDGPU_ABI_OPENCL
+#define AMDGPU_ABI_GLOBAL __global
+#else
+#define AMDGPU_ABI_GLOBAL
 #endif
 
 /* ---- Setting services up --------------------------------------------------------------------- */
@@ -265,6 +351,85 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_dispatch_packet, 64);
 
 /* The alignment of a `local` pointer argument's memory where the metadata gives none. */
 #define AMDGPU_RUNTIME_LOCAL_POINTEE_ALIGNMENT 128
+
+/* ---- Status ---------------------------------------------------------------------------------- */
+
+/* A function that returns anything but AMDGPU_OK has written nothing. A number keeps its meaning
+ * in later releases. */
+typedef enum amdgpu_status {
+  AMDGPU_OK = 0,
+  AMDGPU_ERROR_UNKNOWN_VERSION = 1,
+  AMDGPU_ERROR_BLOCK_TOO_SHORT = 2,
+  AMDGPU_ERROR_GROUP_TOO_SMALL_X = 4,
+  AMDGPU_ERROR_GROUP_TOO_SMALL_Y = 5,
+  AMDGPU_ERROR_GROUP_TOO_SMALL_Z = 6,
+  AMDGPU_ERROR_GROUP_TOO_LARGE_X = 7,
+  AMDGPU_ERROR_GROUP_TOO_LARGE_Y = 8,
+  AMDGPU_ERROR_GROUP_TOO_LARGE_Z = 9,
+  AMDGPU_ERROR_GRID_TOO_SMALL_X = 10,
+  AMDGPU_ERROR_GRID_TOO_SMALL_Y = 11,
+  AMDGPU_ERROR_GRID_TOO_SMALL_Z = 12,
+  AMDGPU_ERROR_GRID_TOO_LARGE_X = 13,
+  AMDGPU_ERROR_GRID_TOO_LARGE_Y = 14,
+  AMDGPU_ERROR_GRID_TOO_LARGE_Z = 15,
+  AMDGPU_ERROR_DIMS_TOO_SMALL = 16,
+  AMDGPU_ERROR_DIMS_TOO_LARGE = 17,
+  AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_X = 18,
+  AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y = 19,
+  AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Z = 20,
+  AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_X = 21,
+  AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Y = 22,
+  AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Z = 23,
+  AMDGPU_ERROR_WRONG_GROUP_SIZE_X = 24,
+  AMDGPU_ERROR_WRONG_GROUP_SIZE_Y = 25,
+  AMDGPU_ERROR_WRONG_GROUP_SIZE_Z = 26,
+  AMDGPU_ERROR_GROUP_OVER_KERNEL_LIMIT = 27,
+  AMDGPU_ERROR_TOO_MANY_GROUPS_X = 28,
+  AMDGPU_ERROR_TOO_MANY_GROUPS_Y = 29,
+  AMDGPU_ERROR_TOO_MANY_GROUPS_Z = 30,
+  AMDGPU_ERROR_RAGGED_GRID_X = 31,
+  AMDGPU_ERROR_RAGGED_GRID_Y = 32,
+  AMDGPU_ERROR_RAGGED_GRID_Z = 33,
+  AMDGPU_ERROR_PRIVATE_SEGMENT_SIZE_TOO_LARGE = 34,
+  AMDGPU_ERROR_GROUP_SEGMENT_SIZE_TOO_LARGE = 35,
+  AMDGPU_ERROR_MISSING_PRINTF_BUFFER = 36,
+  AMDGPU_ERROR_MISSING_HOSTCALL_BUFFER = 37,
+  AMDGPU_ERROR_MISSING_HEAP_V1 = 38,
+  AMDGPU_ERROR_MISSING_PRIVATE_BASE = 39,
+  AMDGPU_ERROR_MISSING_SHARED_BASE = 40,
+  AMDGPU_ERROR_MISSING_QUEUE_PTR = 41,
+  AMDGPU_ERROR_SHARED_V4_PRINTF_OR_HOSTCALL_BUFFER = 42,
+  AMDGPU_ERROR_GROUP_OVER_HARDWARE_LIMIT = 43,
+  AMDGPU_ERROR_GLOBAL_ID_WRAPS_X = 44,
+  AMDGPU_ERROR_GLOBAL_ID_WRAPS_Y = 45,
+  AMDGPU_ERROR_GLOBAL_ID_WRAPS_Z = 46,
+  AMDGPU_ERROR_LDS_OVER_LIMIT = 47,
+  AMDGPU_ERROR_SCRATCH_OVER_LIMIT = 48,
+  AMDGPU_ERROR_CLUSTERS_UNSUPPORTED = 49,
+  AMDGPU_ERROR_CLUSTER_OVER_LIMIT = 50,
+  AMDGPU_ERROR_RAGGED_CLUSTERS_X = 51,
+  AMDGPU_ERROR_RAGGED_CLUSTERS_Y = 52,
+  AMDGPU_ERROR_RAGGED_CLUSTERS_Z = 53,
+  AMDGPU_ERROR_BARRIER_TOO_LARGE = 54,
+  AMDGPU_ERROR_ACQUIRE_SCOPE_TOO_LARGE = 55,
+  AMDGPU_ERROR_RELEASE_SCOPE_TOO_LARGE = 56,
+  AMDGPU_ERROR_MISALIGNED_KERNEL_OBJECT = 57,
+  AMDGPU_ERROR_MISALIGNED_KERNARG_ADDRESS = 58,
+  AMDGPU_ERROR_UNDERALIGNED_KERNARG = 59,
+  AMDGPU_ERROR_NEEDS_CLUSTER_PACKET = 60,
+  AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_X = 61,
+  AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Y = 62,
+  AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Z = 63,
+  AMDGPU_ERROR_CLUSTER_COUNT_Y_TOO_LARGE = 64,
+  AMDGPU_ERROR_CLUSTER_COUNT_Z_TOO_LARGE = 65,
+  AMDGPU_ERROR_CLUSTER_SIZE_X_TOO_LARGE = 66,
+  AMDGPU_ERROR_CLUSTER_SIZE_Y_TOO_LARGE = 67,
+  AMDGPU_ERROR_CLUSTER_SIZE_Z_TOO_LARGE = 68,
+  AMDGPU_ERROR_BIT_FIELD_ABSENT = 69,
+  AMDGPU_ERROR_BIT_FIELD_OVERFLOW = 70,
+  AMDGPU_ERROR_ARGUMENTS_MISMATCH = 71,
+  AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER = 72
+} amdgpu_status;
 
 #ifndef AMDGPU_ABI_OPENCL /* host code */
 
@@ -384,55 +549,6 @@ AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_hidden_from_name(const char *name, amdgpu_si
   return 0;
 }
 
-/* ---- Status ---------------------------------------------------------------------------------- */
-
-/* A function that returns anything but AMDGPU_OK has written nothing. A number keeps its meaning in
- * later releases. */
-typedef enum amdgpu_status {
-  AMDGPU_OK = 0,
-  AMDGPU_ERROR_UNKNOWN_VERSION = 1,
-  AMDGPU_ERROR_BLOCK_TOO_SHORT = 2,
-  AMDGPU_ERROR_GROUP_TOO_SMALL_X = 4,
-  AMDGPU_ERROR_GROUP_TOO_SMALL_Y = 5,
-  AMDGPU_ERROR_GROUP_TOO_SMALL_Z = 6,
-  AMDGPU_ERROR_GROUP_TOO_LARGE_X = 7,
-  AMDGPU_ERROR_GROUP_TOO_LARGE_Y = 8,
-  AMDGPU_ERROR_GROUP_TOO_LARGE_Z = 9,
-  AMDGPU_ERROR_GRID_TOO_SMALL_X = 10,
-  AMDGPU_ERROR_GRID_TOO_SMALL_Y = 11,
-  AMDGPU_ERROR_GRID_TOO_SMALL_Z = 12,
-  AMDGPU_ERROR_GRID_TOO_LARGE_X = 13,
-  AMDGPU_ERROR_GRID_TOO_LARGE_Y = 14,
-  AMDGPU_ERROR_GRID_TOO_LARGE_Z = 15,
-  AMDGPU_ERROR_DIMS_TOO_SMALL = 16,
-  AMDGPU_ERROR_DIMS_TOO_LARGE = 17,
-  AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_X = 18,
-  AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y = 19,
-  AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Z = 20,
-  AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_X = 21,
-  AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Y = 22,
-  AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Z = 23,
-  AMDGPU_ERROR_WRONG_GROUP_SIZE_X = 24,
-  AMDGPU_ERROR_WRONG_GROUP_SIZE_Y = 25,
-  AMDGPU_ERROR_WRONG_GROUP_SIZE_Z = 26,
-  AMDGPU_ERROR_GROUP_OVER_KERNEL_LIMIT = 27,
-  AMDGPU_ERROR_TOO_MANY_GROUPS_X = 28,
-  AMDGPU_ERROR_TOO_MANY_GROUPS_Y = 29,
-  AMDGPU_ERROR_TOO_MANY_GROUPS_Z = 30,
-  AMDGPU_ERROR_RAGGED_GRID_X = 31,
-  AMDGPU_ERROR_RAGGED_GRID_Y = 32,
-  AMDGPU_ERROR_RAGGED_GRID_Z = 33,
-  AMDGPU_ERROR_PRIVATE_SEGMENT_SIZE_TOO_LARGE = 34,
-  AMDGPU_ERROR_GROUP_SEGMENT_SIZE_TOO_LARGE = 35,
-  AMDGPU_ERROR_MISSING_PRINTF_BUFFER = 36,
-  AMDGPU_ERROR_MISSING_HOSTCALL_BUFFER = 37,
-  AMDGPU_ERROR_MISSING_HEAP_V1 = 38,
-  AMDGPU_ERROR_MISSING_PRIVATE_BASE = 39,
-  AMDGPU_ERROR_MISSING_SHARED_BASE = 40,
-  AMDGPU_ERROR_MISSING_QUEUE_PTR = 41,
-  AMDGPU_ERROR_SHARED_V4_PRINTF_OR_HOSTCALL_BUFFER = 42
-} amdgpu_status;
-
 /* A status as a sentence. The text is never null and is not to be freed. */
 AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
   switch (status) {
@@ -529,6 +645,66 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
     return "the kernel needs hidden_queue_ptr, which was not supplied";
   case AMDGPU_ERROR_SHARED_V4_PRINTF_OR_HOSTCALL_BUFFER:
     return "printf_or_hostcall_buffer holds one service, but more were given";
+  case AMDGPU_ERROR_GROUP_OVER_HARDWARE_LIMIT:
+    return "a work-group has at most 1024 work-items";
+  case AMDGPU_ERROR_GLOBAL_ID_WRAPS_X:
+    return "dimension x: the last global id is past 2^64 - 1";
+  case AMDGPU_ERROR_GLOBAL_ID_WRAPS_Y:
+    return "dimension y: the last global id is past 2^64 - 1";
+  case AMDGPU_ERROR_GLOBAL_ID_WRAPS_Z:
+    return "dimension z: the last global id is past 2^64 - 1";
+  case AMDGPU_ERROR_LDS_OVER_LIMIT:
+    return "a work-group needs more LDS than the processor has";
+  case AMDGPU_ERROR_SCRATCH_OVER_LIMIT:
+    return "a work-item needs more private memory than the processor can give it";
+  case AMDGPU_ERROR_CLUSTERS_UNSUPPORTED:
+    return "the kernel has clusters, and the processor has none";
+  case AMDGPU_ERROR_CLUSTER_OVER_LIMIT:
+    return "a cluster has at most 15 work-groups a side and 16 in all";
+  case AMDGPU_ERROR_RAGGED_CLUSTERS_X:
+    return "dimension x: the grid is not a whole number of clusters (.cluster_dims)";
+  case AMDGPU_ERROR_RAGGED_CLUSTERS_Y:
+    return "dimension y: the grid is not a whole number of clusters (.cluster_dims)";
+  case AMDGPU_ERROR_RAGGED_CLUSTERS_Z:
+    return "dimension z: the grid is not a whole number of clusters (.cluster_dims)";
+  case AMDGPU_ERROR_BARRIER_TOO_LARGE:
+    return "barrier must be at most 1";
+  case AMDGPU_ERROR_ACQUIRE_SCOPE_TOO_LARGE:
+    return "acquire_scope must be at most 2";
+  case AMDGPU_ERROR_RELEASE_SCOPE_TOO_LARGE:
+    return "release_scope must be at most 2";
+  case AMDGPU_ERROR_MISALIGNED_KERNEL_OBJECT:
+    return "the kernel object's address is not a multiple of 64, so it is no descriptor";
+  case AMDGPU_ERROR_MISALIGNED_KERNARG_ADDRESS:
+    return "the kernarg segment's address is not a multiple of 16";
+  case AMDGPU_ERROR_UNDERALIGNED_KERNARG:
+    return "the kernarg segment's address lacks the alignment that the kernel needs";
+  case AMDGPU_ERROR_NEEDS_CLUSTER_PACKET:
+    return "the kernel needs the cluster_packet, which only a whole launch makes";
+  case AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_X:
+    return "dimension x: cluster_dims must be at least 1";
+  case AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Y:
+    return "dimension y: cluster_dims must be at least 1";
+  case AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Z:
+    return "dimension z: cluster_dims must be at least 1";
+  case AMDGPU_ERROR_CLUSTER_COUNT_Y_TOO_LARGE:
+    return "the packet's cluster_count_y must be at most 65535";
+  case AMDGPU_ERROR_CLUSTER_COUNT_Z_TOO_LARGE:
+    return "the packet's cluster_count_z must be at most 65535";
+  case AMDGPU_ERROR_CLUSTER_SIZE_X_TOO_LARGE:
+    return "the packet's cluster_size_x must be at most 255";
+  case AMDGPU_ERROR_CLUSTER_SIZE_Y_TOO_LARGE:
+    return "the packet's cluster_size_y must be at most 255";
+  case AMDGPU_ERROR_CLUSTER_SIZE_Z_TOO_LARGE:
+    return "the packet's cluster_size_z must be at most 255";
+  case AMDGPU_ERROR_BIT_FIELD_ABSENT:
+    return "the processor does not have this bit field";
+  case AMDGPU_ERROR_BIT_FIELD_OVERFLOW:
+    return "the value is too large for its bit field";
+  case AMDGPU_ERROR_ARGUMENTS_MISMATCH:
+    return "the arguments differ from the kernel's in number or size";
+  case AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER:
+    return "a pointer is null, or a name is not known";
   }
   return "unknown status";
 }
@@ -552,7 +728,7 @@ typedef struct amdgpu_dispatch {
   amdgpu_u32 stack_size;
 } amdgpu_dispatch;
 
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_check_sizes(const amdgpu_u64 grid[3],
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_sizes(const amdgpu_u64 grid[3],
     const amdgpu_u64 group[3]) {
   if (group[0] < 1)
     return AMDGPU_ERROR_GROUP_TOO_SMALL_X;
@@ -581,7 +757,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_check_sizes(const amdgpu_u64 grid[3],
   return AMDGPU_OK;
 }
 
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_check_inputs(const amdgpu_dispatch *dispatch) {
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_inputs(const amdgpu_dispatch *dispatch) {
   if (dispatch->dims < 1)
     return AMDGPU_ERROR_DIMS_TOO_SMALL;
   if (dispatch->dims > 3)
@@ -594,11 +770,19 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_check_inputs(const amdgpu_dispatch *d
     return AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Y;
   if (dispatch->dims <= 2 && dispatch->global_offset[2] != 0)
     return AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Z;
+  if (AMDGPU_ABI_U64(dispatch->group[0]) * dispatch->group[1] * dispatch->group[2] > 1024)
+    return AMDGPU_ERROR_GROUP_OVER_HARDWARE_LIMIT;
+  if (dispatch->grid[0] - 1 > 0xffffffffffffffff - dispatch->global_offset[0])
+    return AMDGPU_ERROR_GLOBAL_ID_WRAPS_X;
+  if (dispatch->grid[1] - 1 > 0xffffffffffffffff - dispatch->global_offset[1])
+    return AMDGPU_ERROR_GLOBAL_ID_WRAPS_Y;
+  if (dispatch->grid[2] - 1 > 0xffffffffffffffff - dispatch->global_offset[2])
+    return AMDGPU_ERROR_GLOBAL_ID_WRAPS_Z;
   return AMDGPU_OK;
 }
 
 /* Whether a launch is valid in itself. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_check(const amdgpu_dispatch *dispatch) {
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_check(const amdgpu_dispatch *dispatch) {
   const amdgpu_u64 grid[3] = {dispatch->grid[0], dispatch->grid[1], dispatch->grid[2]};
   const amdgpu_u64 group[3] = {dispatch->group[0], dispatch->group[1], dispatch->group[2]};
   const amdgpu_status status = amdgpu_abi_check_sizes(grid, group);
@@ -606,7 +790,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_check(const amdgpu_dispatch *dis
 }
 
 /* Replaces a dispatch with a draft, if that is valid. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_commit(amdgpu_dispatch *dispatch,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_commit(amdgpu_dispatch *dispatch,
     const amdgpu_dispatch *draft) {
   const amdgpu_status status = amdgpu_dispatch_check(draft);
   if (status == AMDGPU_OK)
@@ -615,7 +799,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_commit(amdgpu_dispatch *dispatch,
 }
 
 /* A launch of `grid` work-items, as HSA counts. The last group may be partial. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_from_grid(amdgpu_dispatch *dispatch,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_from_grid(amdgpu_dispatch *dispatch,
     const amdgpu_u32 grid[3], const amdgpu_u32 group[3]) {
   const amdgpu_dispatch draft = {
       {group[0], group[1], group[2]},
@@ -629,7 +813,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_from_grid(amdgpu_dispatch *dispa
 }
 
 /* A launch of `grid` work-items in 64-bit sizes, such as OpenCL's. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_from_wide_grid(amdgpu_dispatch *dispatch,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_from_wide_grid(amdgpu_dispatch *dispatch,
     const amdgpu_u64 grid[3], const amdgpu_u64 group[3]) {
   const amdgpu_u32 narrow[2][3] = {
       {AMDGPU_ABI_U32(grid[0]), AMDGPU_ABI_U32(grid[1]), AMDGPU_ABI_U32(grid[2])},
@@ -640,7 +824,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_from_wide_grid(amdgpu_dispatch *
 }
 
 /* A launch of `blocks` full groups, as HIP and OpenMP count. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_from_blocks(amdgpu_dispatch *dispatch,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_from_blocks(amdgpu_dispatch *dispatch,
     const amdgpu_u32 blocks[3], const amdgpu_u32 group[3]) {
   const amdgpu_u64 wide[3] = {group[0], group[1], group[2]};
   const amdgpu_u64 grid[3] = {blocks[0] * wide[0], blocks[1] * wide[1], blocks[2] * wide[2]};
@@ -648,7 +832,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_from_blocks(amdgpu_dispatch *dis
 }
 
 /* The global id of the first work-item. It is 0 unless set. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_set_global_offset(amdgpu_dispatch *dispatch,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_set_global_offset(amdgpu_dispatch *dispatch,
     const amdgpu_u64 value[3]) {
   amdgpu_dispatch draft = *dispatch;
   draft.global_offset[0] = value[0];
@@ -658,15 +842,14 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_set_global_offset(amdgpu_dispatc
 }
 
 /* The number of dimensions. HIP always passes 3. It is 3 unless set. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_set_dims(amdgpu_dispatch *dispatch,
-    amdgpu_u32 value) {
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_set_dims(amdgpu_dispatch *dispatch, amdgpu_u32 value) {
   amdgpu_dispatch draft = *dispatch;
   draft.dims = value;
   return amdgpu_abi_commit(dispatch, &draft);
 }
 
 /* Bytes of LDS beyond the kernel's fixed group segment. It is 0 unless set. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_set_dynamic_lds(amdgpu_dispatch *dispatch,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_set_dynamic_lds(amdgpu_dispatch *dispatch,
     amdgpu_u32 value) {
   amdgpu_dispatch draft = *dispatch;
   draft.dynamic_lds = value;
@@ -674,7 +857,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_set_dynamic_lds(amdgpu_dispatch 
 }
 
 /* Bytes of stack per work-item, for a kernel that uses a dynamic stack. It is 16384 unless set. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_dispatch_set_stack_size(amdgpu_dispatch *dispatch,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_set_stack_size(amdgpu_dispatch *dispatch,
     amdgpu_u32 value) {
   amdgpu_dispatch draft = *dispatch;
   draft.stack_size = value;
@@ -737,6 +920,14 @@ typedef struct amdgpu_kernel_info {
   amdgpu_u32 wavefront_size;
   /* The alignment that the kernel's arguments need, in bytes. */
   amdgpu_u32 kernarg_segment_align;
+  /* Work-groups in each cluster; 0 for a kernel without clusters. */
+  amdgpu_u16 cluster_dims[3];
+  /* The most LDS that the processor gives a work-group, in bytes; 0 if it is not known. */
+  amdgpu_u32 lds_limit;
+  /* The most private memory that the processor gives a wavefront; 0 if it is not known. */
+  amdgpu_u32 wave_scratch_limit;
+  /* Whether the processor is known to have no clusters. */
+  amdgpu_u8 lacks_clusters;
 } amdgpu_kernel_info;
 
 /* A kernel joined with its services. Make it with amdgpu_plan_block; any thread may then use it. */
@@ -746,7 +937,7 @@ typedef struct amdgpu_block_plan {
 } amdgpu_block_plan;
 
 /* Whether a launch is valid, and one that the kernel allows. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_kernel_admit(const amdgpu_kernel_info *kernel,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_kernel_admit(const amdgpu_kernel_info *kernel,
     const amdgpu_dispatch *dispatch) {
   const amdgpu_status status = amdgpu_dispatch_check(dispatch);
   if (status != AMDGPU_OK)
@@ -778,11 +969,37 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_kernel_admit(const amdgpu_kernel_info *ke
     return AMDGPU_ERROR_RAGGED_GRID_Y;
   if (kernel->uniform_work_group_size && dispatch->grid[2] % dispatch->group[2] != 0)
     return AMDGPU_ERROR_RAGGED_GRID_Z;
+  if (kernel->lds_limit != 0 &&
+      AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds > kernel->lds_limit)
+    return AMDGPU_ERROR_LDS_OVER_LIMIT;
+  if ((kernel->cluster_dims[0] != 0 || kernel->cluster_dims[1] != 0 ||
+      kernel->cluster_dims[2] != 0) && kernel->lacks_clusters)
+    return AMDGPU_ERROR_CLUSTERS_UNSUPPORTED;
+  if (AMDGPU_ABI_U64(kernel->cluster_dims[0]) * kernel->cluster_dims[1] * kernel->cluster_dims[2] >
+      16 || kernel->cluster_dims[0] >= 16 || kernel->cluster_dims[1] >= 16 ||
+      kernel->cluster_dims[2] >= 16)
+    return AMDGPU_ERROR_CLUSTER_OVER_LIMIT;
+  if (kernel->cluster_dims[0] != 0 &&
+      dispatch->grid[0] % (dispatch->group[0] * kernel->cluster_dims[0]) != 0)
+    return AMDGPU_ERROR_RAGGED_CLUSTERS_X;
+  if (kernel->cluster_dims[1] != 0 &&
+      dispatch->grid[1] % (dispatch->group[1] * kernel->cluster_dims[1]) != 0)
+    return AMDGPU_ERROR_RAGGED_CLUSTERS_Y;
+  if (kernel->cluster_dims[2] != 0 &&
+      dispatch->grid[2] % (dispatch->group[2] * kernel->cluster_dims[2]) != 0)
+    return AMDGPU_ERROR_RAGGED_CLUSTERS_Z;
+  if (kernel->wave_scratch_limit != 0 &&
+      AMDGPU_ABI_U64(kernel->private_segment_fixed_size) +
+      (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
+      dispatch->stack_size : 0) >
+      (kernel->wavefront_size == 32 ? kernel->wave_scratch_limit / 32 : 0) +
+      (kernel->wavefront_size != 32 ? kernel->wave_scratch_limit / 64 : 0))
+    return AMDGPU_ERROR_SCRATCH_OVER_LIMIT;
   return AMDGPU_OK;
 }
 
 /* The hidden arguments that lie wholly within the first `size` bytes of a version's block. */
-AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_hidden_within(amdgpu_u32 version, amdgpu_size size) {
+AMDGPU_ABI_HOT amdgpu_u64 amdgpu_hidden_within(amdgpu_u32 version, amdgpu_size size) {
   amdgpu_u64 within = 0;
   switch (version) {
   case 3:
@@ -858,7 +1075,7 @@ AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_hidden_within(amdgpu_u32 version, amdgpu_siz
 }
 
 /* Refuses a set of hidden arguments that has two meanings of one field. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_check_shared(amdgpu_u32 version, amdgpu_u64 listed) {
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_shared(amdgpu_u32 version, amdgpu_u64 listed) {
   if ((version == 3 || version == 4) &&
       !!(listed & AMDGPU_HIDDEN_PRINTF_BUFFER) + !!(listed & AMDGPU_HIDDEN_HOSTCALL_BUFFER) > 1)
     return AMDGPU_ERROR_SHARED_V4_PRINTF_OR_HOSTCALL_BUFFER;
@@ -869,7 +1086,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_check_shared(amdgpu_u32 version, amdg
 #define AMDGPU_ABI_SERVICES AMDGPU_ABI_U64(0x77e000)
 
 /* The services that are not 0. */
-AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_abi_given(const amdgpu_services *services) {
+AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_given(const amdgpu_services *services) {
   amdgpu_u64 given = 0;
   if (services->printf_buffer)
     given |= AMDGPU_HIDDEN_PRINTF_BUFFER;
@@ -893,7 +1110,7 @@ AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_abi_given(const amdgpu_services *services) {
 }
 
 /* Refuses a set of hidden arguments that has a required service which is missing. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_check_services(amdgpu_u64 listed,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_services(amdgpu_u64 listed,
     const amdgpu_services *services) {
   const amdgpu_u64 missing = listed & ~(amdgpu_abi_given(services) | services->explicit_nulls);
   if (missing & AMDGPU_HIDDEN_PRINTF_BUFFER)
@@ -912,7 +1129,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_check_services(amdgpu_u64 listed,
 }
 
 /* Once per kernel: refuses a kernel that needs a service which is missing. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_plan_block(amdgpu_block_plan *plan,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_plan_block(amdgpu_block_plan *plan,
     const amdgpu_kernel_info *kernel, const amdgpu_services *services) {
   const amdgpu_u64 listed =
       kernel->listed & amdgpu_hidden_within(kernel->version, kernel->block_size);
@@ -930,7 +1147,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_plan_block(amdgpu_block_plan *plan,
 }
 
 /* Stores the low `size` bytes of `value`, least first, at any alignment. */
-AMDGPU_ABI_INLINE void amdgpu_abi_store(unsigned char *to, amdgpu_size size, amdgpu_u64 value) {
+AMDGPU_ABI_HOT void amdgpu_abi_store(unsigned char *to, amdgpu_size size, amdgpu_u64 value) {
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
   __builtin_memcpy(to, &value, size);
 #else
@@ -939,13 +1156,13 @@ AMDGPU_ABI_INLINE void amdgpu_abi_store(unsigned char *to, amdgpu_size size, amd
 #endif
 }
 
-AMDGPU_ABI_INLINE void amdgpu_abi_zero(unsigned char *to, amdgpu_size size) {
+AMDGPU_ABI_HOT void amdgpu_abi_zero(unsigned char *to, amdgpu_size size) {
   for (amdgpu_size i = 0; i < size; i++)
     to[i] = 0;
 }
 
 /* Writes `size` bytes: the `listed` arguments, which must lie within them, and zeroes. */
-AMDGPU_ABI_INLINE void amdgpu_abi_write_block(unsigned char *__restrict block, amdgpu_size size,
+AMDGPU_ABI_HOT void amdgpu_abi_write_block(unsigned char *__restrict block, amdgpu_size size,
     amdgpu_u32 version, amdgpu_u64 listed, const amdgpu_dispatch *dispatch,
     const amdgpu_services *services) {
   amdgpu_abi_zero(block, size);
@@ -1051,7 +1268,7 @@ AMDGPU_ABI_INLINE void amdgpu_abi_write_block(unsigned char *__restrict block, a
 /* Each launch: defines every byte of the kernel's block, and no other. `block` has room for
  * `size` bytes; it is never read and may have any alignment. The offsets are the layout's: for
  * hand-written metadata with others, use the loader library. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_fill_block(const amdgpu_block_plan *plan,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_block(const amdgpu_block_plan *plan,
     const amdgpu_dispatch *dispatch, void *block, amdgpu_size size) {
   const amdgpu_kernel_info *kernel = &plan->kernel;
   const amdgpu_status status = amdgpu_kernel_admit(kernel, dispatch);
@@ -1067,7 +1284,7 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_fill_block(const amdgpu_block_plan *plan,
 /* One call for a runtime that does not read kernel metadata: fills the `size` bytes at `block`
  * with what fits of a version's block. It cannot know what the kernel needs or allows, so a
  * service that is missing is null; a plan checks both. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_fill_implicit_args(void *block, amdgpu_size size,
+AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_implicit_args(void *block, amdgpu_size size,
     amdgpu_u32 version, const amdgpu_dispatch *dispatch, const amdgpu_services *services) {
   const amdgpu_u64 absent = AMDGPU_ABI_SERVICES & ~amdgpu_abi_given(services);
   const amdgpu_u64 listed = amdgpu_hidden_within(version, size) & ~absent;
@@ -1083,57 +1300,1026 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_fill_implicit_args(void *block, amdgpu_si
   return AMDGPU_OK;
 }
 
-/* Sets the fields of a dispatch packet that follow from the launch, and leaves the others alone.
- * `packet` is an amdgpu_dispatch_packet or an hsa_kernel_dispatch_packet_t. */
-AMDGPU_ABI_INLINE amdgpu_status amdgpu_fill_packet(const amdgpu_kernel_info *kernel,
-    const amdgpu_dispatch *dispatch, void *__restrict packet) {
-  unsigned char *bytes = AMDGPU_ABI_CAST(unsigned char *, packet);
-  const amdgpu_status status = amdgpu_kernel_admit(kernel, dispatch);
-  if (status != AMDGPU_OK)
-    return status;
+/* ---- Bit fields ------------------------------------------------------------------------------ */
+
+/* A `processor` is the low byte of an ELF header's e_flags. A set of generations has one bit for
+ * each, and only the set of all of them has a processor that is not known. */
+#define AMDGPU_ABI_GFX6 0x1u
+#define AMDGPU_ABI_GFX7 0x2u
+#define AMDGPU_ABI_GFX8 0x4u
+#define AMDGPU_ABI_GFX9 0x8u
+#define AMDGPU_ABI_GFX90A 0x10u
+#define AMDGPU_ABI_GFX942 0x20u
+#define AMDGPU_ABI_GFX950 0x40u
+#define AMDGPU_ABI_GFX10 0x80u
+#define AMDGPU_ABI_GFX11 0x100u
+#define AMDGPU_ABI_GFX117 0x200u
+#define AMDGPU_ABI_GFX12 0x400u
+#define AMDGPU_ABI_GFX125 0x800u
+#define AMDGPU_ABI_GFX13 0x1000u
+#define AMDGPU_ABI_ALL 0xffffffff
+
+AMDGPU_ABI_INLINE amdgpu_u32 amdgpu_abi_generation(amdgpu_u32 processor) {
+  switch (processor) {
+  case 0x20: /* gfx600 */
+  case 0x21: /* gfx601 */
+  case 0x3a: /* gfx602 */
+    return AMDGPU_ABI_GFX6;
+  case 0x22: /* gfx700 */
+  case 0x23: /* gfx701 */
+  case 0x24: /* gfx702 */
+  case 0x25: /* gfx703 */
+  case 0x26: /* gfx704 */
+  case 0x3b: /* gfx705 */
+    return AMDGPU_ABI_GFX7;
+  case 0x28: /* gfx801 */
+  case 0x29: /* gfx802 */
+  case 0x2a: /* gfx803 */
+  case 0x3c: /* gfx805 */
+  case 0x2b: /* gfx810 */
+    return AMDGPU_ABI_GFX8;
+  case 0x2c: /* gfx900 */
+  case 0x2d: /* gfx902 */
+  case 0x2e: /* gfx904 */
+  case 0x2f: /* gfx906 */
+  case 0x30: /* gfx908 */
+  case 0x31: /* gfx909 */
+  case 0x32: /* gfx90c */
+  case 0x51: /* gfx9-generic */
+    return AMDGPU_ABI_GFX9;
+  case 0x3f: /* gfx90a */
+    return AMDGPU_ABI_GFX90A;
+  case 0x40: /* gfx940 */
+  case 0x4b: /* gfx941 */
+  case 0x4c: /* gfx942 */
+  case 0x5f: /* gfx9-4-generic */
+    return AMDGPU_ABI_GFX942;
+  case 0x4f: /* gfx950 */
+    return AMDGPU_ABI_GFX950;
+  case 0x33: /* gfx1010 */
+  case 0x34: /* gfx1011 */
+  case 0x35: /* gfx1012 */
+  case 0x42: /* gfx1013 */
+  case 0x36: /* gfx1030 */
+  case 0x37: /* gfx1031 */
+  case 0x38: /* gfx1032 */
+  case 0x39: /* gfx1033 */
+  case 0x3e: /* gfx1034 */
+  case 0x3d: /* gfx1035 */
+  case 0x45: /* gfx1036 */
+  case 0x52: /* gfx10-1-generic */
+  case 0x53: /* gfx10-3-generic */
+    return AMDGPU_ABI_GFX10;
+  case 0x41: /* gfx1100 */
+  case 0x46: /* gfx1101 */
+  case 0x47: /* gfx1102 */
+  case 0x44: /* gfx1103 */
+  case 0x43: /* gfx1150 */
+  case 0x4a: /* gfx1151 */
+  case 0x55: /* gfx1152 */
+  case 0x58: /* gfx1153 */
+  case 0x57: /* gfx1154 */
+  case 0x54: /* gfx11-generic */
+    return AMDGPU_ABI_GFX11;
+  case 0x5d: /* gfx1170 */
+  case 0x5e: /* gfx1171 */
+  case 0x5c: /* gfx1172 */
+  case 0x62: /* gfx11-7-generic */
+    return AMDGPU_ABI_GFX117;
+  case 0x48: /* gfx1200 */
+  case 0x4e: /* gfx1201 */
+  case 0x59: /* gfx12-generic */
+    return AMDGPU_ABI_GFX12;
+  case 0x49: /* gfx1250 */
+  case 0xeb: /* gfx1250-strict */
+  case 0x5a: /* gfx1251 */
+  case 0x5b: /* gfx12-5-generic */
+    return AMDGPU_ABI_GFX125;
+  case 0x50: /* gfx1310 */
+  case 0x63: /* gfx13-generic */
+    return AMDGPU_ABI_GFX13;
+  default:
+    return 0x80000000;
+  }
+}
+
+/* Where some generations have a bit field. Bits are counted from the start of the struct. Its value
+ * is its bits, plus `extra`, times `unit`, and twice that if there is a bit `doubled_by` and it is
+ * set. A list of places ends with one that has no generations. */
+typedef struct amdgpu_abi_place {
+  amdgpu_u32 generations, bit, width, unit, extra;
+  int doubled_by;
+} amdgpu_abi_place;
+
+AMDGPU_ABI_INLINE amdgpu_u32 amdgpu_abi_bits(const unsigned char *bytes, amdgpu_u32 bit,
+    amdgpu_u32 width) {
+  amdgpu_u32 bits = 0;
+  for (amdgpu_u32 at = bit + width; at-- > bit;)
+    bits = bits << 1 | (AMDGPU_ABI_U32(bytes[at / 8]) >> at % 8 & 1);
+  return bits;
+}
+
+/* A bit field's place on a processor, with its unit as the struct has it; or the list's end. */
+AMDGPU_ABI_INLINE amdgpu_abi_place amdgpu_abi_find(const unsigned char *bytes,
+    const amdgpu_abi_place *places, amdgpu_u32 processor) {
+  amdgpu_abi_place place;
+  while (places->generations && !(places->generations & amdgpu_abi_generation(processor)))
+    places++;
+  place = *places;
+  if (place.doubled_by >= 0)
+    place.unit <<= amdgpu_abi_bits(bytes, AMDGPU_ABI_U32(place.doubled_by), 1);
+  return place;
+}
+
+AMDGPU_ABI_INLINE amdgpu_u32 amdgpu_abi_get(const void *record, const amdgpu_abi_place *places,
+    amdgpu_u32 processor) {
+  const unsigned char *bytes = AMDGPU_ABI_CAST(const unsigned char *, record);
+  const amdgpu_abi_place place = amdgpu_abi_find(bytes, places, processor);
+  return (amdgpu_abi_bits(bytes, place.bit, place.width) + place.extra) * place.unit;
+}
+
+AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_set(void *record, const amdgpu_abi_place *places,
+    amdgpu_u32 processor, amdgpu_u32 value) {
+  unsigned char *bytes = AMDGPU_ABI_CAST(unsigned char *, record);
+  const amdgpu_abi_place place = amdgpu_abi_find(bytes, places, processor);
+  amdgpu_u32 bits, change;
+  if (!place.generations)
+    return AMDGPU_ERROR_BIT_FIELD_ABSENT;
+  bits = value == 0 ? 0 : (value - 1) / place.unit + 1 - place.extra;
+  if (bits >> place.width)
+    return AMDGPU_ERROR_BIT_FIELD_OVERFLOW;
+  change = (bits ^ amdgpu_abi_bits(bytes, place.bit, place.width)) << place.bit % 8;
+  for (bytes += place.bit / 8; change; bytes++, change >>= 8)
+    *bytes = AMDGPU_ABI_CAST(unsigned char, *bytes ^ change);
+  return AMDGPU_OK;
+}
+
+/* Each use of this macro defines a getter and a setter, which keep the device's byte order:
+ *
+ *   amdgpu_u32 amdgpu_RECORD_get_NAME(const amdgpu_RECORD *record, amdgpu_u32 processor);
+ *   amdgpu_status amdgpu_RECORD_set_NAME(amdgpu_RECORD *record, amdgpu_u32 processor,
+ *                                        amdgpu_u32 value);
+ *
+ * The getter gives 0 where the processor lacks the field. The setter refuses that, and a value that
+ * is too large, and rounds up to the field's unit. Any `processor` will do for a field that all
+ * generations have. */
+#define AMDGPU_ABI_BIT_FIELD(type, name, ...) \
+  AMDGPU_ABI_INLINE const amdgpu_abi_place *amdgpu_abi_##type##_##name(void) { \
+    static const amdgpu_abi_place places[] = {__VA_ARGS__, {0, 0, 0, 0, 0, -1}}; \
+    return places; \
+  } \
+  AMDGPU_ABI_INLINE amdgpu_u32 amdgpu_##type##_get_##name( \
+      const amdgpu_##type *record, amdgpu_u32 processor) { \
+    return amdgpu_abi_get(record, amdgpu_abi_##type##_##name(), processor); \
+  } \
+  AMDGPU_ABI_INLINE amdgpu_status amdgpu_##type##_set_##name( \
+      amdgpu_##type *record, amdgpu_u32 processor, amdgpu_u32 value) { \
+    return amdgpu_abi_set(record, amdgpu_abi_##type##_##name(), processor, value); \
+  }
+
+/* 2 for a kernel dispatch. */
+AMDGPU_ABI_BIT_FIELD(dispatch_packet, packet_type, {AMDGPU_ABI_ALL, 0, 8, 1, 0, -1})
+/* Whether it waits for earlier packets. */
+AMDGPU_ABI_BIT_FIELD(dispatch_packet, barrier, {AMDGPU_ABI_ALL, 8, 1, 1, 0, -1})
+/* The fence before it. */
+AMDGPU_ABI_BIT_FIELD(dispatch_packet, acquire_scope, {AMDGPU_ABI_ALL, 9, 2, 1, 0, -1})
+/* The fence after it. */
+AMDGPU_ABI_BIT_FIELD(dispatch_packet, release_scope, {AMDGPU_ABI_ALL, 11, 2, 1, 0, -1})
+
+/* 0 for a vendor's packet. */
+AMDGPU_ABI_BIT_FIELD(cluster_packet, packet_type, {AMDGPU_ABI_ALL, 0, 8, 1, 0, -1})
+/* Whether it waits for earlier packets. */
+AMDGPU_ABI_BIT_FIELD(cluster_packet, barrier, {AMDGPU_ABI_ALL, 8, 1, 1, 0, -1})
+/* The fence before it. */
+AMDGPU_ABI_BIT_FIELD(cluster_packet, acquire_scope, {AMDGPU_ABI_ALL, 9, 2, 1, 0, -1})
+/* The fence after it. */
+AMDGPU_ABI_BIT_FIELD(cluster_packet, release_scope, {AMDGPU_ABI_ALL, 11, 2, 1, 0, -1})
+
+/* The first VGPR that serves as an AGPR. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, accum_offset,
+    {0x70 /* gfx90a to gfx950 */, 352, 6, 4, 1, -1})
+/* Blocks of 8 VGPRs that the halves of a wave64 share. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, shared_vgpr_count,
+    {0x380 /* gfx10 to gfx117 */, 352, 4, 1, 0, -1})
+/* Blocks of 128 bytes of code to prefetch. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, inst_pref_size,
+    {0x300 /* gfx11 to gfx117 */, 356, 6, 1, 0, -1},
+    {0x1c00 /* gfx12 to gfx13 */, 356, 8, 1, 0, -1})
+/* Whether a wavefront traps when it starts. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, trap_on_start,
+    {0x300 /* gfx11 to gfx117 */, 362, 1, 1, 0, -1})
+/* Whether a wavefront traps when it ends. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, trap_on_end,
+    {0x300 /* gfx11 to gfx117 */, 363, 1, 1, 0, -1})
+/* Whether the group launch guarantee is on. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, glg_en, {0x1c00 /* gfx12 to gfx13 */, 365, 1, 1, 0, -1})
+/* Blocks of 4 named barriers. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, named_barrier_count,
+    {0x1800 /* gfx125 to gfx13 */, 366, 3, 1, 0, -1})
+/* Whether a work-group's wavefronts may run on several compute units. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, tg_split, {0x70 /* gfx90a to gfx950 */, 368, 1, 1, 0, -1})
+/* Whether VGPRs are allocated as the kernel runs. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, enable_dynamic_vgpr, {AMDGPU_ABI_GFX125, 369, 1, 1, 0, -1})
+/* How the processor's memory is split between LDS and vector cache. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, tcp_split, {AMDGPU_ABI_GFX125, 370, 3, 1, 0, -1})
+/* Whether power throttling is on. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, enable_didt_throttle, {AMDGPU_ABI_GFX125, 373, 1, 1, 0, -1})
+/* Whether the kernel has image instructions. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, image_op, {0x1f00 /* gfx11 to gfx13 */, 383, 1, 1, 0, -1})
+/* VGPRs of a work-item. Set `wavefront_size32` first, which can change their unit. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, next_free_vgpr,
+    {0xf /* gfx6 to gfx9 */, 384, 6, 4, 1, -1},
+    {0x70 /* gfx90a to gfx950 */, 384, 6, 8, 1, -1},
+    {0x1780 /* gfx10 to gfx12, gfx13 */, 384, 6, 4, 1, 458},
+    {AMDGPU_ABI_GFX125, 384, 6, 16, 1, -1})
+/* SGPRs of a wavefront, the special ones included. From gfx10 on the bits stay 0. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, next_free_sgpr, {AMDGPU_ABI_ALL, 390, 4, 8, 1, -1})
+/* The rounding of 32-bit floats. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, float_round_mode_32, {AMDGPU_ABI_ALL, 396, 2, 1, 0, -1})
+/* The rounding of 16- and 64-bit floats. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, float_round_mode_16_64, {AMDGPU_ABI_ALL, 398, 2, 1, 0, -1})
+/* Which 32-bit denormals are kept. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, float_denorm_mode_32, {AMDGPU_ABI_ALL, 400, 2, 1, 0, -1})
+/* Which 16- and 64-bit denormals are kept. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, float_denorm_mode_16_64, {AMDGPU_ABI_ALL, 402, 2, 1, 0, -1})
+/* Whether a clamp turns NaN into 0. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, dx10_clamp, {0x1ff /* gfx6 to gfx11 */, 405, 1, 1, 0, -1})
+/* Whether work-groups are scheduled in turn. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, round_robin_scheduling,
+    {0x1c00 /* gfx12 to gfx13 */, 405, 1, 1, 0, -1})
+/* Whether signalling NaNs behave as in IEEE 754. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, ieee_mode, {0x1ff /* gfx6 to gfx11 */, 407, 1, 1, 0, -1})
+/* Whether a 16-bit overflow gives the largest finite value. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, fp16_overflow,
+    {0x1ff8 /* gfx9 to gfx13 */, 410, 1, 1, 0, -1})
+/* Whether flat accesses to scratch are non-volatile. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, flat_scratch_is_nv, {AMDGPU_ABI_GFX125, 411, 1, 1, 0, -1})
+/* Whether a work-group may use both compute units of a pair. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, workgroup_processor_mode,
+    {0x1780 /* gfx10 to gfx12, gfx13 */, 413, 1, 1, 0, -1})
+/* Whether loads and samples report in order. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, memory_ordered,
+    {0x1f80 /* gfx10 to gfx13 */, 414, 1, 1, 0, -1})
+/* Whether the oldest wavefront does not always run first. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, forward_progress,
+    {0x1f80 /* gfx10 to gfx13 */, 415, 1, 1, 0, -1})
+/* Whether a wavefront gets its offset in scratch memory. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, system_sgpr_private_segment_wavefront_offset,
+    {0x9f /* gfx6 to gfx90a, gfx10 */, 416, 1, 1, 0, -1})
+/* Whether the kernel has private memory. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, enable_private_segment,
+    {0x1f60 /* gfx942 to gfx950, gfx11 to gfx13 */, 416, 1, 1, 0, -1})
+/* SGPRs before the system ones, any padding included. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_count,
+    {0x7ff /* gfx6 to gfx12 */, 417, 5, 1, 0, -1},
+    {0x1800 /* gfx125 to gfx13 */, 417, 6, 1, 0, -1})
+/* Whether there is a trap handler. It is 0 in a file. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, enable_trap_handler,
+    {0x3ff /* gfx6 to gfx117 */, 422, 1, 1, 0, -1})
+/* Whether VGPRs are allocated as the kernel runs. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, enable_dynamic_vgpr_gfx12,
+    {AMDGPU_ABI_GFX12, 422, 1, 1, 0, -1})
+/* Whether it gets its group id in x. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, system_sgpr_workgroup_id_x,
+    {AMDGPU_ABI_ALL, 423, 1, 1, 0, -1})
+/* Whether it gets its group id in y. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, system_sgpr_workgroup_id_y,
+    {AMDGPU_ABI_ALL, 424, 1, 1, 0, -1})
+/* Whether it gets its group id in z. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, system_sgpr_workgroup_id_z,
+    {AMDGPU_ABI_ALL, 425, 1, 1, 0, -1})
+/* Whether it gets facts about its group. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, system_sgpr_workgroup_info,
+    {AMDGPU_ABI_ALL, 426, 1, 1, 0, -1})
+/* How many work-item ids it gets beyond that in x. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, system_vgpr_workitem_id, {AMDGPU_ABI_ALL, 427, 2, 1, 0, -1})
+/* Bytes of LDS. It is 0 in a file, and a runtime that writes the register sets it. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, lds_size,
+    {AMDGPU_ABI_GFX6, 431, 9, 256, 0, -1},
+    {0x17be /* gfx7 to gfx942, gfx10 to gfx12, gfx13 */, 431, 9, 512, 0, -1},
+    {AMDGPU_ABI_GFX950, 431, 9, 1280, 0, -1},
+    {AMDGPU_ABI_GFX125, 431, 9, 2048, 0, -1})
+/* Whether an invalid operation traps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, exception_fp_ieee_invalid_op,
+    {AMDGPU_ABI_ALL, 440, 1, 1, 0, -1})
+/* Whether a denormal operand traps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, exception_fp_denorm_src, {AMDGPU_ABI_ALL, 441, 1, 1, 0, -1})
+/* Whether a division by zero traps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, exception_fp_ieee_div_zero,
+    {AMDGPU_ABI_ALL, 442, 1, 1, 0, -1})
+/* Whether an overflow traps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, exception_fp_ieee_overflow,
+    {AMDGPU_ABI_ALL, 443, 1, 1, 0, -1})
+/* Whether an underflow traps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, exception_fp_ieee_underflow,
+    {AMDGPU_ABI_ALL, 444, 1, 1, 0, -1})
+/* Whether an inexact result traps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, exception_fp_ieee_inexact,
+    {AMDGPU_ABI_ALL, 445, 1, 1, 0, -1})
+/* Whether an integer division by zero traps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, exception_int_div_zero, {AMDGPU_ABI_ALL, 446, 1, 1, 0, -1})
+/* Whether it gets the descriptor of scratch memory. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_private_segment_buffer,
+    {0x9f /* gfx6 to gfx90a, gfx10 */, 448, 1, 1, 0, -1})
+/* Whether it gets its packet's address. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_dispatch_ptr, {AMDGPU_ABI_ALL, 449, 1, 1, 0, -1})
+/* Whether it gets its queue's address. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_queue_ptr, {AMDGPU_ABI_ALL, 450, 1, 1, 0, -1})
+/* Whether it gets its kernarg segment's address. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_kernarg_segment_ptr,
+    {AMDGPU_ABI_ALL, 451, 1, 1, 0, -1})
+/* Whether it gets its packet's index. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_dispatch_id, {AMDGPU_ABI_ALL, 452, 1, 1, 0, -1})
+/* Whether it gets what sets flat scratch up. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_flat_scratch_init,
+    {0x9f /* gfx6 to gfx90a, gfx10 */, 453, 1, 1, 0, -1})
+/* Whether it gets its private size. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_private_segment_size,
+    {AMDGPU_ABI_ALL, 454, 1, 1, 0, -1})
+/* Whether a wavefront has 32 work-items. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, wavefront_size32,
+    {0x1f80 /* gfx10 to gfx13 */, 458, 1, 1, 0, -1})
+/* Whether it needs a stack whose size the compiler could not bound. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, uses_dynamic_stack, {AMDGPU_ABI_ALL, 459, 1, 1, 0, -1})
+/* How many dwords are preloaded. Copy them after the fill, since some may be hidden. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_kernarg_preload_length,
+    {0x870 /* gfx90a to gfx950, gfx125 */, 464, 7, 1, 0, -1})
+/* The index of the first dword that is preloaded. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, user_sgpr_kernarg_preload_offset,
+    {0x870 /* gfx90a to gfx950, gfx125 */, 471, 9, 1, 0, -1})
+
+/* The first scalar register of each thing with which a wavefront starts, or -1 if it has none. */
+typedef struct amdgpu_kernel_descriptor_sgprs {
+  int private_segment_buffer;
+  int dispatch_ptr;
+  int queue_ptr;
+  int kernarg_segment_ptr;
+  int dispatch_id;
+  int flat_scratch_init;
+  int private_segment_size;
+  int kernarg_preload;
+  int workgroup_id_x;
+  int workgroup_id_y;
+  int workgroup_id_z;
+  int workgroup_info;
+  int private_segment_wavefront_offset;
+} amdgpu_kernel_descriptor_sgprs;
+
+/* Sets each member of `first`, and returns the number of the first register after them all. */
+AMDGPU_ABI_INLINE amdgpu_u32 amdgpu_kernel_descriptor_initial_sgprs(
+    const amdgpu_kernel_descriptor *record, amdgpu_u32 processor,
+    amdgpu_kernel_descriptor_sgprs *first) {
+  amdgpu_u32 next = 0, count;
+  count = 4 * amdgpu_kernel_descriptor_get_user_sgpr_private_segment_buffer(record, processor);
+  first->private_segment_buffer = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = 2 * amdgpu_kernel_descriptor_get_user_sgpr_dispatch_ptr(record, processor);
+  first->dispatch_ptr = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = 2 * amdgpu_kernel_descriptor_get_user_sgpr_queue_ptr(record, processor);
+  first->queue_ptr = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = 2 * amdgpu_kernel_descriptor_get_user_sgpr_kernarg_segment_ptr(record, processor);
+  first->kernarg_segment_ptr = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = 2 * amdgpu_kernel_descriptor_get_user_sgpr_dispatch_id(record, processor);
+  first->dispatch_id = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = 2 * amdgpu_kernel_descriptor_get_user_sgpr_flat_scratch_init(record, processor);
+  first->flat_scratch_init = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = amdgpu_kernel_descriptor_get_user_sgpr_private_segment_size(record, processor);
+  first->private_segment_size = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = amdgpu_kernel_descriptor_get_user_sgpr_kernarg_preload_length(record, processor);
+  first->kernarg_preload = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  next = amdgpu_kernel_descriptor_get_user_sgpr_count(record, processor);
+  count = (amdgpu_abi_generation(processor) & 0x3ff /* gfx6 to gfx117 */) ?
+      amdgpu_kernel_descriptor_get_system_sgpr_workgroup_id_x(record, processor) : 0;
+  first->workgroup_id_x = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = (amdgpu_abi_generation(processor) & 0x3ff /* gfx6 to gfx117 */) ?
+      amdgpu_kernel_descriptor_get_system_sgpr_workgroup_id_y(record, processor) : 0;
+  first->workgroup_id_y = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = (amdgpu_abi_generation(processor) & 0x3ff /* gfx6 to gfx117 */) ?
+      amdgpu_kernel_descriptor_get_system_sgpr_workgroup_id_z(record, processor) : 0;
+  first->workgroup_id_z = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count = amdgpu_kernel_descriptor_get_system_sgpr_workgroup_info(record, processor);
+  first->workgroup_info = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  count =
+      amdgpu_kernel_descriptor_get_system_sgpr_private_segment_wavefront_offset(record, processor);
+  first->private_segment_wavefront_offset = count ? AMDGPU_ABI_CAST(int, next) : -1;
+  next += count;
+  return next;
+}
+
+/* Sets the members that are limits of the processor on which the kernel runs. */
+AMDGPU_ABI_INLINE void amdgpu_kernel_set_limits(amdgpu_kernel_info *kernel, amdgpu_u32 processor) {
+  switch (amdgpu_abi_generation(processor)) {
+  case AMDGPU_ABI_GFX6:
+    kernel->lds_limit = 32768;
+    kernel->wave_scratch_limit = 8387584;
+    kernel->lacks_clusters = 1;
+    break;
+  case AMDGPU_ABI_GFX7:
+  case AMDGPU_ABI_GFX8:
+  case AMDGPU_ABI_GFX9:
+  case AMDGPU_ABI_GFX90A:
+  case AMDGPU_ABI_GFX942:
+    kernel->lds_limit = 65536;
+    kernel->wave_scratch_limit = 8387584;
+    kernel->lacks_clusters = 1;
+    break;
+  case AMDGPU_ABI_GFX950:
+    kernel->lds_limit = 163840;
+    kernel->wave_scratch_limit = 8387584;
+    kernel->lacks_clusters = 1;
+    break;
+  case AMDGPU_ABI_GFX10:
+    kernel->lds_limit = 65536;
+    kernel->wave_scratch_limit = 8387584;
+    kernel->lacks_clusters = 1;
+    break;
+  case AMDGPU_ABI_GFX11:
+  case AMDGPU_ABI_GFX117:
+    kernel->lds_limit = 65536;
+    kernel->wave_scratch_limit = 8388352;
+    kernel->lacks_clusters = 1;
+    break;
+  case AMDGPU_ABI_GFX12:
+    kernel->lds_limit = 65536;
+    kernel->wave_scratch_limit = 67108608;
+    kernel->lacks_clusters = 1;
+    break;
+  case AMDGPU_ABI_GFX125:
+    kernel->lds_limit = 327680;
+    kernel->wave_scratch_limit = 67108608;
+    kernel->lacks_clusters = 0;
+    break;
+  case AMDGPU_ABI_GFX13:
+    kernel->lds_limit = 65536;
+    kernel->wave_scratch_limit = 67108608;
+    kernel->lacks_clusters = 0;
+    break;
+  default:
+    kernel->lds_limit = 0;
+    kernel->wave_scratch_limit = 0;
+    kernel->lacks_clusters = 0;
+    break;
+  }
+}
+
+/* Makes each member of `kernel` that `record` also states safe for both: the larger size, either
+ * flag. */
+AMDGPU_ABI_INLINE void amdgpu_kernel_descriptor_raise(const amdgpu_kernel_descriptor *record,
+    amdgpu_u32 processor, amdgpu_kernel_info *kernel) {
+  if (record->group_segment_fixed_size > kernel->group_segment_fixed_size)
+    kernel->group_segment_fixed_size = record->group_segment_fixed_size;
+  if (record->private_segment_fixed_size > kernel->private_segment_fixed_size)
+    kernel->private_segment_fixed_size = record->private_segment_fixed_size;
+  if (amdgpu_kernel_descriptor_get_uses_dynamic_stack(record, processor) >
+      kernel->uses_dynamic_stack)
+    kernel->uses_dynamic_stack =
+        AMDGPU_ABI_CAST(amdgpu_u8,
+        amdgpu_kernel_descriptor_get_uses_dynamic_stack(record, processor));
+}
+
+/* The numbers behind a status that amdgpu_kernel_admit gives for this kernel and dispatch, such as
+ * the sizes and the limit. Returns how many names and values it has set, which may be none. */
+AMDGPU_ABI_INLINE unsigned amdgpu_status_figures(amdgpu_status status,
+    const amdgpu_kernel_info *kernel, const amdgpu_dispatch *dispatch, const char *names[4],
+    amdgpu_u64 values[4]) {
+  switch (status) {
+  case AMDGPU_ERROR_LDS_OVER_LIMIT:
+    names[0] = "group_segment_fixed_size";
+    values[0] = kernel->group_segment_fixed_size;
+    names[1] = "dynamic_lds";
+    values[1] = dispatch->dynamic_lds;
+    names[2] = "lds_limit";
+    values[2] = kernel->lds_limit;
+    return 3;
+  case AMDGPU_ERROR_CLUSTER_OVER_LIMIT:
+    names[0] = "cluster_dims_x";
+    values[0] = kernel->cluster_dims[0];
+    names[1] = "cluster_dims_y";
+    values[1] = kernel->cluster_dims[1];
+    names[2] = "cluster_dims_z";
+    values[2] = kernel->cluster_dims[2];
+    return 3;
+  case AMDGPU_ERROR_RAGGED_CLUSTERS_X:
+    names[0] = "grid";
+    values[0] = dispatch->grid[0];
+    names[1] = "group";
+    values[1] = dispatch->group[0];
+    names[2] = "cluster_dims";
+    values[2] = kernel->cluster_dims[0];
+    return 3;
+  case AMDGPU_ERROR_RAGGED_CLUSTERS_Y:
+    names[0] = "grid";
+    values[0] = dispatch->grid[1];
+    names[1] = "group";
+    values[1] = dispatch->group[1];
+    names[2] = "cluster_dims";
+    values[2] = kernel->cluster_dims[1];
+    return 3;
+  case AMDGPU_ERROR_RAGGED_CLUSTERS_Z:
+    names[0] = "grid";
+    values[0] = dispatch->grid[2];
+    names[1] = "group";
+    values[1] = dispatch->group[2];
+    names[2] = "cluster_dims";
+    values[2] = kernel->cluster_dims[2];
+    return 3;
+  case AMDGPU_ERROR_SCRATCH_OVER_LIMIT:
+    names[0] = "private_size";
+    values[0] =
+        AMDGPU_ABI_U64(kernel->private_segment_fixed_size) +
+        (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
+        dispatch->stack_size : 0);
+    names[1] = "private_limit";
+    values[1] =
+        (kernel->wavefront_size == 32 ? kernel->wave_scratch_limit / 32 : 0) +
+        (kernel->wavefront_size != 32 ? kernel->wave_scratch_limit / 64 : 0);
+    return 2;
+  default:
+    return 0;
+  }
+}
+
+/* ---- Packets and whole launches -------------------------------------------------------------- */
+
+/* Sets the fields of an amdgpu_dispatch_packet that follow from a launch
+ * which the kernel allows, and zeroes its reserved bytes. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_fill_dispatch_packet(const amdgpu_kernel_info *kernel,
+    const amdgpu_dispatch *dispatch, unsigned char *__restrict bytes) {
   if (AMDGPU_ABI_U64(kernel->private_segment_fixed_size) +
-      (kernel->version >= 5 && kernel->uses_dynamic_stack ? dispatch->stack_size : 0) > 0xffffffff)
+      (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
+      dispatch->stack_size : 0) > 0xffffffff)
     return AMDGPU_ERROR_PRIVATE_SEGMENT_SIZE_TOO_LARGE;
   if (AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds > 0xffffffff)
     return AMDGPU_ERROR_GROUP_SEGMENT_SIZE_TOO_LARGE;
+  if (kernel->cluster_dims[0] != 0 || kernel->cluster_dims[1] != 0 || kernel->cluster_dims[2] != 0)
+    return AMDGPU_ERROR_NEEDS_CLUSTER_PACKET;
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_SETUP_OFFSET, 2, dispatch->dims);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_X_OFFSET, 2, dispatch->group[0]);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_Y_OFFSET, 2, dispatch->group[1]);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_Z_OFFSET, 2, dispatch->group[2]);
+  amdgpu_abi_zero(bytes + 10, 2);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GRID_SIZE_X_OFFSET, 4, dispatch->grid[0]);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GRID_SIZE_Y_OFFSET, 4, dispatch->grid[1]);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GRID_SIZE_Z_OFFSET, 4, dispatch->grid[2]);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_PRIVATE_SEGMENT_SIZE_OFFSET, 4,
       kernel->private_segment_fixed_size +
-      (kernel->version >= 5 && kernel->uses_dynamic_stack ? dispatch->stack_size : 0));
+      (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
+      dispatch->stack_size : 0));
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_GROUP_SEGMENT_SIZE_OFFSET, 4,
+      kernel->group_segment_fixed_size + dispatch->dynamic_lds);
+  amdgpu_abi_zero(bytes + 48, 8);
+  return AMDGPU_OK;
+}
+
+/* Sets the fields of an amdgpu_cluster_packet that follow from a launch
+ * which the kernel allows, and zeroes its reserved bytes. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_fill_cluster_packet(const amdgpu_kernel_info *kernel,
+    const amdgpu_dispatch *dispatch, unsigned char *__restrict bytes) {
+  if (kernel->cluster_dims[0] < 1)
+    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_X;
+  if (kernel->cluster_dims[1] < 1)
+    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Y;
+  if (kernel->cluster_dims[2] < 1)
+    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Z;
+  if (dispatch->grid[1] / dispatch->group[1] / kernel->cluster_dims[1] > 65535)
+    return AMDGPU_ERROR_CLUSTER_COUNT_Y_TOO_LARGE;
+  if (dispatch->grid[2] / dispatch->group[2] / kernel->cluster_dims[2] > 65535)
+    return AMDGPU_ERROR_CLUSTER_COUNT_Z_TOO_LARGE;
+  if (kernel->cluster_dims[0] > 255)
+    return AMDGPU_ERROR_CLUSTER_SIZE_X_TOO_LARGE;
+  if (kernel->cluster_dims[1] > 255)
+    return AMDGPU_ERROR_CLUSTER_SIZE_Y_TOO_LARGE;
+  if (kernel->cluster_dims[2] > 255)
+    return AMDGPU_ERROR_CLUSTER_SIZE_Z_TOO_LARGE;
+  if (AMDGPU_ABI_U64(kernel->private_segment_fixed_size) +
+      (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
+      dispatch->stack_size : 0) > 0xffffffff)
+    return AMDGPU_ERROR_PRIVATE_SEGMENT_SIZE_TOO_LARGE;
+  if (AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds > 0xffffffff)
+    return AMDGPU_ERROR_GROUP_SEGMENT_SIZE_TOO_LARGE;
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_AMD_FORMAT_OFFSET, 1, 3);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_SETUP_OFFSET, 1, dispatch->dims);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_WORKGROUP_SIZE_X_OFFSET, 2, dispatch->group[0]);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_WORKGROUP_SIZE_Y_OFFSET, 2, dispatch->group[1]);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_WORKGROUP_SIZE_Z_OFFSET, 2, dispatch->group[2]);
+  amdgpu_abi_zero(bytes + 10, 2);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_COUNT_X_OFFSET, 4,
+      dispatch->grid[0] / dispatch->group[0] / kernel->cluster_dims[0]);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_COUNT_Y_OFFSET, 2,
+      dispatch->grid[1] / dispatch->group[1] / kernel->cluster_dims[1]);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_COUNT_Z_OFFSET, 2,
+      dispatch->grid[2] / dispatch->group[2] / kernel->cluster_dims[2]);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_X_OFFSET, 1, kernel->cluster_dims[0]);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_Y_OFFSET, 1, kernel->cluster_dims[1]);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_Z_OFFSET, 1, kernel->cluster_dims[2]);
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_PRIVATE_SEGMENT_SIZE_OFFSET, 4,
+      kernel->private_segment_fixed_size +
+      (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
+      dispatch->stack_size : 0));
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_GROUP_SEGMENT_SIZE_OFFSET, 4,
       kernel->group_segment_fixed_size + dispatch->dynamic_lds);
   return AMDGPU_OK;
 }
 
+/* Sets the fields of a dispatch packet that follow from the launch and zeroes its reserved ones. It
+ * leaves the header, the addresses and the signal alone. `packet` is an amdgpu_dispatch_packet or
+ * an hsa_kernel_dispatch_packet_t. A kernel that needs another packet is refused. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_packet(const amdgpu_kernel_info *kernel,
+    const amdgpu_dispatch *dispatch, void *packet) {
+  const amdgpu_status status = amdgpu_kernel_admit(kernel, dispatch);
+  if (status != AMDGPU_OK)
+    return status;
+  return amdgpu_abi_fill_dispatch_packet(kernel, dispatch,
+      AMDGPU_ABI_CAST(unsigned char *, packet));
+}
+
+/* What the runtime chooses when it submits a launch to a queue. */
+typedef struct amdgpu_submission {
+  /* The address at which the kernel's descriptor was loaded. */
+  amdgpu_u64 kernel_object;
+  /* The address at which the device sees the kernarg segment. */
+  amdgpu_u64 kernarg_address;
+  /* The handle of the signal to decrement when the kernel ends, or 0. */
+  amdgpu_u64 completion_signal;
+  /* 1 if the launch waits for the queue's earlier packets, and else 0. */
+  amdgpu_u8 barrier;
+  /* Whose earlier writes the kernel sees: 0 nobody's, 1 the device's, 2 the system's. */
+  amdgpu_u8 acquire_scope;
+  /* Who sees the kernel's writes when it ends: 0 nobody, 1 the device, 2 the system. */
+  amdgpu_u8 release_scope;
+} amdgpu_submission;
+
+/* A submission with these members, and every other at its default. */
+AMDGPU_ABI_HOT amdgpu_submission amdgpu_submission_of(amdgpu_u64 kernel_object,
+    amdgpu_u64 kernarg_address) {
+  const amdgpu_submission submission = {
+      kernel_object,
+      kernarg_address,
+      0, /* completion_signal */
+      1, /* barrier */
+      2, /* acquire_scope */
+      2, /* release_scope */
+  };
+  return submission;
+}
+
+/* A complete packet, of whichever sort the kernel takes, as the device reads it. */
+typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_packet {
+  unsigned char bytes[AMDGPU_DISPATCH_PACKET_SIZE];
+} amdgpu_packet;
+
+/* Makes the complete packet for a launch. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_make_packet(const amdgpu_kernel_info *kernel,
+    const amdgpu_dispatch *dispatch, const amdgpu_submission *submission,
+    amdgpu_packet *__restrict packet) {
+  unsigned char *bytes = packet->bytes;
+  amdgpu_status status = amdgpu_kernel_admit(kernel, dispatch);
+  if (status != AMDGPU_OK)
+    return status;
+  if (submission->barrier > 1)
+    return AMDGPU_ERROR_BARRIER_TOO_LARGE;
+  if (submission->acquire_scope > 2)
+    return AMDGPU_ERROR_ACQUIRE_SCOPE_TOO_LARGE;
+  if (submission->release_scope > 2)
+    return AMDGPU_ERROR_RELEASE_SCOPE_TOO_LARGE;
+  if (submission->kernel_object % 64 != 0)
+    return AMDGPU_ERROR_MISALIGNED_KERNEL_OBJECT;
+  if (submission->kernarg_address % 16 != 0)
+    return AMDGPU_ERROR_MISALIGNED_KERNARG_ADDRESS;
+  if (kernel->kernarg_segment_align != 0 &&
+      submission->kernarg_address % kernel->kernarg_segment_align != 0)
+    return AMDGPU_ERROR_UNDERALIGNED_KERNARG;
+  if (kernel->cluster_dims[0] != 0 || kernel->cluster_dims[1] != 0 ||
+      kernel->cluster_dims[2] != 0) {
+    status = amdgpu_abi_fill_cluster_packet(kernel, dispatch, bytes);
+    if (status != AMDGPU_OK)
+      return status;
+    amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_HEADER_OFFSET, 2,
+        AMDGPU_ABI_U32(submission->barrier) * 256 +
+        AMDGPU_ABI_U32(submission->acquire_scope) * 512 +
+        AMDGPU_ABI_U32(submission->release_scope) * 2048);
+    amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_PERF_HINT_OFFSET, 1, 0);
+    amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_KERNEL_OBJECT_OFFSET, 8,
+        submission->kernel_object);
+    amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_KERNARG_ADDRESS_OFFSET, 8,
+        submission->kernarg_address);
+    amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_DEP_SIGNAL_OFFSET, 8, 0);
+    amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_COMPLETION_SIGNAL_OFFSET, 8,
+        submission->completion_signal);
+    return AMDGPU_OK;
+  }
+  status = amdgpu_abi_fill_dispatch_packet(kernel, dispatch, bytes);
+  if (status != AMDGPU_OK)
+    return status;
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_HEADER_OFFSET, 2,
+      2 + AMDGPU_ABI_U32(submission->barrier) * 256 +
+      AMDGPU_ABI_U32(submission->acquire_scope) * 512 +
+      AMDGPU_ABI_U32(submission->release_scope) * 2048);
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_KERNEL_OBJECT_OFFSET, 8,
+      submission->kernel_object);
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_KERNARG_ADDRESS_OFFSET, 8,
+      submission->kernarg_address);
+  amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_COMPLETION_SIGNAL_OFFSET, 8,
+      submission->completion_signal);
+  return AMDGPU_OK;
+}
+
+#if defined(__GNUC__) || defined(__clang__)
+/* Copies a packet into its slot of a queue. The first word, which tells the device that the rest is
+ * there, goes last and in one atomic store. Ring the doorbell after this. */
+AMDGPU_ABI_HOT void amdgpu_packet_publish(const amdgpu_packet *packet, void *slot) {
+  amdgpu_u32 *words = AMDGPU_ABI_CAST(amdgpu_u32 *, slot), first;
+  __builtin_memcpy(words + 1, packet->bytes + sizeof first, sizeof packet->bytes - sizeof first);
+  __builtin_memcpy(&first, packet->bytes, sizeof first);
+  __atomic_store_n(words, first, __ATOMIC_RELEASE);
+}
+#endif
+
+/* One explicit argument, as the kernel's metadata lists it. */
+typedef struct amdgpu_parameter {
+  amdgpu_u32 offset, size;
+  /* Whether it is an OpenCL `local` pointer, and if so its .pointee_align, or 0 for none. */
+  amdgpu_u32 is_local, pointee_align;
+} amdgpu_parameter;
+
+/* The explicit arguments of one launch. */
+typedef struct amdgpu_arguments {
+  amdgpu_size count;
+  /* A pointer to each argument's bytes, as hipLaunchKernel takes them. For a `local` pointer, it
+   * points to a size_t with the bytes of LDS to give it. */
+  void *const *values;
+  /* The size of each value, to be checked against the kernel's. It may be null, as under HIP. */
+  const amdgpu_size *sizes;
+} amdgpu_arguments;
+
+/* Where the memory of a `local` pointer starts, if what comes before it ends at `end`. */
+AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_local_start(const amdgpu_parameter *parameter,
+    amdgpu_u64 end) {
+  const amdgpu_u64 align = parameter->pointee_align ?
+      parameter->pointee_align : AMDGPU_RUNTIME_LOCAL_POINTEE_ALIGNMENT;
+  return (end + align - 1) / align * align;
+}
+
+/* Checks the arguments, finds where they end, and adds their LDS to `dispatch`. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_measure(const amdgpu_kernel_info *kernel,
+    const amdgpu_parameter *parameters, const amdgpu_arguments *arguments,
+    amdgpu_dispatch *dispatch, amdgpu_u64 *end) {
+  amdgpu_u64 lds = AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds;
+  for (amdgpu_size i = 0; i < arguments->count; i++) {
+    const amdgpu_parameter *parameter = &parameters[i];
+    const amdgpu_size size = parameter->is_local ? sizeof(amdgpu_size) : parameter->size;
+    if (!arguments->values[i] || (arguments->sizes && arguments->sizes[i] != size))
+      return AMDGPU_ERROR_ARGUMENTS_MISMATCH;
+    if (parameter->is_local) {
+      const amdgpu_u64 bytes = *AMDGPU_ABI_CAST(const amdgpu_size *, arguments->values[i]);
+      lds = amdgpu_abi_local_start(parameter, lds) + bytes;
+      if (bytes == 0 || (bytes | lds) >> 32 || parameter->size > sizeof lds)
+        return AMDGPU_ERROR_ARGUMENTS_MISMATCH;
+    }
+    if (AMDGPU_ABI_U64(parameter->offset) + parameter->size > *end)
+      *end = AMDGPU_ABI_U64(parameter->offset) + parameter->size;
+  }
+  dispatch->dynamic_lds = AMDGPU_ABI_U32(lds - kernel->group_segment_fixed_size);
+  return AMDGPU_OK;
+}
+
+/* A whole launch, for a kernel that a compiler laid out: checks everything, then defines each of
+ * the `size` bytes of the kernarg segment and makes the packet. `services` are this launch's. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_launch(const amdgpu_kernel_info *kernel,
+    const amdgpu_parameter *parameters, amdgpu_size parameter_count,
+    const amdgpu_dispatch *dispatch, const amdgpu_arguments *arguments,
+    const amdgpu_services *services, const amdgpu_submission *submission, void *kernarg,
+    amdgpu_size size, amdgpu_packet *packet) {
+  unsigned char *bytes = AMDGPU_ABI_CAST(unsigned char *, kernarg);
+  amdgpu_u64 end = 0,
+      lds = AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds;
+  amdgpu_dispatch whole = *dispatch;
+  amdgpu_block_plan plan;
+  amdgpu_size block;
+  amdgpu_status status = amdgpu_plan_block(&plan, kernel, services);
+  if (status != AMDGPU_OK)
+    return status;
+  if (arguments->count != parameter_count)
+    return AMDGPU_ERROR_ARGUMENTS_MISMATCH;
+  status = amdgpu_abi_measure(kernel, parameters, arguments, &whole, &end);
+  if (status != AMDGPU_OK)
+    return status;
+  if (end > size)
+    return AMDGPU_ERROR_BLOCK_TOO_SHORT;
+  block = kernel->block_size ? amdgpu_block_offset(kernel->version, AMDGPU_ABI_U32(end)) : size;
+  if (block > size || size - block < kernel->block_size)
+    return AMDGPU_ERROR_BLOCK_TOO_SHORT;
+  status = amdgpu_make_packet(kernel, &whole, submission, packet);
+  if (status != AMDGPU_OK)
+    return status;
+
+  amdgpu_abi_zero(bytes, block);
+  for (amdgpu_size i = 0; i < parameter_count; i++) {
+    const amdgpu_parameter *parameter = &parameters[i];
+    if (parameter->is_local) {
+      lds = amdgpu_abi_local_start(parameter, lds);
+      amdgpu_abi_store(bytes + parameter->offset, parameter->size, lds);
+      lds += *AMDGPU_ABI_CAST(const amdgpu_size *, arguments->values[i]);
+    } else {
+      const unsigned char *value = AMDGPU_ABI_CAST(const unsigned char *, arguments->values[i]);
+      for (amdgpu_u32 at = 0; at < parameter->size; at++)
+        bytes[parameter->offset + at] = value[at];
+    }
+  }
+  amdgpu_abi_write_block(bytes + block, size - block, kernel->version, plan.kernel.listed, &whole,
+      services);
+  return AMDGPU_OK;
+}
+
 #endif /* host code */
+
+/* ---- Indirect launches ----------------------------------------------------------------------- */
+
+#if defined(__HIP__)
+#define AMDGPU_ABI_ANYWHERE AMDGPU_ABI_HOT __attribute__((host, device))
+#else
+#define AMDGPU_ABI_ANYWHERE AMDGPU_ABI_HOT
+#endif
+
+/* Sets the fields that depend on the grid, of those in the first `size` bytes of a block. */
+AMDGPU_ABI_ANYWHERE amdgpu_status amdgpu_abi_patch_block(AMDGPU_ABI_GLOBAL void *bytes,
+    amdgpu_u32 size, amdgpu_u32 version, amdgpu_u32 grid_x, amdgpu_u32 grid_y, amdgpu_u32 grid_z,
+    amdgpu_u32 group_x, amdgpu_u32 group_y, amdgpu_u32 group_z) {
+  switch (version) {
+  case 3:
+  case 4:
+    return AMDGPU_OK;
+  case 5:
+  case 6:
+  {
+    AMDGPU_ABI_GLOBAL amdgpu_implicit_args_v5 *block =
+        AMDGPU_ABI_CAST(AMDGPU_ABI_GLOBAL amdgpu_implicit_args_v5 *, bytes);
+    if (size >= 4)
+      block->block_count_x = grid_x / group_x;
+    if (size >= 8)
+      block->block_count_y = grid_y / group_y;
+    if (size >= 12)
+      block->block_count_z = grid_z / group_z;
+    if (size >= 20)
+      block->remainder_x = AMDGPU_ABI_CAST(amdgpu_u16, grid_x % group_x);
+    if (size >= 22)
+      block->remainder_y = AMDGPU_ABI_CAST(amdgpu_u16, grid_y % group_y);
+    if (size >= 24)
+      block->remainder_z = AMDGPU_ABI_CAST(amdgpu_u16, grid_z % group_z);
+    return AMDGPU_OK;
+  }
+  default:
+    return AMDGPU_ERROR_UNKNOWN_VERSION;
+  }
+}
+
+AMDGPU_ABI_ANYWHERE amdgpu_status amdgpu_abi_patch_cluster_packet(
+    AMDGPU_ABI_GLOBAL amdgpu_cluster_packet *packet, AMDGPU_ABI_GLOBAL void *block, amdgpu_u32 size,
+    amdgpu_u32 version, amdgpu_u32 x, amdgpu_u32 y, amdgpu_u32 z) {
+  const amdgpu_u32 dims = packet->setup;
+  const amdgpu_u32 group_x = packet->workgroup_size_x;
+  const amdgpu_u32 group_y = packet->workgroup_size_y;
+  const amdgpu_u32 group_z = packet->workgroup_size_z;
+  const amdgpu_u16 cluster_dims_x = packet->cluster_size_x;
+  const amdgpu_u16 cluster_dims_y = packet->cluster_size_y;
+  const amdgpu_u16 cluster_dims_z = packet->cluster_size_z;
+  const amdgpu_u64 grid_x = AMDGPU_ABI_U64(x) * group_x;
+  const amdgpu_u64 grid_y = AMDGPU_ABI_U64(y) * group_y;
+  const amdgpu_u64 grid_z = AMDGPU_ABI_U64(z) * group_z;
+  if (group_x < 1)
+    return AMDGPU_ERROR_GROUP_TOO_SMALL_X;
+  if (group_y < 1)
+    return AMDGPU_ERROR_GROUP_TOO_SMALL_Y;
+  if (group_z < 1)
+    return AMDGPU_ERROR_GROUP_TOO_SMALL_Z;
+  if (grid_x > 0xffffffff)
+    return AMDGPU_ERROR_GRID_TOO_LARGE_X;
+  if (grid_y > 0xffffffff)
+    return AMDGPU_ERROR_GRID_TOO_LARGE_Y;
+  if (grid_z > 0xffffffff)
+    return AMDGPU_ERROR_GRID_TOO_LARGE_Z;
+  if (cluster_dims_x < 1)
+    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_X;
+  if (cluster_dims_y < 1)
+    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Y;
+  if (cluster_dims_z < 1)
+    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Z;
+  if (grid_y / group_y / cluster_dims_y > 65535)
+    return AMDGPU_ERROR_CLUSTER_COUNT_Y_TOO_LARGE;
+  if (grid_z / group_z / cluster_dims_z > 65535)
+    return AMDGPU_ERROR_CLUSTER_COUNT_Z_TOO_LARGE;
+  if (x != 0 && y != 0 && z != 0) {
+    if (dims <= 1 && (grid_y != 1 || group_y != 1))
+      return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y;
+    if (dims <= 2 && (grid_z != 1 || group_z != 1))
+      return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Z;
+    if (cluster_dims_x != 0 && grid_x % (group_x * cluster_dims_x) != 0)
+      return AMDGPU_ERROR_RAGGED_CLUSTERS_X;
+    if (cluster_dims_y != 0 && grid_y % (group_y * cluster_dims_y) != 0)
+      return AMDGPU_ERROR_RAGGED_CLUSTERS_Y;
+    if (cluster_dims_z != 0 && grid_z % (group_z * cluster_dims_z) != 0)
+      return AMDGPU_ERROR_RAGGED_CLUSTERS_Z;
+  }
+  if (amdgpu_abi_patch_block(block, size, version, AMDGPU_ABI_U32(grid_x), AMDGPU_ABI_U32(grid_y),
+      AMDGPU_ABI_U32(grid_z), group_x, group_y, group_z) != AMDGPU_OK)
+    return AMDGPU_ERROR_UNKNOWN_VERSION;
+  packet->cluster_count_x = AMDGPU_ABI_CAST(amdgpu_u32, grid_x / group_x / cluster_dims_x);
+  packet->cluster_count_y = AMDGPU_ABI_CAST(amdgpu_u16, grid_y / group_y / cluster_dims_y);
+  packet->cluster_count_z = AMDGPU_ABI_CAST(amdgpu_u16, grid_z / group_z / cluster_dims_z);
+  return AMDGPU_OK;
+}
+
+AMDGPU_ABI_ANYWHERE amdgpu_status amdgpu_abi_patch_dispatch_packet(
+    AMDGPU_ABI_GLOBAL amdgpu_dispatch_packet *packet, AMDGPU_ABI_GLOBAL void *block,
+    amdgpu_u32 size, amdgpu_u32 version, amdgpu_u32 x, amdgpu_u32 y, amdgpu_u32 z) {
+  const amdgpu_u32 dims = packet->setup;
+  const amdgpu_u32 group_x = packet->workgroup_size_x;
+  const amdgpu_u32 group_y = packet->workgroup_size_y;
+  const amdgpu_u32 group_z = packet->workgroup_size_z;
+  const amdgpu_u64 grid_x = AMDGPU_ABI_U64(x) * group_x;
+  const amdgpu_u64 grid_y = AMDGPU_ABI_U64(y) * group_y;
+  const amdgpu_u64 grid_z = AMDGPU_ABI_U64(z) * group_z;
+  if (group_x < 1)
+    return AMDGPU_ERROR_GROUP_TOO_SMALL_X;
+  if (group_y < 1)
+    return AMDGPU_ERROR_GROUP_TOO_SMALL_Y;
+  if (group_z < 1)
+    return AMDGPU_ERROR_GROUP_TOO_SMALL_Z;
+  if (grid_x > 0xffffffff)
+    return AMDGPU_ERROR_GRID_TOO_LARGE_X;
+  if (grid_y > 0xffffffff)
+    return AMDGPU_ERROR_GRID_TOO_LARGE_Y;
+  if (grid_z > 0xffffffff)
+    return AMDGPU_ERROR_GRID_TOO_LARGE_Z;
+  if (x != 0 && y != 0 && z != 0) {
+    if (dims <= 1 && (grid_y != 1 || group_y != 1))
+      return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y;
+    if (dims <= 2 && (grid_z != 1 || group_z != 1))
+      return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Z;
+  }
+  if (amdgpu_abi_patch_block(block, size, version, AMDGPU_ABI_U32(grid_x), AMDGPU_ABI_U32(grid_y),
+      AMDGPU_ABI_U32(grid_z), group_x, group_y, group_z) != AMDGPU_OK)
+    return AMDGPU_ERROR_UNKNOWN_VERSION;
+  packet->grid_size_x = AMDGPU_ABI_CAST(amdgpu_u32, grid_x);
+  packet->grid_size_y = AMDGPU_ABI_CAST(amdgpu_u32, grid_y);
+  packet->grid_size_z = AMDGPU_ABI_CAST(amdgpu_u32, grid_z);
+  return AMDGPU_OK;
+}
+
+/* Changes a launch that has been made, and that no queue has taken yet, to `x` by `y` by `z` full
+ * groups. A kernel can call this for a launch whose size the device decides. A count may be 0,
+ * which makes a grid of 0.
+ *
+ * `packet` is of any sort, and its header is neither read nor written. `block` is the kernel's
+ * block, of which the segment has `size` bytes; that is 0 if it has none. It sees only these two,
+ * so it cannot check a limit that the kernel's metadata sets on the number of groups. Optimised, it
+ * uses no scratch memory. */
+AMDGPU_ABI_ANYWHERE amdgpu_status amdgpu_patch_group_counts(AMDGPU_ABI_GLOBAL void *packet,
+    AMDGPU_ABI_GLOBAL void *block, amdgpu_u32 size, amdgpu_u32 version, amdgpu_u32 x, amdgpu_u32 y,
+    amdgpu_u32 z) {
+  if (AMDGPU_ABI_CAST(AMDGPU_ABI_GLOBAL amdgpu_u8 *, packet)[AMDGPU_CLUSTER_PACKET_SETUP_OFFSET] !=
+      0)
+    return amdgpu_abi_patch_cluster_packet(
+        AMDGPU_ABI_CAST(AMDGPU_ABI_GLOBAL amdgpu_cluster_packet *, packet), block, size, version, x,
+        y, z);
+  return amdgpu_abi_patch_dispatch_packet(
+      AMDGPU_ABI_CAST(AMDGPU_ABI_GLOBAL amdgpu_dispatch_packet *, packet), block, size, version, x,
+      y, z);
+}
 
 /* ---- Device code ----------------------------------------------------------------------------- */
 
 /* These serve every version from one bitcode library. They test __oclc_ABI_version, which linking
  * one of AMD's oclc_abi_version_N.bc folds away; build such a library with
  * `-Xclang -mcode-object-version=none`. Or define AMDGPU_CODE_OBJECT_VERSION, for example as 5, to
- * the version that you compile for; nothing can check that the two agree. From clang 19 on, an
- * optimised kernel lists only the pointers that it asks for. */
+ * the version that you compile for. From clang 19 on, an optimised kernel lists only the pointers
+ * that it asks for.
+ *
+ * What these take for granted and no compiler checks, they state in an ELF note of the owner
+ * "amdgpu-abi". The loader library holds each note against the finished code object. */
 #if defined(__AMDGCN__)
 
 #if defined(AMDGPU_ABI_OPENCL)
 #define AMDGPU_ABI_CONSTANT __constant
-#define AMDGPU_ABI_GLOBAL __global
 #else
 #define AMDGPU_ABI_CONSTANT __attribute__((__address_space__(4)))
-#define AMDGPU_ABI_GLOBAL
 #endif
 
 #if defined(__HIP__)
-#define AMDGPU_ABI_DEVICE AMDGPU_ABI_INLINE __attribute__((device, __always_inline__))
+#define AMDGPU_ABI_DEVICE AMDGPU_ABI_HOT __attribute__((device))
 #else
-#define AMDGPU_ABI_DEVICE AMDGPU_ABI_INLINE __attribute__((__always_inline__))
+#define AMDGPU_ABI_DEVICE AMDGPU_ABI_HOT
 #endif
 
 /* Only a C cast can change an address space, and HIP's builtins have one of their own. */
@@ -1154,6 +2340,20 @@ extern "C" {
 #error "AMDGPU_CODE_OBJECT_VERSION is not one of 3, 4, 5 and 6"
 #endif
 #define AMDGPU_ABI_SINCE(version) (AMDGPU_CODE_OBJECT_VERSION >= (version))
+
+/* A note of type 1 has the version. */
+#if defined(__HIP__)
+__attribute__((device))
+#endif
+__attribute__((__used__, __section__(".note.amdgpu-abi"), __aligned__(4))) static
+#if defined(AMDGPU_ABI_OPENCL)
+    __constant
+#endif
+    const struct {
+  amdgpu_u32 name_size, value_size, type;
+  char name[12];
+  amdgpu_u32 value;
+} amdgpu_abi_version_note = {11, 4, 1, "amdgpu-abi", AMDGPU_CODE_OBJECT_VERSION};
 #else
 #if defined(__HIP__)
 extern __attribute__((constant)) const int __oclc_ABI_version;
@@ -1162,6 +2362,11 @@ extern AMDGPU_ABI_CONSTANT const int __oclc_ABI_version;
 #endif
 #define AMDGPU_ABI_SINCE(version) (__oclc_ABI_version >= 100 * (version))
 #endif
+
+/* A note of type 2 has the number of a hidden argument's bit. It is there if the call is kept. */
+#define AMDGPU_ABI_NOTE_USE(kind) \
+  __asm__(".pushsection .note.amdgpu-abi.uses, \"a\", @note\n.p2align 2\n.long 11, 4, 2\n" \
+          ".asciz \"amdgpu-abi\"\n.p2align 2\n.long " #kind "\n.popsection")
 
 #define AMDGPU_ABI_POINTER(address) ((AMDGPU_ABI_GLOBAL void *)(address))
 #define AMDGPU_ABI_BLOCK(layout) \
@@ -1243,9 +2448,9 @@ AMDGPU_ABI_DEVICE amdgpu_u32 amdgpu_get_grid_dims(void) {
 }
 
 /* The buffer for buffered printf: a 32-bit count of used bytes, a 32-bit capacity, then the
- * records. Asking for it does not make a kernel list it: it is valid only in code compiled with
- * printf. */
+ * records. The loader refuses code that asks for it and is not compiled with printf. */
 AMDGPU_ABI_DEVICE AMDGPU_ABI_GLOBAL void *amdgpu_get_printf_buffer(void) {
+  AMDGPU_ABI_NOTE_USE(13);
   if (AMDGPU_ABI_SINCE(5))
     return AMDGPU_ABI_POINTER(AMDGPU_ABI_BLOCK(v5)->printf_buffer);
   return AMDGPU_ABI_POINTER(AMDGPU_ABI_BLOCK(v4)->printf_or_hostcall_buffer);
@@ -1254,6 +2459,7 @@ AMDGPU_ABI_DEVICE AMDGPU_ABI_GLOBAL void *amdgpu_get_printf_buffer(void) {
 /* The buffer through which the kernel calls the host. Its contents belong to the device
  * library's release. */
 AMDGPU_ABI_DEVICE AMDGPU_ABI_GLOBAL void *amdgpu_get_hostcall_buffer(void) {
+  AMDGPU_ABI_NOTE_USE(14);
   if (AMDGPU_ABI_SINCE(5))
     return AMDGPU_ABI_POINTER(AMDGPU_ABI_BLOCK(v5)->hostcall_buffer);
   return AMDGPU_ABI_POINTER(AMDGPU_ABI_BLOCK(v4)->printf_or_hostcall_buffer);

@@ -1,6 +1,6 @@
 //! The accessors for device code.
 
-use amdgpu_abi_spec::{Accessor, Model, Read, Type};
+use amdgpu_abi_spec::{Accessor, Kind, Listed, Model, Read, Type};
 
 use super::expr::{converted, value};
 use super::{comment, type_name};
@@ -15,12 +15,12 @@ pub fn device(model: &Model) -> String {
         &[
             ("unsupported", &unsupported.join(" && \\\n    ")),
             ("supported", &text::list(numbers())),
-            ("accessors", &model.accessors.iter().map(accessor).collect::<String>()),
+            ("accessors", &model.accessors.iter().map(|a| accessor(model, a)).collect::<String>()),
         ],
     )
 }
 
-fn accessor(Accessor { name, ty, cases, doc }: &Accessor) -> String {
+fn accessor(model: &Model, Accessor { name, ty, cases, doc }: &Accessor) -> String {
     let output = match ty {
         Type::Address => "AMDGPU_ABI_GLOBAL void *".into(),
         _ => format!("{} ", type_name(*ty)),
@@ -35,6 +35,15 @@ fn accessor(Accessor { name, ty, cases, doc }: &Accessor) -> String {
         let test = format!("if (AMDGPU_ABI_SINCE({since}))\n    ");
         format!("  {}return {value};", if index == 0 { "" } else { &test })
     });
+    // Asking for such a service is not enough to make a compiler list it.
+    let is_shared = |kind: &Kind| model.shared_fields().any(|(_, f)| f.kinds.contains(&kind.index));
+    let unsure = model.services().find(|kind| {
+        kind.name == *name
+            && *ty == Type::Address
+            && (kind.listed != Listed::Always || is_shared(kind))
+    });
+    let body =
+        unsure.map_or(String::new(), |k| format!("  AMDGPU_ABI_NOTE_USE({});\n", k.index)) + &body;
     let absent = cases.iter().any(|(_, read)| *read == Read::Absent);
     let note = if absent { " Null in a version that does not have it." } else { "" };
     let comment = comment(0, &format!("{doc}{note}"));

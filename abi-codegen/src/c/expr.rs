@@ -64,10 +64,15 @@ pub fn converted(expr: &Expr, ty: Type) -> String {
 
 /// Statements that return the status of the first of `rules` that is broken.
 pub fn checks<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> String {
-    let each = rules.into_iter().flat_map(|rule| {
-        rule.violations().map(|(axis, broken)| (Axis::suffixed(&rule.name, axis), broken))
-    });
-    lines(each, |(name, broken)| refuse_if(&truth(&broken).text, &name))
+    let each =
+        rules.into_iter().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check)));
+    lines(each, |(rule, check)| {
+        refuse_if(&condition(&check.broken()), &Axis::suffixed(&rule.name, check.axis))
+    })
+}
+
+pub fn condition(expr: &Expr) -> String {
+    truth(expr).text
 }
 
 pub fn refuse_if(condition: &str, name: &str) -> String {
@@ -79,6 +84,8 @@ fn variable(var: &Var) -> Code {
         Owner::Constructor => String::new(),
         Owner::Launch => "dispatch->".into(),
         Owner::Kernel | Owner::CodeObject => "kernel->".into(),
+        Owner::Submission => "submission->".into(),
+        Owner::Local => return Code::atom(Axis::suffixed(&var.name, var.axis), Width::of(var.ty)),
         Owner::Block(layout) => format!("AMDGPU_ABI_BLOCK({layout})->"),
         Owner::Packet => "AMDGPU_ABI_PACKET()->".into(),
     };

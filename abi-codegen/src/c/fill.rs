@@ -1,9 +1,9 @@
-//! Plans, and the functions that write a block and a packet.
+//! Plans, and the functions that write a block.
 
-use amdgpu_abi_spec::{Field, Launch, Layout, Model, Need, Packet};
+use amdgpu_abi_spec::{Field, Launch, Layout, Model, Need};
 
 use super::expr::{checks, refuse_if, value};
-use super::record::{PACKET_PREFIX, offset, prefix};
+use super::record::{offset, prefix};
 use super::{bit, body, by_layout, c_properties, member, type_name};
 use crate::text::{self, lines};
 
@@ -28,7 +28,7 @@ pub fn fill(model: &Model, launch: &Launch) -> String {
         &[
             ("services", &services),
             ("properties", &c_properties(model)),
-            ("kernel_checks", &checks(&launch.kernel_rules)),
+            ("kernel_checks", &checks(launch.admission_rules())),
             ("within", &by_layout(model, |layout| within(model, layout))),
             ("shared", &body(&["version", "listed"], shared)),
             ("all_services", &format!("{:#x}", text::bits(model.services()))),
@@ -61,7 +61,7 @@ fn shared(model: &Model, layout: &Layout, field: &Field) -> String {
     refuse_if(&condition, &format!("shared_{}_{}", layout.name, field.name))
 }
 
-fn store(bytes: &str, prefix: &str, field: &Field, value: &str) -> String {
+pub fn store(bytes: &str, prefix: &str, field: &Field, value: &str) -> String {
     format!(
         "amdgpu_abi_store({bytes} + {}, {}, {value});",
         offset(prefix, &field.name),
@@ -82,14 +82,4 @@ fn writes(model: &Model, layout: &Layout) -> String {
         )
     });
     stores + "\n    break;"
-}
-
-pub fn packet(packet: &Packet) -> String {
-    let stores = packet.record.fields.iter().filter_map(|field| {
-        let value = value(&field.value.as_ref()?.expr, field.ty);
-        Some(format!("  {}", store("bytes", PACKET_PREFIX, field, &value)))
-    });
-    let checks = Some(checks(&packet.rules)).filter(|checks| !checks.is_empty());
-    let statements = lines(checks.into_iter().chain(stores), |line| line);
-    text::fill(include_str!("packet.h.in"), &[("body", &body(&["bytes"], statements))])
 }

@@ -40,12 +40,13 @@ pub fn fit(source: &str) -> String {
     let mut out = String::new();
     for line in source.lines() {
         let code = line.trim_start();
-        let is_code = !code.starts_with(['/', '*', '#']) && !code.contains('"');
+        let is_code =
+            !code.starts_with(['/', '#']) && !code.starts_with("* ") && !code.contains('"');
         let indent = " ".repeat(line.len() - code.len() + 4);
         let mut rest = line.to_owned();
         while let Some(at) = break_point(&rest).filter(|_| is_code && rest.len() > WIDTH) {
             out += &format!("{}\n", &rest[..at]);
-            rest = format!("{indent}{}", &rest[at + 1..]);
+            rest = format!("{indent}{}", rest[at..].trim_start());
         }
         out += &format!("{rest}\n");
     }
@@ -57,6 +58,10 @@ fn break_point(line: &str) -> Option<usize> {
     let mut depth = 0;
     let spaces = line.char_indices().take(WIDTH + 1).filter_map(|(at, c)| {
         depth += i32::from(c == '(') - i32::from(c == ')');
+        // Where nothing else fits, the arguments of a call start on a line of their own.
+        if c == '(' && at < WIDTH && line[..at].ends_with(char::is_alphanumeric) {
+            return Some((depth, LOOSEST_FIRST.len(), std::cmp::Reverse(at + 1)));
+        }
         let word = line[..at].rsplit(' ').next().filter(|_| c == ' ')?;
         let ends_in = |set: &&str| match *set {
             "||" | "&&" => word == *set,

@@ -1,11 +1,15 @@
 //! The C header. Its fixed text is in the `.h.in` templates beside this file.
 
+mod bits;
 mod device;
 mod dispatch;
 mod expr;
 mod fill;
 mod format;
+mod indirect;
+mod launch;
 mod record;
+mod status;
 
 use amdgpu_abi_spec::{Input, Kind, Layout, Model, Type};
 
@@ -38,11 +42,10 @@ pub fn fingerprint(model: &Model) -> u32 {
 }
 
 fn header(model: &Model, fingerprint: &str) -> String {
-    let mut host = vec![kinds(model)];
-    if let Some(launch) = &model.launch {
-        host.extend([dispatch::dispatch(model, launch), fill::fill(model, launch)]);
-        host.extend(model.packet.iter().map(fill::packet));
-    }
+    let mut host = vec![kinds(model), status::texts(model)];
+    host.extend(model.launch.iter().flat_map(|l| [dispatch::dispatch(l), fill::fill(model, l)]));
+    host.extend(bits::bit_fields(model));
+    host.extend(model.launch.iter().flat_map(|launch| launch::launch(model, launch)));
     let constants = model.constants.iter().map(|constant| {
         let (about, name) = (comment(0, &constant.doc), constant.name.to_uppercase());
         format!("\n{about}\n#define AMDGPU_RUNTIME_{name} {}\n", constant.value)
@@ -56,6 +59,8 @@ fn header(model: &Model, fingerprint: &str) -> String {
         ("notice", NOTICE),
         ("layouts", &layouts(model, fingerprint)),
         ("constants", &constants),
+        ("statuses", &status::statuses(model)),
+        ("indirect", &indirect::patch(model).unwrap_or_default()),
         ("host", &host.join("\n")),
         ("device", &if model.accessors.is_empty() { String::new() } else { device::device(model) }),
     ];
@@ -64,7 +69,7 @@ fn header(model: &Model, fingerprint: &str) -> String {
 
 fn layouts(model: &Model, fingerprint: &str) -> String {
     let mut records: Vec<_> = model.layouts.iter().map(|l| record::layout(model, l)).collect();
-    records.extend(model.packet.iter().map(|packet| record::packet(model, packet)));
+    records.extend(model.records.iter().map(|named| record::named(model, named)));
     let values = [("fingerprint", fingerprint), ("records", &records.join("\n"))];
     text::fill(include_str!("layouts.h.in"), &values)
 }
@@ -108,7 +113,7 @@ fn bit(kind: &Kind) -> String {
 }
 
 fn type_name(ty: Type) -> String {
-    format!("amdgpu_u{}", 8 * ty.size())
+    format!("amdgpu_{}{}", if ty == Type::I64 { 'i' } else { 'u' }, 8 * ty.size())
 }
 
 fn declaration(input: &Input, name: &str) -> String {

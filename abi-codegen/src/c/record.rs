@@ -1,11 +1,13 @@
 //! The structs, with their sizes and offsets.
 
-use amdgpu_abi_spec::{Field, Layout, Model, Packet, Record};
+use amdgpu_abi_spec::{Axis, Field, Layout, Member, Model, NamedRecord, Record};
 
-use super::{comment, heading, member, type_name};
+use super::{comment, type_name};
 use crate::text::{self, lines};
 
-pub const PACKET_PREFIX: &str = "AMDGPU_DISPATCH_PACKET";
+pub fn named_prefix(named: &NamedRecord) -> String {
+    format!("AMDGPU_{}", named.name.to_uppercase())
+}
 
 pub fn prefix(layout: &Layout) -> String {
     format!("AMDGPU_IMPLICIT_ARGS_{}", layout.name.to_uppercase())
@@ -16,23 +18,34 @@ pub fn offset(prefix: &str, field: &str) -> String {
 }
 
 pub fn layout(model: &Model, layout: &Layout) -> String {
-    let versions = text::list(&layout.versions);
-    let title = format!("Layout {}: code object version {versions}", layout.name);
-    record(model, &title, &prefix(layout), &layout.record, layout.versions[0])
+    record(model, &prefix(layout), &layout.record, layout.versions[0])
 }
 
-pub fn packet(model: &Model, packet: &Packet) -> String {
-    record(model, "Dispatch packet", PACKET_PREFIX, &packet.record, 0)
+pub fn named(model: &Model, named: &NamedRecord) -> String {
+    record(model, &named_prefix(named), &named.record, 0)
 }
 
-fn record(model: &Model, title: &str, prefix: &str, record: &Record, first_version: u8) -> String {
+fn record(model: &Model, prefix: &str, record: &Record, first_version: u8) -> String {
     let (name, Record { size, align, .. }) = (prefix.to_lowercase(), record);
-    let members = lines(record.members(), |part| match part.field {
-        Some(field) => {
-            let doc = field.doc.clone() + &text::since(field, first_version);
-            member(&doc, &format!("{} {}", type_name(field.ty), field.name))
+    // Fields whose docs differ only in the axis share one comment.
+    let doc = |member: &Member| {
+        let field = member.field?;
+        let mut any = field.doc.clone();
+        for (axis, end) in Axis::ALL.into_iter().flat_map(|axis| [(axis, ' '), (axis, '.')]) {
+            any = any.replace(&format!(" in {axis}{end}"), &format!(" in each dimension{end}"));
         }
-        None => format!("  amdgpu_u8 {}[{}];", part.name(), part.size),
+        Some((any, text::since(field, first_version)))
+    };
+    let members = lines(record.members().chunk_by(|a, b| doc(a) == doc(b)), |run| {
+        let declarations = lines(run, |part| match part.field {
+            Some(field) => format!("  {} {};", type_name(field.ty), field.name),
+            None => format!("  amdgpu_u8 {}[{}];", part.name(), part.size),
+        });
+        let Some(((any, since), field)) = doc(&run[0]).zip(run[0].field) else {
+            return declarations;
+        };
+        let doc = if run.len() > 1 { any } else { field.doc.clone() };
+        format!("{}\n{declarations}", comment(2, &(doc + &since)))
     });
     let mut declaration =
         format!("typedef struct AMDGPU_ABI_ALIGNED({align}) {name} {{\n{members}\n}} {name};");
@@ -43,9 +56,8 @@ fn record(model: &Model, title: &str, prefix: &str, record: &Record, first_versi
         format!("#define {} {at}", offset(prefix, field))
     });
     format!(
-        "{}\n{}\n{declaration}\nAMDGPU_ABI_ASSERT_SIZE({name}, {size});\n\n\
+        "{}\n{declaration}\nAMDGPU_ABI_ASSERT_SIZE({name}, {size});\n\
          #define {prefix}_SIZE {size}\n#define {prefix}_ALIGN {align}\n{offsets}\n",
-        heading(title),
         comment(0, &record.doc),
     )
 }

@@ -1,24 +1,19 @@
 //! The types that have a member for each input, property, service or rule, and the rules' bodies.
 
-use amdgpu_abi_spec::{Input, Kind, Launch, Model, Rule};
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use std::collections::BTreeMap;
 
-use super::expr::{checks, value};
-use super::{doc, ident, index, kind_path, module, number, prose, quantity, record};
-use super::{type_name, variant};
+use amdgpu_abi_spec::{Axis, Input, Kind, Launch, Model, Owner, Rule, Type};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+
+use super::expr::{checks, error, value};
+use super::type_name;
+use super::{doc, ident, index, kind_path, module, named, number, prose, quantity, record};
 use crate::text;
 
 pub fn launch(model: &Model, launch: &Launch) -> TokenStream {
     let inputs = launch.inputs.iter().map(member);
-    let initial = launch.inputs.iter().map(|input| {
-        let name = ident(&input.name);
-        match input.default.map(number) {
-            Some(value) if input.per_axis => quote!(#name: [#value; 3]),
-            Some(value) => quote!(#name: #value),
-            None => quote!(#name),
-        }
-    });
+    let initial = launch.inputs.iter().map(initial);
     let accessors = launch.inputs.iter().map(|input| accessors(launch, input));
     let properties = launch.properties.iter().map(member);
     let services = model.services().map(|kind| {
@@ -27,11 +22,14 @@ pub fn launch(model: &Model, launch: &Launch) -> TokenStream {
     });
     let setters = model.services().map(service_setter);
     let errors = model.rules().map(|rule| {
-        let (about, name) = (prose(&format!("Says: {}.", rule.message)), variant(&rule.name));
-        if rule.per_axis { quote!(#about #name(Axis)) } else { quote!(#about #name) }
+        let about = prose(&format!("Says: {}.", rule.message));
+        let types = std::iter::repeat(quote!(u64));
+        let error = error(rule, rule.per_axis.then(|| quote!(Axis)), types);
+        quote!(#about #error)
     });
     // Unlike `#[non_exhaustive]`, this member leaves users `..Default::default()`.
     let growth = quote!(#[doc(hidden)] pub _non_exhaustive: ());
+    let submission = submission(model, launch);
     let bodies = bodies(model, launch);
     let tables = quantity::tables(model, launch);
     let hidden = module(
@@ -75,8 +73,11 @@ pub fn launch(model: &Model, launch: &Launch) -> TokenStream {
         /// A launch that is not valid, in itself or for its kernel.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
+        #[allow(missing_docs)]
+        #[repr(u64)]
         pub enum LaunchError { #(#errors,)* }
 
+        #submission
         #hidden
     }
 }
@@ -129,30 +130,110 @@ fn service_setter(kind: &Kind) -> TokenStream {
     }
 }
 
-fn broken(launch: &Launch, rule: &Rule) -> TokenStream {
-    let (name, message) = (variant(&rule.name), &rule.message);
-    let inputs = launch.inputs.iter().map(|input| &input.name).filter(|name| rule.mentions(name));
-    let (pattern, axis) = match rule.per_axis {
-        true => (quote!(#name(axis)), quote!(Some(axis))),
-        false => (quote!(#name), quote!(None)),
+fn initial(input: &Input) -> TokenStream {
+    let name = ident(&input.name);
+    match input.default.map(number) {
+        Some(value) if input.per_axis => quote!(#name: [#value; 3]),
+        Some(value) => quote!(#name: #value),
+        None => quote!(#name),
+    }
+}
+
+fn submission(model: &Model, launch: &Launch) -> TokenStream {
+    let all = &launch.submission;
+    let (members, initial) = (all.iter().map(member), all.iter().map(initial));
+    let parameters = all.iter().filter(|input| input.default.is_none()).map(|input| {
+        let (name, ty) = (ident(&input.name), input_type(input));
+        quote!(#name: #ty)
+    });
+    let rows = all.iter().map(|input| quantity::row(model, input, input.default));
+    let items = quote! {
+        impl Submission {
+            /// Every field, in the order of the spec.
+            pub const ALL: &'static [Quantity<Self>] = &[#(#rows),*];
+
+            /// These fields, and every other at its default.
+            #[inline]
+            pub const fn new(#(#parameters),*) -> Self { Self { #(#initial,)* _non_exhaustive: () } }
+        }
     };
-    quote!(LaunchError::#pattern => Broken { axis: #axis, message: #message, inputs: &[#(#inputs),*] })
+    let items = module("spec_submission", items);
+    quote! {
+        /// What the runtime chooses when it submits a launch to a queue.
+        ///
+        /// A revision of the spec may add fields, so end a literal with `..Submission::new(…)`.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[repr(C)]
+        pub struct Submission { #(#members,)* #[doc(hidden)] pub _non_exhaustive: () }
+        #items
+    }
+}
+
+fn broken(model: &Model, launch: &Launch, rule: &Rule) -> TokenStream {
+    let names = || rule.reports.iter().map(|name| ident(name).into_token_stream());
+    let pattern = error(rule, rule.per_axis.then(|| quote!(axis)), names());
+    let figures =
+        rule.reports.iter().zip(names()).map(|(name, value)| quote!(Some((#name, #value))));
+    let figures = figures.chain(std::iter::repeat(quote!(None))).take(4);
+    let statuses = Axis::each(rule.per_axis).into_iter().filter_map(|axis| {
+        model.statuses.iter().position(|s| s.name == Axis::suffixed(&rule.name, axis)).map(index)
+    });
+    let (axis, status) = match rule.per_axis {
+        true => (quote!(Some(axis)), quote!([#(#statuses),*][axis as usize])),
+        false => (quote!(None), quote!(#(#statuses)*)),
+    };
+    let inputs = launch.inputs.iter().map(|input| &input.name).filter(|name| rule.mentions(name));
+    let message = &rule.message;
+    quote! {
+        LaunchError::#pattern => Broken {
+            axis: #axis, status: #status, message: #message, figures: [#(#figures),*],
+            inputs: &[#(#inputs),*],
+        }
+    }
+}
+
+fn limits(model: &Model, launch: &Launch) -> TokenStream {
+    let keyless = || launch.properties.iter().filter(|p| p.keys.is_empty() && !p.per_axis);
+    let names = keyless().map(|property| ident(&property.name));
+    let values = |limits: &BTreeMap<String, u64>| {
+        let each = keyless().map(|property| match limits.get(&property.name).map_or(0, |v| *v) {
+            value if property.ty == Type::Flag => (value != 0).into_token_stream(),
+            value => number(value).into_token_stream(),
+        });
+        quote!((#(#each,)*))
+    };
+    let (indices, unknown) = ((0..model.generations.len()).map(index), values(&BTreeMap::new()));
+    let known = model.generations.iter().map(|generation| values(&generation.limits));
+    quote! {
+        impl KernelProperties {
+            /// Sets the properties that are limits of the processor on which the kernel runs.
+            #[inline]
+            pub const fn set_limits(&mut self, processor: &Processor) {
+                (#(self.#names,)*) = match processor.generation {
+                    #(Some(Generation { index: #indices, .. }) => #known,)*
+                    _ => #unknown,
+                };
+            }
+        }
+    }
 }
 
 fn bodies(model: &Model, launch: &Launch) -> TokenStream {
     let (sizes, inputs) = (checks(launch.size_rules()), checks(launch.input_rules()));
-    let kernel = checks(&launch.kernel_rules);
-    let broken = model.rules().map(|rule| broken(launch, rule));
+    let versioned = |rule: &&Rule| rule.uses(&Owner::CodeObject);
+    let kernel = checks(launch.admission_rules().filter(|rule| !versioned(rule)));
+    let (of_version, limits) =
+        (checks(launch.admission_rules().filter(versioned)), limits(model, launch));
+    let broken = model.rules().map(|rule| broken(model, launch, rule));
     let values = model.kinds.iter().filter_map(|kind| {
         let (path, value) = (kind_path(kind), value(&kind.value.as_ref()?.expr));
         Some(quote!(#path => #value))
     });
     let count = index(model.services().count());
-    let given = model.services().map(|kind| {
-        let (path, name) = (kind_path(kind), ident(&kind.name));
-        quote!((#path, given.#name as u64))
-    });
+    let (services, given) =
+        (model.services().map(kind_path), model.services().map(|k| ident(&k.name)));
     let writer = record::block_writer(model);
+    let packets = named::chooser(model);
     let outcome = quote!(Result<(), LaunchError>);
     quote! {
         #[inline]
@@ -164,13 +245,22 @@ fn bodies(model: &Model, launch: &Launch) -> TokenStream {
             #kernel
             Ok(())
         }
+        #[inline(always)]
+        pub const fn admit(inputs: &Inputs, kernel: &KernelProperties, version: CodeObjectVersion) -> #outcome {
+            if let Err(error) = check_kernel(inputs, kernel) { return Err(error); }
+            #of_version
+            Ok(())
+        }
+        #limits
+        #packets
         pub const fn broken(error: LaunchError) -> Broken { match error { #(#broken,)* } }
         #[inline(always)]
         pub const fn value(kind: HiddenKind, inputs: &Inputs, services: &Services) -> u64 {
             match kind { #(#values,)* _ => services.value(kind) }
         }
+        pub const SERVICE_KINDS: [HiddenKind; #count] = [#(#services),*];
         #[inline]
-        pub const fn c_services(given: &CServices) -> [(HiddenKind, u64); #count] { [#(#given),*] }
+        pub const fn c_services(given: &CServices) -> [u64; #count] { [#(given.#given as u64),*] }
         #writer
     }
 }

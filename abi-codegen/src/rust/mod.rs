@@ -2,6 +2,7 @@
 
 mod expr;
 mod launch;
+mod named;
 mod quantity;
 mod record;
 mod tables;
@@ -48,7 +49,7 @@ pub fn rust_tables(model: &Model) -> TokenStream {
 fn items(model: &Model) -> TokenStream {
     let mut items = tables::tables(model);
     items.extend(model.layouts.iter().map(|layout| record::layout(model, layout)));
-    items.extend(model.packet.iter().map(record::packet));
+    items.extend(model.records.iter().map(|named| named::named(model, named)));
     items.extend(model.launch.iter().map(|launch| launch::launch(model, launch)));
     items
 }

@@ -7,8 +7,8 @@ use quote::quote;
 use super::{ident, index, kind_path, kind_set, number, optional, tokens, type_name};
 
 pub fn tables(model: &Model, launch: &Launch) -> TokenStream {
-    let inputs = launch.inputs.iter().map(|input| row(model, input));
-    let properties = launch.properties.iter().map(|property| row(model, property));
+    let inputs = launch.inputs.iter().map(|input| row(model, input, input.default));
+    let properties = launch.properties.iter().map(|property| row(model, property, Some(0)));
     let keys = launch.properties.iter().enumerate().flat_map(|(at, property)| {
         let axes = Axis::ALL.into_iter().filter(|_| property.per_axis).map(Some).chain([None]);
         property.keys.iter().flat_map(move |key| {
@@ -30,13 +30,13 @@ pub fn tables(model: &Model, launch: &Launch) -> TokenStream {
     }
 }
 
-fn row(model: &Model, input: &Input) -> TokenStream {
+pub fn row(model: &Model, input: &Input, default: Option<u64>) -> TokenStream {
     let Input { name, doc, per_axis, .. } = input;
     let (field, ty) = (ident(name), type_name(input.ty));
     let place = if *per_axis { quote!(of.#field[axis]) } else { quote!(of.#field) };
     let value = if input.ty == Type::Flag { quote!(value != 0) } else { quote!(value as #ty) };
     let max = number(input.ty.range().max);
-    let default = optional(if input.keys.is_empty() { input.default } else { Some(0) }.map(number));
+    let default = optional(default.map(number));
     let uses = |expr: &Expr| expr.vars().iter().any(|var| var.name == *name);
     let reaches = kind_set(computed(model).filter(|(_, expr)| uses(expr)).map(|(kind, _)| kind));
     let traces = Axis::each(*per_axis).into_iter().map(|axis| trace(model, name, axis));

@@ -1,18 +1,15 @@
-//! The `repr(C)` structs: one module for each layout, and one for the packet.
+//! The `repr(C)` structs: what every record has, and a module for each layout.
 
-use amdgpu_abi_spec::{Field, Layout, Model, Packet, Record, Version};
+use amdgpu_abi_spec::{Field, Layout, Model, Record, Version};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::expr::{checks, value};
 use super::{doc, ident, kind_path, module, number, prose, type_name, version_path};
 use crate::text;
 
 pub fn layout(model: &Model, layout: &Layout) -> TokenStream {
     let Layout { name, record, .. } = layout;
-    let offsets =
-        model.offsets(record).map(|(name, offset, doc)| offset_constant(name, offset, doc));
-    let mut items = record_items(&ident("ImplicitArgs"), record, offsets.collect());
+    let mut items = record_items(model, &ident("ImplicitArgs"), record);
     items.extend(model.launch.as_ref().map(|_| constructors(model, layout)));
     let (about, module) = (prose(&record.doc), module(name, items));
     quote!(#about pub #module)
@@ -95,43 +92,7 @@ pub fn block_writer(model: &Model) -> TokenStream {
     }
 }
 
-pub fn packet(packet: &Packet) -> TokenStream {
-    let record = &packet.record;
-    let offsets = record.fields.iter().map(|f| offset_constant(&f.name, f.offset, &f.doc));
-    let items = record_items(&ident("DispatchPacket"), record, offsets.collect());
-    let checks = checks(&packet.rules);
-    let fields =
-        record.fields.iter().filter_map(|f| Some(assign(f, value(&f.value.as_ref()?.expr))));
-    let items = quote! {
-        #items
-
-        impl DispatchPacket {
-            /// The packet with every field that follows from the launch. The others are zero, for
-            /// the runtime to set.
-            ///
-            /// # Errors
-            ///
-            /// The kernel does not allow the launch, or a size does not fit its field.
-            #[inline]
-            pub const fn new(
-                dispatch: &Dispatch,
-                kernel: &KernelProperties,
-                version: CodeObjectVersion,
-            ) -> Result<Self, LaunchError> {
-                if let Err(error) = kernel.admit(dispatch) {
-                    return Err(error);
-                }
-                let inputs = &dispatch.0;
-                #checks
-                Ok(Self { #(#fields,)* ..Self::ZERO })
-            }
-        }
-    };
-    let (about, module) = (prose(&record.doc), module("packet", items));
-    quote!(#about pub #module)
-}
-
-fn assign(field: &Field, value: TokenStream) -> TokenStream {
+pub fn assign(field: &Field, value: TokenStream) -> TokenStream {
     let (name, ty) = (ident(&field.name), type_name(field.ty));
     if field.is_unaligned() {
         quote!(#name: Unaligned(#value as #ty))
@@ -145,7 +106,8 @@ fn offset_constant(name: &str, offset: u32, about: &str) -> TokenStream {
     quote!(#about pub const #name: usize = #offset;)
 }
 
-fn record_items(name: &Ident, record: &Record, offsets: TokenStream) -> TokenStream {
+pub fn record_items(model: &Model, name: &Ident, record: &Record) -> TokenStream {
+    let offsets = model.offsets(record).map(|(name, at, doc)| offset_constant(name, at, doc));
     let (size, align, about) = (number(record.size), number(record.align), prose(&record.doc));
     let members = record.members().into_iter().map(|member| {
         let (name, bytes) = (ident(&member.name()), number(member.size));
@@ -161,10 +123,10 @@ fn record_items(name: &Ident, record: &Record, offsets: TokenStream) -> TokenStr
             quote!(#about pub #name: #ty)
         }
     });
-    let stores = record.fields.iter().map(|field| {
-        let (name, start, end) = (ident(&field.name), number(field.offset), number(field.end()));
+    let swaps = record.fields.iter().map(|field| {
+        let name = ident(&field.name);
         let value = if field.is_unaligned() { quote!(self.#name.0) } else { quote!(self.#name) };
-        quote!(bytes[#start..#end].copy_from_slice(&#value.to_le_bytes());)
+        assign(field, quote!(#value.to_le()))
     });
     quote! {
         /// The struct's size in bytes.
@@ -173,7 +135,7 @@ fn record_items(name: &Ident, record: &Record, offsets: TokenStream) -> TokenStr
         pub const ALIGN: usize = #align;
 
         /// Each field's distance in bytes from the start of the struct.
-        pub mod offset { #offsets }
+        pub mod offset { #(#offsets)* }
 
         #about
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -187,23 +149,24 @@ fn record_items(name: &Ident, record: &Record, offsets: TokenStream) -> TokenStr
             /// Every byte zero.
             pub const ZERO: Self = from_host_bytes(&[0; SIZE]);
 
-            /// The bytes as the device reads them, on a host of either byte order.
+            /// Turns the host's byte order into the device's, or back.
             #[inline(always)]
-            pub fn to_bytes(&self) -> [u8; SIZE] {
-                let mut bytes = [0; SIZE];
-                #(#stores)*
-                bytes
-            }
+            const fn swapped(&self) -> Self { Self { #(#swaps,)* ..*self } }
+
+            /// The bytes as the device reads them.
+            #[inline(always)]
+            pub const fn to_bytes(&self) -> [u8; SIZE] { *as_host_bytes(&self.swapped()) }
 
             /// The same bytes in place. The device is little-endian, so other hosts lack this.
             #[cfg(target_endian = "little")]
             #[inline]
             pub const fn as_bytes(&self) -> &[u8; SIZE] { as_host_bytes(self) }
 
-            /// The struct that these little-endian bytes hold.
-            #[cfg(target_endian = "little")]
+            /// The struct that the device reads in these bytes.
             #[inline]
-            pub const fn from_bytes(bytes: &[u8; SIZE]) -> Self { from_host_bytes(bytes) }
+            pub const fn from_bytes(bytes: &[u8; SIZE]) -> Self {
+                from_host_bytes::<Self, SIZE>(bytes).swapped()
+            }
         }
 
         impl Default for #name {

@@ -1,6 +1,6 @@
 //! The enums of versions and kinds, and the tables behind them and behind processors.
 
-use amdgpu_abi_spec::{Compiler, Feature, Kind, Model, Need, Processor, Version};
+use amdgpu_abi_spec::{Compiler, Feature, Kind, Model, Need, Processor, Record, Version};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -60,7 +60,7 @@ fn rows(model: &Model) -> TokenStream {
     });
     let services = kind_set(model.services());
     let required = kind_set(model.services().filter(|kind| kind.service == Some(Need::Required)));
-    let processors = model.processors.iter().map(processor_row);
+    let processors = model.processors.iter().map(|processor| processor_row(model, processor));
     let compiler = model.compiler.as_ref().map(|compiler| compiler_facts(model, compiler));
     quote! {
         #[inline]
@@ -80,13 +80,18 @@ fn rows(model: &Model) -> TokenStream {
     }
 }
 
-fn version_row(model: &Model, version: &Version) -> TokenStream {
-    let record = model.record_in(version);
+pub fn members(model: &Model, record: &Record) -> TokenStream {
     let members = record.members().into_iter().map(|member| {
         let (name, offset, size) = (member.name(), number(member.offset), number(member.size));
         let kinds = member.field.into_iter().flat_map(|field| model.kinds_of(field)).map(kind_path);
         quote!(Member { name: #name, offset: #offset, size: #size, kinds: &[#(#kinds),*] })
     });
+    quote!(#(#members),*)
+}
+
+fn version_row(model: &Model, version: &Version) -> TokenStream {
+    let record = model.record_in(version);
+    let members = members(model, &record);
     let places = model.kinds.iter().map(|kind| {
         let field = record.fields.iter().find(|field| field.kinds.contains(&kind.index));
         let place = field.map(|field| (number(field.offset), number(field.ty.size())));
@@ -99,7 +104,7 @@ fn version_row(model: &Model, version: &Version) -> TokenStream {
     quote! {
         #path => &const { VersionRow {
             elf_abi_version: #elf, block_size: #size, block_align: #align, lists_unused_slots: #slots,
-            members: &[#(#members),*], kinds: #kinds, places: &[#(#places),*],
+            members: &[#members], kinds: #kinds, places: &[#(#places),*],
         } }
     }
 }
@@ -117,7 +122,11 @@ fn kind_row(model: &Model, kind: &Kind) -> TokenStream {
     }
 }
 
-fn processor_row(processor: &Processor) -> TokenStream {
+fn processor_row(model: &Model, processor: &Processor) -> TokenStream {
+    let generation = optional(processor.generation.map(|at| {
+        let (index, name) = (index(at), &model.generations[at].name);
+        quote!(Generation { index: #index, name: #name })
+    }));
     let Processor { name, aliases, aperture_registers, .. } = processor;
     let [sramecc, xnack] =
         [Feature::Sramecc, Feature::Xnack].map(|f| processor.features.contains(&f));
@@ -125,7 +134,8 @@ fn processor_row(processor: &Processor) -> TokenStream {
     let (elf, always_on) = (number(processor.elf), processor.always_on.iter().map(|f| f.name()));
     quote! {
         Processor {
-            name: #name, elf: #elf, sramecc: #sramecc, xnack: #xnack, always_on: &[#(#always_on),*],
+            name: #name, elf: #elf, generation: #generation,
+            sramecc: #sramecc, xnack: #xnack, always_on: &[#(#always_on),*],
             family: #family, aperture_registers: #aperture_registers, aliases: &[#(#aliases),*],
         }
     }

@@ -1,0 +1,194 @@
+//! A module for each record other than the block: its bit fields, and how a packet is made.
+
+use amdgpu_abi_spec::{
+    BitField, BitPlace, DISPATCH_PACKET, Launch, Model, NamedRecord, Owner, Rule, Type,
+};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::expr::{checks, condition, value};
+use super::record::{assign, record_items};
+use super::{doc, ident, index, module, number, optional, prose, type_name, variant};
+
+fn module_name(named: &NamedRecord) -> &str {
+    if named.name == DISPATCH_PACKET { "packet" } else { &named.name }
+}
+
+pub fn named(model: &Model, named: &NamedRecord) -> TokenStream {
+    let name = variant(&named.name);
+    let items = record_items(model, &name, &named.record);
+    let members = super::tables::members(model, &named.record);
+    let rows = named.bits.iter().map(bit_row);
+    let accessors = named.bits.iter().enumerate().map(|(at, bits)| accessors(named, at, bits));
+    let constructors =
+        model.launch.as_ref().filter(|_| named.is_packet()).map(|l| packet(l, named));
+    let (sgprs, raise) = (sgprs(named), raise(model, named));
+    let items = quote! {
+        #items
+        /// The struct's fields and reserved ranges, which cover every byte, in order.
+        pub const MEMBERS: &[Member] = &[#members];
+        /// The struct's bit fields, for programs that go through them all.
+        pub const BIT_FIELDS: &[BitField] = &[#(#rows),*];
+        impl #name { #constructors #raise #sgprs #(#accessors)* }
+    };
+    let (about, module) = (prose(&named.record.doc), module(module_name(named), items));
+    quote!(#about pub #module)
+}
+
+fn bit_row(BitField { name, places, assembled, .. }: &BitField) -> TokenStream {
+    let places = places.iter().map(|&BitPlace { generations, bit, width, unit, plus_one, doubled_by }| {
+        let [generations, bit, width, unit] = [generations, bit, width, unit].map(number);
+        let doubled_by = optional(doubled_by.map(number));
+        quote! {
+            BitPlace {
+                generations: #generations, bit: #bit, width: #width, unit: #unit, plus_one: #plus_one,
+                doubled_by: #doubled_by,
+            }
+        }
+    });
+    quote!(BitField { name: #name, assembled: #assembled, places: &[#(#places),*] })
+}
+
+fn accessors(named: &NamedRecord, at: usize, bits: &BitField) -> TokenStream {
+    let (get, set, at) = (ident(&bits.name), format_ident!("set_{}", bits.name), index(at));
+    let (parameter, processor, output, finish) = match named.varies() {
+        true => {
+            (quote!(processor: &Processor,), quote!(Some(processor)), quote!(Option<u32>), quote!())
+        }
+        false => (quote!(), quote!(None), quote!(u32), quote!(.unwrap_or(0))),
+    };
+    let (about, sets) = (prose(&bits.doc), doc(&format!("Sets [`{get}`](Self::{get}).")));
+    quote! {
+        #about
+        #[inline]
+        pub fn #get(&self, #parameter) -> #output {
+            BIT_FIELDS[#at].get(&self.to_bytes(), #processor) #finish
+        }
+        #sets
+        ///
+        /// # Errors
+        ///
+        /// As for [`BitField::set`].
+        pub fn #set(&mut self, #parameter value: u32) -> Result<(), BitFieldError> {
+            let mut bytes = self.to_bytes();
+            BIT_FIELDS[#at].set(&mut bytes, #processor, value).map(|()| *self = Self::from_bytes(&bytes))
+        }
+    }
+}
+
+fn sgprs(named: &NamedRecord) -> Option<TokenStream> {
+    let field = |at: usize| {
+        let at = index(at);
+        quote!(&BIT_FIELDS[#at])
+    };
+    let rows = named.sgprs.iter().map(|sgpr| {
+        let (name, given_by, starts_at) =
+            (&sgpr.name, field(sgpr.given_by), optional(sgpr.starts_at.map(field)));
+        let (count, generations) = (number(sgpr.count), number(sgpr.generations));
+        quote! {
+            SgprRow {
+                name: #name, given_by: #given_by, count: #count, starts_at: #starts_at,
+                generations: #generations,
+            }
+        }
+    });
+    (!named.sgprs.is_empty()).then(|| quote! {
+        /// The scalar registers with which a wavefront starts, in order.
+        pub fn initial_sgprs<'a>(&self, processor: &'a Processor) -> impl Iterator<Item = InitialSgprs> + use<'a> {
+            const ROWS: &[SgprRow] = &[#(#rows),*];
+            initial_sgprs(ROWS, self.to_bytes(), processor)
+        }
+    })
+}
+
+fn raise(model: &Model, named: &NamedRecord) -> Option<TokenStream> {
+    let properties = model.launch.as_ref()?.properties.iter();
+    let steps = properties.filter(|p| named.raises.contains(&p.name)).map(|property| {
+        let (name, ty) = (ident(&property.name), type_name(property.ty));
+        let own = match named.bits.iter().position(|bits| bits.name == property.name).map(index) {
+            Some(at) => quote!(BIT_FIELDS[#at].get(&self.to_bytes(), processor).unwrap_or(0)),
+            None => quote!(self.#name),
+        };
+        let own = if property.ty == Type::Flag { quote!(#own != 0) } else { quote!(#own as #ty) };
+        quote!(kernel.#name = kernel.#name.max(#own);)
+    });
+    (!named.raises.is_empty()).then(|| quote! {
+        /// Makes each property that this also states safe for both: the larger size, either flag.
+        #[inline]
+        pub fn raise(&self, kernel: &mut KernelProperties, processor: Option<&Processor>) { #(#steps)* }
+    })
+}
+
+fn packet(launch: &Launch, named: &NamedRecord) -> TokenStream {
+    let fields = &named.record.fields;
+    let of_launch = fields.iter().filter_map(|f| Some(assign(f, value(f.launch_value()?))));
+    let others = fields.iter().filter(|field| field.launch_value().is_none());
+    let of_submission = others.filter_map(|f| Some(assign(f, value(&f.value.as_ref()?.expr))));
+    let is_early = |rule: &&Rule| !rule.uses(&Owner::Submission);
+    let early = checks(named.rules.iter().filter(is_early));
+    let late = checks(launch.submission_rules().chain(named.rules.iter().filter(|r| !is_early(r))));
+    quote! {
+        /// The packet with every field that follows from the launch. The others, the header
+        /// among them, are zero.
+        ///
+        /// # Errors
+        ///
+        /// The kernel does not allow the launch or this packet, or a size does not fit its field.
+        #[inline(always)]
+        pub const fn new(
+            dispatch: &Dispatch,
+            kernel: &KernelProperties,
+            version: CodeObjectVersion,
+        ) -> Result<Self, LaunchError> {
+            let inputs = &dispatch.0;
+            if let Err(error) = spec_launch::admit(inputs, kernel, version) { return Err(error); }
+            #early
+            Ok(Self { #(#of_launch,)* ..Self::ZERO })
+        }
+
+        /// The complete packet.
+        ///
+        /// # Errors
+        ///
+        /// As for [`new`](Self::new), or the submission breaks a rule.
+        #[inline(always)]
+        pub const fn submit(
+            dispatch: &Dispatch,
+            kernel: &KernelProperties,
+            version: CodeObjectVersion,
+            submission: &Submission,
+        ) -> Result<Self, LaunchError> {
+            let (inputs, packet) = match Self::new(dispatch, kernel, version) {
+                Ok(packet) => (&dispatch.0, packet),
+                Err(error) => return Err(error),
+            };
+            #late
+            Ok(Self { #(#of_submission,)* ..packet })
+        }
+    }
+}
+
+/// Makes the bytes of whichever packet the kernel takes.
+pub fn chooser(model: &Model) -> Option<TokenStream> {
+    let make = |named: &NamedRecord| {
+        let (module, name) = (ident(module_name(named)), variant(&named.name));
+        quote!(#module::#name::submit(dispatch, kernel, version, submission).map(|p| p.to_bytes()))
+    };
+    let ordinary = make(model.packet()?);
+    let others = model.other_packets().map(|(named, when)| {
+        let (when, make) = (condition(when), make(named));
+        quote!(if #when { return #make; })
+    });
+    Some(quote! {
+        #[inline(always)]
+        pub fn packet_bytes(
+            dispatch: &Dispatch,
+            kernel: &KernelProperties,
+            version: CodeObjectVersion,
+            submission: &Submission,
+        ) -> Result<[u8; packet::SIZE], LaunchError> {
+            #(#others)*
+            #ordinary
+        }
+    })
+}
