@@ -1,6 +1,10 @@
 //! What a kernel declares, whoever read it from the metadata.
 
-use crate::{CodeObjectVersion, HiddenKind, KernelProperties, KindSet};
+use core::ops::Range;
+
+use crate::kernel_descriptor::KernelDescriptor;
+use crate::{CodeObjectVersion, Dispatch, HiddenKind, KernelProperties, KindSet, LaunchError};
+use crate::{Processor, spec_launch};
 
 /// What an argument is to whoever fills the kernarg segment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -90,12 +94,42 @@ pub struct KernelInfo {
     pub kernarg_segment_size: u32,
     /// Its launch limits and fixed segment sizes.
     pub properties: KernelProperties,
+    /// The bytes of the segment that its descriptor states or preloads, which may be more.
+    pub descriptor_kernarg_size: u32,
 }
 
 impl KernelInfo {
     /// A kernel with no launch limits and no fixed segments.
     pub fn new(version: CodeObjectVersion, kernarg_segment_size: u32) -> Self {
-        Self { version, kernarg_segment_size, properties: KernelProperties::default() }
+        Self {
+            version,
+            kernarg_segment_size,
+            properties: KernelProperties::default(),
+            descriptor_kernarg_size: 0,
+        }
+    }
+
+    /// Takes what is safe for both the metadata and the kernel's `descriptor`: the larger of each
+    /// size, and either stack flag. AMD's HSA runtime reads the one, and HIP mostly the other.
+    #[inline]
+    pub fn reconcile(&mut self, descriptor: &KernelDescriptor, processor: Option<&Processor>) {
+        descriptor.raise(&mut self.properties, processor);
+        self.descriptor_kernarg_size = descriptor.kernarg_size;
+        let Some(processor) = processor.filter(|known| known.generation.is_some()) else { return };
+        let preloaded = descriptor.preloaded(processor).end as u32;
+        self.descriptor_kernarg_size = descriptor.kernarg_size.max(preloaded);
+        // The processor itself goes by the descriptor.
+        self.properties.wavefront_size = descriptor.wavefront_size(processor);
+    }
+
+    /// Checks that the kernel can be launched this way.
+    ///
+    /// # Errors
+    ///
+    /// The first rule that the launch breaks.
+    #[inline]
+    pub const fn admit(&self, dispatch: &Dispatch) -> Result<(), LaunchError> {
+        spec_launch::admit(&dispatch.0, &self.properties, self.version)
     }
 
     /// The services that a kernel with these arguments cannot run without. Ask before allocating
@@ -104,5 +138,26 @@ impl KernelInfo {
         let listed =
             args.into_iter().filter_map(|arg| arg.hidden_within(self.kernarg_segment_size));
         listed.collect::<KindSet>() & KindSet::REQUIRED
+    }
+}
+
+impl KernelDescriptor {
+    /// The bytes of the kernarg segment that are loaded into SGPRs before the kernel starts. A runtime
+    /// that sets those registers itself copies them after the fill, since some may be hidden.
+    #[inline]
+    pub fn preloaded(&self, processor: &Processor) -> Range<usize> {
+        match self.user_sgpr_kernarg_preload_length(processor).unwrap_or(0) as usize {
+            0 => 0..0,
+            length => {
+                let first = self.user_sgpr_kernarg_preload_offset(processor).unwrap_or(0) as usize;
+                4 * first..4 * (first + length)
+            }
+        }
+    }
+
+    /// Work-items in a wavefront.
+    #[inline]
+    pub fn wavefront_size(&self, processor: &Processor) -> u32 {
+        if self.wavefront_size32(processor) == Some(1) { 32 } else { 64 }
     }
 }

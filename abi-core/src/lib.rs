@@ -16,6 +16,7 @@ pub use amdgpu_abi_derive::define_abi;
 pub use fixed_code::*;
 pub use fixed_launch::*;
 pub use kernel::{Arg, ArgKind, KernelInfo};
-pub use plan::{FillError, KindName, Plan, PlanError};
+pub use plan::{ArgValue, Arguments, ByValue, IntoValue, Local};
+pub use plan::{ExplicitArg, FillError, KindName, Packet, Plan, PlanError};
 
 amdgpu_abi_derive::built_in_tables!();

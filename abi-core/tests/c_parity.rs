@@ -8,10 +8,10 @@ use std::sync::LazyLock;
 
 use amdgpu_abi::{
     CServices, CodeObjectVersion, Dispatch, FillError, KernelInfo, KernelProperties, KindSet,
-    LaunchError, Plan, PlanError, Services,
+    LaunchError, Local, Plan, PlanError, Processor, Services, Submission,
 };
 use common::{Row, args, kind};
-use proptest::array::uniform3;
+use proptest::array::{uniform2, uniform3};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -40,6 +40,11 @@ struct Launch {
     group_fixed: u32,
     private_fixed: u32,
     dynamic_stack: u32,
+    processor: u32,
+    wavefront_size: u32,
+    cluster: [u32; 3],
+    /// The sizes of LDS for two `local` pointers.
+    locals: [u32; 2],
 }
 
 /// The status as text, the buffer with its canaries, and the packet.
@@ -59,7 +64,7 @@ static LIBRARY: LazyLock<libloading::Library> = LazyLock::new(|| {
 
 fn in_c(function: &str, launch: &Launch, room: usize) -> Outcome {
     type Function = unsafe extern "C" fn(&Launch, *mut u8, usize, &mut [u8; 64]) -> *const c_char;
-    let (mut buffer, mut packet) = (vec![CANARY; room + 2 * MARGIN], [0; 64]);
+    let (mut buffer, mut packet) = (vec![CANARY; room + 2 * MARGIN], [CANARY; 64]);
     // SAFETY: each function has that type, writes within the buffer, and returns null or a literal.
     let status = unsafe {
         let text = LIBRARY.get::<Function>(function).unwrap()(
@@ -89,26 +94,39 @@ impl Launch {
         if self.version < 5 { &common::V4 } else { &common::V5 }
     }
 
+    fn kernel(&self, explicit_size: u32) -> KernelInfo {
+        let version = CodeObjectVersion::from_number(self.version).unwrap();
+        let mut kernel = KernelInfo::new(version, explicit_size + self.block_size);
+        kernel.properties = KernelProperties {
+            max_flat_workgroup_size: self.max_flat,
+            reqd_workgroup_size: self.required,
+            max_num_workgroups: self.max_groups,
+            uniform_work_group_size: self.uniform != 0,
+            group_segment_fixed_size: self.group_fixed,
+            private_segment_fixed_size: self.private_fixed,
+            uses_dynamic_stack: self.dynamic_stack != 0,
+            wavefront_size: self.wavefront_size,
+            cluster_dims: self.cluster.map(|size| size as u16),
+            ..Default::default()
+        };
+        Processor::from_elf(self.processor as u8)
+            .inspect(|found| kernel.properties.set_limits(found));
+        kernel
+    }
+
     /// Errors are put in the words of the C status that stands for them.
-    fn in_rust(&self, room: usize) -> Outcome {
-        let (mut buffer, mut packet) = (vec![CANARY; room + 2 * MARGIN], [0; 64]);
+    fn in_rust(&self, room: usize, is_whole: bool) -> Outcome {
+        let (mut buffer, mut packet) = (vec![CANARY; room + 2 * MARGIN], [CANARY; 64]);
         let mut run = || {
-            let dispatch = self.dispatch().map_err(|error| error.to_string())?;
-            let version = CodeObjectVersion::from_number(self.version).unwrap();
-            let mut kernel = KernelInfo::new(version, self.block_size);
-            kernel.properties = KernelProperties {
-                max_flat_workgroup_size: self.max_flat,
-                reqd_workgroup_size: self.required,
-                max_num_workgroups: self.max_groups,
-                uniform_work_group_size: self.uniform != 0,
-                group_segment_fixed_size: self.group_fixed,
-                private_segment_fixed_size: self.private_fixed,
-                uses_dynamic_stack: self.dynamic_stack != 0,
-                ..Default::default()
-            };
+            let dispatch = self.dispatch().map_err(|error| words(error.into()))?;
             let mut rows = self.rows().to_vec();
             rows.retain(|row| self.listed & bit(row) != 0);
-            let plan = Plan::new(&kernel, args(&[], 0, &rows), &Services::from(&self.services));
+            let (explicit, base) = if is_whole { (EXPLICIT, 24) } else { (&[][..], 0) };
+            let plan = Plan::new(
+                &self.kernel(base),
+                args(explicit, base, &rows),
+                &Services::from(&self.services),
+            );
             let plan = plan.map_err(|error| match error {
                 PlanError::MissingServices(kinds) => {
                     format!(
@@ -121,15 +139,44 @@ impl Launch {
                 }
                 other => other.to_string(),
             })?;
-            let words = |error| match error {
-                FillError::BufferTooShort { .. } => "the buffer is too short for the block".into(),
-                other => other.to_string(),
-            };
-            plan.fill(&dispatch, &mut buffer[MARGIN..][..room]).map_err(words)?;
-            packet = *plan.packet(&dispatch).map_err(words)?.as_bytes();
+            let kernarg = &mut buffer[MARGIN..][..room];
+            if is_whole {
+                let [first, second] = self.locals.map(|size| Local(size as usize));
+                let (arguments, submission) =
+                    ((7u16, first, 9u64, second), Submission::new(0x40, 0x80));
+                let made =
+                    plan.launch(&dispatch, arguments, &Services::new(), &submission, kernarg);
+                packet = *made.map_err(words)?.as_bytes();
+            } else {
+                plan.fill(&dispatch, kernarg).map_err(words)?;
+                packet = *plan.packet(&dispatch).map_err(words)?.as_bytes();
+                // The header leaves these to the runtime.
+                [0..2, 32..48, 56..64].into_iter().for_each(|range| packet[range].fill(CANARY));
+            }
             Ok::<(), String>(())
         };
         (run().err(), buffer, packet)
+    }
+}
+
+const EXPLICIT: &[Row] = &[
+    ("by_value", 0, 2),
+    ("dynamic_shared_pointer", 4, 4),
+    ("global_buffer", 8, 8),
+    ("dynamic_shared_pointer", 16, 4),
+];
+
+fn words(error: FillError) -> String {
+    match error {
+        FillError::BufferTooShort { .. } => "the buffer is too short for the block".into(),
+        FillError::EmptyLocal { .. } | FillError::LocalsTooLarge => {
+            "the arguments differ from the kernel's in number or size".into()
+        }
+        // C gives the numbers of a kernel's rules apart, and launch.c appends them.
+        FillError::Launch(
+            LaunchError::GlobalIdWraps { .. } | LaunchError::GroupOverHardwareLimit { .. },
+        ) => error.to_string().rsplit_once(" (").unwrap().0.into(),
+        other => other.to_string(),
     }
 }
 
@@ -167,7 +214,7 @@ prop_compose! {
     fn launches()(
         sizes in uniform3(mostly(prop_oneof![1..70u64, 1..1u64 << 20], &[0, 1 << 24, (1 << 32) - 1, 1 << 32])),
         group in uniform3(mostly(1..12u64, &[0, 1024, 65535, 65536])),
-        global_offset in any::<[u64; 3]>(),
+        global_offset in uniform3(mostly(any::<u64>(), &[u64::MAX - 9])),
         (form, used, dims) in (0..3u32, 1..=3usize, mostly(Just(None), &[Some(0), Some(1), Some(2), Some(4)])),
         (version, listed, services) in (3..=6u32, any::<u64>(), services()),
         block_size in prop_oneof![Just(None), (0..300u32).prop_map(Some)],
@@ -178,13 +225,19 @@ prop_compose! {
             uniform3(mostly(Just(0), &[1, 30, u32::MAX])),
         ),
         (uniform, dynamic_stack) in (select(&[0, 0, 0, 2][..]), 0..3u32),
+        (processor, wavefront_size, cluster, locals) in (
+            select(&[0, 0x3f, 0x4f, 0x41, 0x49, 0x49][..]),
+            select(&[32, 64][..]),
+            mostly(select(&[[0; 3], [0; 3], [1; 3]][..]), &[[2, 1, 1], [1, 0, 1], [4, 4, 2]]),
+            uniform2(mostly(1..900u32, &[0, u32::MAX])),
+        ),
     ) -> Launch {
         let mut launch = Launch {
             sizes, group, global_offset, services, form, version, dynamic_lds, stack_size, group_fixed,
-            max_flat, required, max_groups, uniform, dynamic_stack,
+            max_flat, required, max_groups, uniform, dynamic_stack, processor, wavefront_size, cluster, locals,
             dims: dims.unwrap_or(used as u32),
             block_size: block_size.unwrap_or(if version < 5 { 56 } else { 256 }),
-            private_fixed: stack_size % 1000,
+            private_fixed: stack_size % 1000 * 150,
             listed: 0,
         };
         for axis in used..3 {
@@ -204,10 +257,35 @@ proptest! {
     #[test]
     fn with_a_plan(launch in launches(), spare in mostly(0..9isize, &[-1])) {
         let room = (launch.block_size as usize).saturating_add_signed(spare);
-        let rust = launch.in_rust(room);
+        let rust = launch.in_rust(room, false);
         prop_assert_eq!(&in_c("with_plan", &launch, room), &rust);
         let outside = rust.1[..MARGIN].iter().chain(&rust.1[MARGIN + room.min(launch.block_size as usize)..]);
         prop_assert!(outside.into_iter().all(|&byte| byte == CANARY));
+    }
+
+    #[test]
+    fn a_whole_launch(launch in launches()) {
+        let room = 24 + launch.block_size as usize;
+        prop_assert_eq!(in_c("whole", &launch, room), launch.in_rust(room, true));
+    }
+
+    /// Patching a launch of one group gives what a launch of that many would have been.
+    #[test]
+    fn an_indirect_launch(launch in launches()) {
+        let Launch { sizes, group, version, cluster, services, .. } = launch;
+        let (services, block_size) = (CServices { explicit_nulls: !0, ..services }, launch.block_size);
+        let listed = launch.rows().iter().filter(|row| !kind(row.0).is_service()).map(bit).sum();
+        let plain = Launch { sizes, group, version, cluster, services, block_size, listed, form: 1, dims: 3, locals: [1; 2], ..Launch::default() };
+        let room = 24 + block_size as usize;
+        let (c, rust) = (in_c("patched", &plain, room), plain.in_rust(room, true));
+        if sizes.map(|size| size as u32).contains(&0) && c.0.is_none() {
+            let at = if cluster == [0; 3] { [12, 16, 20] } else { [12, 16, 18] };
+            prop_assert!((0..3).all(|axis| sizes[axis] as u32 != 0 || c.2[at[axis]..][..2] == [0; 2]));
+        } else if rust.0.is_none() {
+            prop_assert_eq!(c, rust);
+        } else {
+            prop_assert!(c.0.is_some());
+        }
     }
 
     /// One call is as a plan for a kernel that lists all that is given, and has no limits.
@@ -221,7 +299,7 @@ proptest! {
             sizes, group, global_offset, form, dims, dynamic_lds, version, block_size, services, listed,
             ..Launch::default()
         };
-        let (c, rust) = (in_c("without_plan", &launch, block_size as usize), plain.in_rust(block_size as usize));
+        let (c, rust) = (in_c("without_plan", &launch, block_size as usize), plain.in_rust(block_size as usize, false));
         prop_assert_eq!((c.0, c.1), (rust.0, rust.1));
     }
 }
@@ -237,5 +315,51 @@ fn c_refuses_what_was_not_made_by_a_constructor() {
         let (status, buffer, _) = in_c("by_hand", &launch, case);
         assert!(status.unwrap().contains(expected));
         assert!(buffer.iter().all(|&byte| byte == CANARY));
+    }
+}
+
+#[test]
+fn the_descriptors_fields_are_the_same_in_c() {
+    use amdgpu_abi::kernel_descriptor::{BIT_FIELDS, KernelDescriptor};
+    type Function =
+        unsafe extern "C" fn(&mut KernelDescriptor, u32, u32, u32, &mut [i32; 4]) -> u32;
+    // SAFETY: that is its type in launch.c.
+    let in_c = unsafe { LIBRARY.get::<Function>("set_field") }.unwrap();
+    let names = [
+        "next_free_vgpr",
+        "lds_size",
+        "user_sgpr_count",
+        "user_sgpr_kernarg_preload_offset",
+        "tg_split",
+    ];
+    for (processor, seed) in Processor::ALL.iter().zip(1u8..) {
+        for ((name, index), value) in
+            names.iter().zip(0..).flat_map(|field| [0, 1, 33, 300, 70_000].map(|v| (field, v)))
+        {
+            let mut bytes = std::array::from_fn(|at| {
+                seed.wrapping_mul(37).wrapping_add(at as u8).wrapping_mul(101)
+            });
+            let (mut theirs, mut found) = (KernelDescriptor::from_bytes(&bytes), [0; 4]);
+            // SAFETY: it writes only through the two references.
+            let status =
+                unsafe { in_c(&mut theirs, processor.elf.into(), index, value, &mut found) };
+            let field = BIT_FIELDS.iter().find(|field| field.name == *name).unwrap();
+            assert_eq!(status == 0, field.set(&mut bytes, Some(processor), value).is_ok());
+            let first = |name| {
+                theirs
+                    .initial_sgprs(processor)
+                    .find(|s| s.name == name)
+                    .map_or(-1, |s| s.registers.start as i32)
+            };
+            let got = field.get(&bytes, Some(processor)).unwrap_or(0) as i32;
+            let expected =
+                [got, first("kernarg_preload"), first("workgroup_id_y"), first("workgroup_info")];
+            assert_eq!(
+                (theirs.to_bytes(), found),
+                (bytes, expected),
+                "{name} on {}",
+                processor.name
+            );
+        }
     }
 }

@@ -6,8 +6,8 @@ use std::mem::MaybeUninit;
 
 use amdgpu_abi::CodeObjectVersion::{self, V4, V5, V6};
 use amdgpu_abi::{
-    Arg, ArgKind, Axis, Dispatch, FillError, HiddenKind, KernelInfo, KernelProperties, LaunchError,
-    Plan, PlanError, Services, v4, v5,
+    Arg, Axis, Dispatch, FillError, HiddenKind, KernelInfo, KernelProperties, LaunchError, Plan,
+    PlanError, Services, v4, v5,
 };
 use common::{Row, V5_PLAIN, all_services, args, hex};
 
@@ -41,7 +41,7 @@ fn filled(plan: &Plan, dispatch: &Dispatch) -> Vec<u8> {
 }
 
 fn everything() -> Dispatch {
-    let dispatch = Dispatch::from_grid([0x0301_0005, 0x407, 9], [0x100, 4, 2]).unwrap();
+    let dispatch = Dispatch::from_grid([0x0301_0005, 0x407, 9], [0x80, 4, 2]).unwrap();
     dispatch
         .with_global_offset([0x1112_1314_1516_1718, 0x21, 0x31])
         .unwrap()
@@ -51,7 +51,7 @@ fn everything() -> Dispatch {
 #[test]
 fn every_v5_byte() {
     let expected = hex("
-        00010300 01010000 04000000 0001 0400   0200 0500 0300 0100 0000000000000000
+        00020600 01010000 04000000 8000 0400   0200 0500 0300 0100 0000000000000000
         0000000000000000 1817161514131211      2100000000000000 3100000000000000
         0300 000000000000 a8a7a6a5a4a3a2a1     b8b7b6b5b4b3b2b1 c100000000000000
         d100000000000000 e100000000000000      f100000000000000 42410000 00000000
@@ -277,7 +277,7 @@ fn the_packet_and_the_block_agree() {
     };
     let plan = limited(V5, properties);
     let mut expected =
-        hex("0000 0300 0001 0400 0200 0000 05000103 07040000 09000000 30000000 62410000");
+        hex("0000 0300 8000 0400 0200 0000 05000103 07040000 09000000 30000000 62410000");
     expected.resize(64, 0);
     assert_eq!(plan.packet(&everything()).unwrap().as_bytes()[..], expected);
     let dispatch = line(1, 1).with_dynamic_lds(100);
@@ -302,38 +302,5 @@ fn a_dynamic_stack_gets_room() {
     assert_eq!(private(V5, line(1, 1)), 48 + 16384);
     assert_eq!(private(V6, line(1, 1).with_stack_size(1000)), 1048);
     assert_eq!(private(V4, line(1, 1)), 48);
-}
-
-#[test]
-fn local_pointers_are_laid_out_in_lds() {
-    let local = |offset, pointee_align| Arg {
-        offset,
-        size: 4,
-        kind: ArgKind::LocalPointer { pointee_align },
-    };
-    let listed = [vec![local(0, Some(16)), local(4, None)], args(&[], 8, &common::V5)].concat();
-    let mut kernel = KernelInfo::new(V5, 264);
-    kernel.properties.group_segment_fixed_size = 20;
-    let plan = Plan::new(&kernel, listed, &all_services()).unwrap();
-    let mut kernarg = [0xAA; 264];
-    assert_eq!(plan.packet(&line(1, 1)), Err(FillError::LocalsNotBound));
-    assert_eq!(
-        plan.bind_locals(&line(1, 1), &[1], &mut kernarg),
-        Err(FillError::WrongLocalCount { expected: 2 })
-    );
-    assert_eq!(
-        plan.bind_locals(&line(1, 1), &[1, 0], &mut kernarg),
-        Err(FillError::EmptyLocal { index: 1 })
-    );
-    assert_eq!(
-        plan.bind_locals(&line(1, 1), &[1, u32::MAX], &mut kernarg),
-        Err(FillError::LocalsTooLarge)
-    );
-    assert_eq!(kernarg, [0xAA; 264]);
-
-    let dispatch =
-        plan.bind_locals(&line(1, 1).with_dynamic_lds(2), &[5, 10], &mut kernarg).unwrap();
-    plan.fill(&dispatch, &mut kernarg).unwrap();
-    assert_eq!((&kernarg[..8], kernarg[8 + 120]), (&hex("20000000 80000000")[..], 120));
-    assert_eq!(plan.packet(&dispatch).unwrap().group_segment_size, 140);
+    assert_eq!(private(V4, line(1, 1).with_stack_size(65536)), 48 + 65536);
 }

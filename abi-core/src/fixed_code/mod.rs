@@ -4,11 +4,12 @@
 //! `cargo xtask codegen` refreshes that copy. So code here uses only `core` and `super`, and its
 //! docs hold no examples, which would run as the user's tests.
 
+mod bits;
 mod kind;
 mod kind_set;
 mod processor;
 mod record;
 mod version;
 
-pub use self::{kind::*, kind_set::*, processor::*, record::*, version::*};
+pub use self::{bits::*, kind::*, kind_set::*, processor::*, record::*, version::*};
 use super::{CodeObjectVersion, HiddenKind, spec_tables};

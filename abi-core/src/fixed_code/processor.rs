@@ -10,6 +10,8 @@ pub struct Processor {
     pub name: &'static str,
     /// The low byte of `e_flags`.
     pub elf: u8,
+    /// The processors with which it shares its limits and its kernel descriptor.
+    pub generation: Option<Generation>,
     /// Whether a target id can choose its `sramecc` feature.
     pub sramecc: bool,
     /// Whether a target id can choose its `xnack` feature.
@@ -22,6 +24,14 @@ pub struct Processor {
     pub aperture_registers: bool,
     /// Its other names.
     pub aliases: &'static [&'static str],
+}
+
+/// Processors with the same limits and the same kernel descriptor. A later one is greater.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Generation {
+    pub(crate) index: u8,
+    /// Its name in the spec, such as `gfx11`.
+    pub name: &'static str,
 }
 
 impl Processor {

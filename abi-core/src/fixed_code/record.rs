@@ -2,17 +2,17 @@
 
 use super::HiddenKind;
 
-/// A field or a reserved range of a block.
+/// A field or a reserved range of a block or of another record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Member {
     /// Its name in the struct.
     pub name: &'static str,
-    /// Bytes from the start of the block.
+    /// Bytes from the start of the struct.
     pub offset: u32,
     /// Its size in bytes.
     pub size: u32,
-    /// What it holds: nothing if it is reserved, and several kinds if they share it.
+    /// What it holds: nothing if it is reserved or no hidden argument, and several kinds if they share it.
     pub kinds: &'static [HiddenKind],
 }
 
@@ -39,7 +39,6 @@ pub(crate) const fn from_host_bytes<T: Plain<SIZE>, const SIZE: usize>(bytes: &[
 }
 
 #[inline]
-#[cfg(target_endian = "little")]
 pub(crate) const fn as_host_bytes<T: Plain<SIZE>, const SIZE: usize>(record: &T) -> &[u8; SIZE] {
     let () = T::UNPADDED;
     // SAFETY: all SIZE bytes belong to members, and any alignment suits bytes.

@@ -107,7 +107,8 @@ impl From<Dispatch> for Inputs {
 }
 
 impl KernelProperties {
-    /// Checks that the kernel can be launched this way.
+    /// Checks the rules for launching the kernel that do not depend on its code object version. A
+    /// packet and a plan check the others too.
     ///
     /// # Errors
     ///

@@ -6,6 +6,7 @@ use super::{Inputs, LaunchError, Quantity, spec_launch};
 
 /// A dimension of a launch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(u64)]
 pub enum Axis {
     /// The first.
     X,
@@ -24,7 +25,9 @@ impl fmt::Display for Axis {
 /// What the spec says of the rule that a launch broke.
 pub(crate) struct Broken {
     pub axis: Option<Axis>,
+    pub status: u32,
     pub message: &'static str,
+    pub figures: [Option<(&'static str, u64)>; 4],
     pub inputs: &'static [&'static str],
 }
 
@@ -32,6 +35,16 @@ impl LaunchError {
     /// The dimension at fault, if it is one dimension.
     pub const fn axis(self) -> Option<Axis> {
         spec_launch::broken(self).axis
+    }
+
+    /// The numbers that it carries, each with its name in the spec.
+    pub fn figures(self) -> impl Iterator<Item = (&'static str, u64)> {
+        spec_launch::broken(self).figures.into_iter().flatten()
+    }
+
+    /// The value of the `amdgpu_status` that stands for it in C.
+    pub const fn status(self) -> u32 {
+        spec_launch::broken(self).status
     }
 
     /// Whether the rule that was broken looks at `input`.
@@ -46,7 +59,12 @@ impl fmt::Display for LaunchError {
         if let Some(axis) = axis {
             write!(f, "dimension {axis}: ")?;
         }
-        f.write_str(message)
+        f.write_str(message)?;
+        let mut figures = self.figures();
+        let Some((name, value)) = figures.next() else { return Ok(()) };
+        write!(f, " ({name} {value}")?;
+        figures.try_for_each(|(name, value)| write!(f, ", {name} {value}"))?;
+        f.write_str(")")
     }
 }
 

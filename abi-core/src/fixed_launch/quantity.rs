@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::{Axis, HiddenKind, Inputs, KernelProperties, KindSet, spec_launch};
 
-/// One field of [`Inputs`] or of [`KernelProperties`].
+/// One field of [`Inputs`], of [`KernelProperties`] or of a submission.
 #[non_exhaustive]
 pub struct Quantity<T> {
     /// Its name in the spec, in Rust and in C.
@@ -15,7 +15,7 @@ pub struct Quantity<T> {
     pub per_axis: bool,
     /// The most that its type holds, which is 1 for a flag.
     pub max: u64,
-    /// Its value unless it is set. A launch's grid and group have none.
+    /// Its value unless it is set, if it need not be.
     pub default: Option<u64>,
     pub(crate) get: fn(&T, usize) -> u64,
     pub(crate) set: fn(&mut T, usize, u64),

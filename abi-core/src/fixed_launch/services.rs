@@ -3,14 +3,16 @@
 use core::fmt;
 
 use super::{CServices, HiddenKind, KindSet, spec_launch};
+use spec_launch::SERVICE_KINDS;
 
 /// What the runtime has to offer kernels. Each service is missing until it is set.
 ///
 /// Setting one to 0 is an explicit null, which satisfies a kernel that lists it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Services {
-    values: [u64; KindSet::SERVICES.bits().count_ones() as usize],
+    values: [u64; SERVICE_KINDS.len()],
     supplied: KindSet,
+    deferred: KindSet,
 }
 
 impl Services {
@@ -18,9 +20,24 @@ impl Services {
     #[inline]
     pub const fn new() -> Self {
         Self {
-            values: [0; KindSet::SERVICES.bits().count_ones() as usize],
+            values: [0; SERVICE_KINDS.len()],
             supplied: KindSet::EMPTY,
+            deferred: KindSet::EMPTY,
         }
+    }
+
+    /// Promises a plan that each launch will bring this service, as a runtime does whose queues each
+    /// have their own. The plan then refuses a launch without it, and not the kernel.
+    #[must_use]
+    pub const fn deferring(mut self, kind: HiddenKind) -> Self {
+        self.deferred = self.deferred.with(kind);
+        self
+    }
+
+    /// The services that are promised for each launch.
+    #[inline]
+    pub const fn deferred(&self) -> KindSet {
+        self.deferred
     }
 
     /// Sets a service that is chosen at run time.
@@ -60,6 +77,18 @@ impl Services {
         }
     }
 
+    /// These values, with one launch's `own` in the place of those that are `listed`.
+    #[inline(always)]
+    pub(crate) fn with_own(mut self, own: &Self, listed: KindSet) -> Self {
+        let replaced = own.supplied & listed;
+        for (index, kind) in SERVICE_KINDS.into_iter().enumerate() {
+            if replaced.contains(kind) {
+                self.values[index] = own.values[index];
+            }
+        }
+        self
+    }
+
     #[inline]
     pub(crate) const fn store(&mut self, kind: HiddenKind, value: u64) {
         if let Some(index) = kind.row().service {
@@ -77,7 +106,11 @@ impl Default for Services {
 
 impl fmt::Debug for Services {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_map().entries(self.supplied.iter().map(|kind| (kind, self.value(kind)))).finish()
+        let supplied = self.supplied.iter().map(|kind| (kind, self.value(kind)));
+        f.debug_map()
+            .entries(supplied)
+            .entries(self.deferred.iter().map(|k| (k, "deferred")))
+            .finish()
     }
 }
 
@@ -85,7 +118,7 @@ impl From<&CServices> for Services {
     #[inline]
     fn from(given: &CServices) -> Self {
         let mut services = Self::new();
-        for (kind, value) in spec_launch::c_services(given) {
+        for (kind, value) in SERVICE_KINDS.into_iter().zip(spec_launch::c_services(given)) {
             if value != 0 || KindSet::from_bits(given.explicit_nulls).contains(kind) {
                 services.store(kind, value);
             }

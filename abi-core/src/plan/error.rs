@@ -61,8 +61,42 @@ pub enum PlanError {
     },
     /// It has more than [`Plan::MAX_HIDDEN_ARGS`].
     TooManyHiddenArgs,
-    /// It has more than [`Plan::MAX_LOCAL_ARGS`].
-    TooManyLocalArgs,
+    /// Two explicit arguments overlap.
+    ExplicitOverlap {
+        /// The earlier one's offset.
+        first: u32,
+        /// The later one's offset.
+        second: u32,
+    },
+    /// It lists more than [`Plan::MAX_UNORDERED_ARGS`] out of order.
+    TooManyUnorderedArgs,
+    /// Its `.kernarg_segment_align` is not a power of two.
+    BadAlignment {
+        /// That alignment.
+        align: u32,
+    },
+    /// The value that was given for a hidden kind does not fit the argument.
+    ValueTooLarge {
+        /// The kind.
+        name: KindName,
+    },
+    /// Its arguments do not fit the plan, and the `alloc` feature is off.
+    NoRoom {
+        /// The `ROOM` that [`Plan::with_room`] needs.
+        needed: usize,
+    },
+    /// Its descriptor is there but cannot be read, for this reason.
+    BadDescriptor(&'static str),
+    /// Its code object has device code that was built for this other version.
+    BuiltForVersion(u32),
+    /// Its code object has device code that asks for this service, which the compiler did not give it.
+    ReadsUnlisted(HiddenKind),
+}
+
+impl PlanError {
+    pub(super) fn value_too_large(name: &str) -> Self {
+        Self::ValueTooLarge { name: KindName::new(name) }
+    }
 }
 
 impl fmt::Display for PlanError {
@@ -99,9 +133,34 @@ impl fmt::Display for PlanError {
             Self::TooManyHiddenArgs => {
                 write!(f, "has more than the limit of {} hidden arguments", Plan::MAX_HIDDEN_ARGS)
             }
-            Self::TooManyLocalArgs => {
-                write!(f, "has more than the limit of {} local pointers", Plan::MAX_LOCAL_ARGS)
+            Self::ExplicitOverlap { first, second } => {
+                write!(f, "the explicit arguments at offsets {first} and {second} overlap")
             }
+            Self::TooManyUnorderedArgs => {
+                write!(
+                    f,
+                    "lists more than the limit of {} arguments out of order",
+                    Plan::MAX_UNORDERED_ARGS
+                )
+            }
+            Self::BadAlignment { align } => {
+                write!(f, ".kernarg_segment_align is {align}, which is no power of two")
+            }
+            Self::ValueTooLarge { name } => {
+                write!(f, "the value for {name} does not fit its argument")
+            }
+            Self::NoRoom { needed } => {
+                write!(f, "its arguments need Plan::<{needed}>::with_room, or the alloc feature")
+            }
+            Self::BadDescriptor(cause) => write!(f, "its descriptor cannot be read: {cause}"),
+            Self::BuiltForVersion(version) => write!(
+                f,
+                "its device code was built with AMDGPU_CODE_OBJECT_VERSION={version}, which is not its version"
+            ),
+            Self::ReadsUnlisted(kind) => write!(
+                f,
+                "its device code calls the accessor for {kind}, but the compiler put something else there"
+            ),
         }
     }
 }
@@ -145,6 +204,7 @@ impl fmt::Display for KindName {
 /// A launch that a plan refuses. Nothing was written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+#[repr(u64)]
 pub enum FillError {
     /// The kernel does not allow this launch.
     Launch(LaunchError),
@@ -155,17 +215,40 @@ pub enum FillError {
         /// The bytes given.
         given: u32,
     },
-    /// The kernel has `local` pointer arguments, and the dispatch has no LDS for them.
-    LocalsNotBound,
-    /// There is not one size for each `local` pointer argument.
-    WrongLocalCount {
+    /// The plan deferred these services, and the launch did not bring them.
+    MissingServices(KindSet),
+    /// The launch has another number of explicit arguments than the kernel.
+    ArgumentCount {
         /// How many the kernel has.
-        expected: u32,
+        expected: usize,
+        /// How many were given.
+        given: usize,
     },
+    /// An argument has another size than the kernel's.
+    ArgumentSize {
+        /// Its index among the explicit arguments.
+        index: usize,
+        /// The kernel's size.
+        expected: u32,
+        /// The size given.
+        given: usize,
+    },
+    /// A `local` pointer was given bytes, and not a size of LDS.
+    IsLocal {
+        /// Its index among the explicit arguments.
+        index: usize,
+    },
+    /// An argument that is no `local` pointer was given a size of LDS.
+    IsNotLocal {
+        /// Its index among the explicit arguments.
+        index: usize,
+    },
+    /// The kernel has `local` pointer arguments, which only a whole launch can give memory.
+    LocalsNotBound,
     /// A `local` pointer argument was given no memory.
     EmptyLocal {
-        /// Its index among the `local` pointer arguments.
-        index: u32,
+        /// Its index among the explicit arguments.
+        index: usize,
     },
     /// With the `local` pointer arguments, the group segment is past 4 GiB.
     LocalsTooLarge,
@@ -185,13 +268,21 @@ impl fmt::Display for FillError {
             Self::BufferTooShort { needed, given } => {
                 write!(f, "the kernarg buffer has {given} bytes, but the kernel needs {needed}")
             }
+            Self::MissingServices(kinds) => write!(f, "needs {kinds}, which this launch did not supply"),
+            Self::ArgumentCount { expected, given } => {
+                write!(f, "the kernel has {expected} explicit argument(s), but the launch gives {given}")
+            }
+            Self::ArgumentSize { index, expected, given } => {
+                write!(f, "argument {index} has {expected} bytes, but the launch gives {given}")
+            }
+            Self::IsLocal { index } => {
+                write!(f, "argument {index} is a local pointer, so it takes a size of LDS")
+            }
+            Self::IsNotLocal { index } => write!(f, "argument {index} is no local pointer"),
             Self::LocalsNotBound => {
-                f.write_str("the kernel's local pointer arguments have no LDS yet: bind them first")
+                f.write_str("the kernel's local pointer arguments have no LDS: give each a size in a whole launch")
             }
-            Self::WrongLocalCount { expected } => {
-                write!(f, "give one size for each local pointer; the kernel has {expected}")
-            }
-            Self::EmptyLocal { index } => write!(f, "local pointer {index} has a size of 0"),
+            Self::EmptyLocal { index } => write!(f, "argument {index}, a local pointer, has a size of 0"),
             Self::LocalsTooLarge => f.write_str("the local pointers' memory ends past 4 GiB"),
         }
     }

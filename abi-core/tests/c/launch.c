@@ -1,4 +1,5 @@
 /* One whole launch through the header, for c_parity.rs. */
+#include <stdio.h>
 #include <string.h>
 
 #include "../../include/amdgpu_abi.h"
@@ -8,6 +9,7 @@ typedef struct {
   amdgpu_services services;
   amdgpu_u32 form, dims, dynamic_lds, stack_size, version, block_size;
   amdgpu_u32 max_flat, required[3], max_groups[3], uniform, group_fixed, private_fixed, dynamic_stack;
+  amdgpu_u32 processor, wavefront_size, cluster[3], locals[2];
 } launch;
 
 #define TRY(call)                                                \
@@ -30,13 +32,8 @@ static const char *make(const launch *in, amdgpu_dispatch *dispatch) {
   return NULL;
 }
 
-/* Each returns null, or the text of the first status that is not AMDGPU_OK. */
-const char *with_plan(const launch *in, unsigned char *block, size_t size, unsigned char *packet) {
-  amdgpu_dispatch dispatch;
-  amdgpu_block_plan plan;
+static amdgpu_kernel_info kernel_of(const launch *in) {
   amdgpu_kernel_info kernel = {0};
-  const char *error = make(in, &dispatch);
-  if (error) return error;
   kernel.version = in->version;
   kernel.block_size = in->block_size;
   kernel.listed = in->listed;
@@ -47,10 +44,90 @@ const char *with_plan(const launch *in, unsigned char *block, size_t size, unsig
   kernel.group_segment_fixed_size = in->group_fixed;
   kernel.private_segment_fixed_size = in->private_fixed;
   kernel.uses_dynamic_stack = (amdgpu_u8)in->dynamic_stack;
+  kernel.wavefront_size = in->wavefront_size;
+  for (int axis = 0; axis < 3; axis++) kernel.cluster_dims[axis] = (amdgpu_u16)in->cluster[axis];
+  amdgpu_kernel_set_limits(&kernel, in->processor);
+  return kernel;
+}
+
+/* Null, or the status with its numbers as Rust words them. */
+static const char *explain(amdgpu_status status, const amdgpu_kernel_info *kernel, const amdgpu_dispatch *dispatch) {
+  static __thread char text[400];
+  const char *names[4];
+  amdgpu_u64 values[4];
+  const unsigned count = amdgpu_status_figures(status, kernel, dispatch, names, values);
+  int end = sprintf(text, "%s", amdgpu_status_text(status));
+  for (unsigned i = 0; i < count; i++)
+    end += sprintf(text + end, "%s%s %llu%s", i ? ", " : " (", names[i], (unsigned long long)values[i], i + 1 == count ? ")" : "");
+  return status == AMDGPU_OK ? NULL : text;
+}
+
+/* Each returns null, or the text of the first status that is not AMDGPU_OK. */
+const char *with_plan(const launch *in, unsigned char *block, size_t size, unsigned char *packet) {
+  amdgpu_dispatch dispatch;
+  amdgpu_block_plan plan;
+  const amdgpu_kernel_info kernel = kernel_of(in);
+  const char *error = make(in, &dispatch);
+  if (error) return error;
   TRY(amdgpu_plan_block(&plan, &kernel, &in->services));
-  TRY(amdgpu_fill_block(&plan, &dispatch, block, size));
+  error = explain(amdgpu_fill_block(&plan, &dispatch, block, size), &kernel, &dispatch);
+  if (error) return error;
   TRY(amdgpu_fill_packet(&kernel, &dispatch, packet));
   return NULL;
+}
+
+const char *whole(const launch *in, unsigned char *kernarg, size_t size, unsigned char *bytes) {
+  const amdgpu_parameter parameters[4] = {{0, 2, 0, 0}, {4, 4, 1, 0}, {8, 8, 0, 0}, {16, 4, 1, 0}};
+  amdgpu_u16 first = 7;
+  amdgpu_u64 third = 9;
+  size_t second = in->locals[0], fourth = in->locals[1];
+  void *const values[4] = {&first, &second, &third, &fourth};
+  const size_t sizes[4] = {sizeof first, sizeof second, sizeof third, sizeof fourth};
+  const amdgpu_arguments arguments = {4, values, sizes};
+  const amdgpu_kernel_info kernel = kernel_of(in);
+  const amdgpu_submission submission = amdgpu_submission_of(0x40, 0x80);
+  amdgpu_dispatch dispatch;
+  amdgpu_packet packet;
+  amdgpu_u32 slot[16];
+  amdgpu_status status;
+  const char *error = make(in, &dispatch);
+  if (error) return error;
+  status = amdgpu_launch(&kernel, parameters, 4, &dispatch, &arguments, &in->services, &submission, kernarg, size, &packet);
+  if (status == AMDGPU_OK) {
+    amdgpu_packet_publish(&packet, slot);
+    memcpy(bytes, slot, sizeof slot);
+  }
+  /* The numbers count the pointers' memory in, each part of which is aligned to 128. */
+  dispatch.dynamic_lds = (amdgpu_u32)((((size_t)in->group_fixed + in->dynamic_lds + 127) / 128 * 128 + second + 127) / 128 * 128 + fourth - in->group_fixed);
+  return explain(status, &kernel, &dispatch);
+}
+
+const char *patched(const launch *in, unsigned char *kernarg, size_t size, unsigned char *bytes) {
+  amdgpu_u64 aligned[64], packet[8];
+  launch small = *in;
+  const char *error;
+  for (int axis = 0; axis < 3; axis++) small.sizes[axis] = in->cluster[axis] ? in->cluster[axis] : 1;
+  error = whole(&small, (unsigned char *)aligned, size, (unsigned char *)packet);
+  if (error) return error;
+  TRY(amdgpu_patch_group_counts(packet, aligned + 3, in->block_size, in->version, (amdgpu_u32)in->sizes[0], (amdgpu_u32)in->sizes[1], (amdgpu_u32)in->sizes[2]));
+  memcpy(kernarg, aligned, size);
+  memcpy(bytes, packet, sizeof packet);
+  return NULL;
+}
+
+amdgpu_status set_field(amdgpu_kernel_descriptor *record, amdgpu_u32 processor, amdgpu_u32 field, amdgpu_u32 value, int found[4]) {
+  amdgpu_status status = AMDGPU_OK;
+  amdgpu_kernel_descriptor_sgprs first;
+#define FIELD(index, name)                                                 \
+  if (field == index) {                                                    \
+    status = amdgpu_kernel_descriptor_set_##name(record, processor, value); \
+    found[0] = (int)amdgpu_kernel_descriptor_get_##name(record, processor); \
+  }
+  FIELD(0, next_free_vgpr) FIELD(1, lds_size) FIELD(2, user_sgpr_count)
+  FIELD(3, user_sgpr_kernarg_preload_offset) FIELD(4, tg_split)
+  amdgpu_kernel_descriptor_initial_sgprs(record, processor, &first);
+  found[1] = first.kernarg_preload, found[2] = first.workgroup_id_y, found[3] = first.workgroup_info;
+  return status;
 }
 
 const char *without_plan(const launch *in, unsigned char *block, size_t size, unsigned char *packet) {
