@@ -43,6 +43,7 @@ impl<'a> Binary<'a> {
             Err(error) => errors.push(error),
         });
         keep_best(&mut images, device);
+        images.iter_mut().for_each(|image| image.device = Processor::from_name(device.processor()));
         if images.is_empty() {
             Err(NoMatch::new(device, mismatches, errors))
         } else {

@@ -96,7 +96,7 @@ impl<'a> CodeObject<'a> {
         };
         for kernels in self.kernels().chunk_by(same_layout) {
             let flaws = kernels[0].check();
-            for &Kernel { name: kernel, .. } in kernels {
+            for kernel in kernels.iter().map(Kernel::name) {
                 findings.extend(flaws.iter().map(|flaw| Finding { kernel, flaw: flaw.clone() }));
             }
         }
@@ -108,7 +108,10 @@ impl Kernel<'_> {
     /// Its flaws: the first of each sort.
     pub fn check(&self) -> Vec<Flaw> {
         let mut flaws = Vec::new();
-        flaws.extend(self.plan_with_nulls().err().map(|error| Flaw::Unplannable(error.cause)));
+        flaws.extend(self.plan_with_nulls().err().map(|error| match error.cause {
+            PlanError::ExplicitOverlap { first, second } => Flaw::ExplicitOverlap { first, second },
+            cause => Flaw::Unplannable(cause),
+        }));
         flaws.extend(self.args().filter(|arg| arg.kind() == ArgKind::Explicit).find_map(|arg| {
             let kind = arg.value_kind();
             let unknown = !EXPLICIT_KINDS.contains(&&*kind);
@@ -116,14 +119,7 @@ impl Kernel<'_> {
         }));
 
         let args = || self.args().map(|argument| argument.layout());
-        let mut explicit: Vec<Arg> = args().filter(|arg| arg.kind.is_explicit()).collect();
         let end = self.explicit_end();
-        explicit.retain(|arg| arg.size > 0);
-        explicit.sort_unstable_by_key(|arg| arg.offset);
-        if let Some([a, b]) = explicit.windows(2).find(|pair| pair[0].end() > pair[1].offset.into())
-        {
-            flaws.push(Flaw::ExplicitOverlap { first: a.offset, second: b.offset });
-        }
         let (version, segment_size) = (self.info.version, self.kernarg_segment_size());
         if end > segment_size.into() {
             flaws.push(Flaw::ExplicitPastSegment { end, segment_size });

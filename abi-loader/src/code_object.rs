@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::hash::BuildHasher;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use amdgpu_abi::{CodeObjectVersion, KindSet};
+use amdgpu_abi::{ArgKind, CodeObjectVersion, HiddenKind, KindSet, Listed, PlanError, Processor};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::elf::{self, Elf};
+use crate::descriptor::Shared;
+use crate::elf::{self, Elf, Note};
 use crate::metadata::Metadata;
 use crate::target::processor_in;
 use crate::{Error, Kernel, Target, container};
@@ -16,7 +17,8 @@ use crate::{Error, Kernel, Target, container};
 /// An AMD HSA code object, with every kernel read and checked against the metadata's format.
 #[derive(Clone)]
 pub struct CodeObject<'a> {
-    version: CodeObjectVersion,
+    pub(crate) shared: Arc<Shared<'a>>,
+    notes: Vec<&'a [u8]>,
     target: Target,
     needs: KindSet,
     kernels: Vec<Kernel<'a>>,
@@ -26,31 +28,65 @@ pub struct CodeObject<'a> {
 
 impl<'a> CodeObject<'a> {
     /// Reads a bare code object. For a file that may hold several, use [`Binary`](crate::Binary).
+    ///
+    /// # Errors
+    ///
+    /// The bytes are no AMD HSA code object of a known version, or its metadata is malformed.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        Self::parse_as(bytes, None)
+        Self::parse_as(bytes, None, None)
     }
 
-    /// `target` is what an [`Image`](crate::Image) has already made of the header.
-    pub(crate) fn parse_as(bytes: &'a [u8], target: Option<Target>) -> Result<Self, Error> {
+    /// `target` is what an [`Image`](crate::Image) has already made of the header. The limits of
+    /// launches are those of `device`, since generic code runs on processors with higher ones.
+    pub(crate) fn parse_as(
+        bytes: &'a [u8],
+        target: Option<Target>,
+        device: Option<&'static Processor>,
+    ) -> Result<Self, Error> {
         if !elf::is_amdgpu(bytes) {
             return Err(container::not_a_code_object(bytes).into());
         }
         let elf = Elf::parse(bytes)?;
-        let mut metadata = Metadata::new(elf.version);
-        elf.each_metadata_note(|place| metadata.read_note(bytes, place))?;
+        let shared = Arc::new(Shared::new(elf));
+        let mut metadata = Metadata::new(shared.clone(), device.or(shared.processor));
+        let (mut built_for, mut reads) = (None, KindSet::EMPTY);
+        elf.each_note(|note| {
+            match note {
+                Note::Metadata(place) => metadata.read_note(place)?,
+                Note::BuiltFor(version) if is_read_alike(version, elf.version) => {}
+                Note::BuiltFor(version) => built_for = Some(PlanError::BuiltForVersion(version)),
+                Note::Reads(kind) => reads = reads.with(kind),
+            }
+            Ok(())
+        })?;
+        let unlisted = reads.iter().find(|&kind| !is_given(kind, elf.version, &metadata.kernels));
+        if let Some(error) = built_for.or(unlisted.map(PlanError::ReadsUnlisted)) {
+            shared.misbuilt.get_or_init(|| error.into());
+        }
         let named = || metadata.target.and_then(processor_in);
         Ok(Self {
-            version: elf.version,
             target: target.unwrap_or_else(|| Target::from_elf(elf.flags(), elf.version, named)),
             needs: metadata.needs,
             kernels: metadata.kernels,
+            notes: metadata.notes,
+            shared,
             by_name: OnceLock::new(),
         })
     }
 
+    /// The MessagePack of each of its metadata notes, for keys that this crate does not read.
+    pub fn metadata_notes(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.notes.iter().copied()
+    }
+
+    /// Whether it is a shared object, as HSA loads them, and not the input to a linker.
+    pub fn is_linked(&self) -> bool {
+        self.shared.elf.is_linked()
+    }
+
     /// Its version, from its ELF header.
     pub fn version(&self) -> CodeObjectVersion {
-        self.version
+        self.shared.elf.version
     }
 
     /// What it was built for, from its ELF header.
@@ -80,15 +116,37 @@ impl<'a> CodeObject<'a> {
             }
             (hasher, table)
         });
-        let index = table.find(hasher.hash_one(name), |index| name_of(index) == name)?;
+        let index = table
+            .find(hasher.hash_one(name.as_bytes()), |index| name_of(index) == name.as_bytes())?;
         Some(&self.kernels[*index as usize])
     }
 }
 
+/// Whether accessors that were built for version `number` find their fields in a `version` block.
+fn is_read_alike(number: u32, version: CodeObjectVersion) -> bool {
+    CodeObjectVersion::from_number(number).is_ok_and(|built| built.members() == version.members())
+}
+
+/// Whether code that asks for `kind` gets it. LLVM decides for a whole module whether it lists the
+/// printf buffer, which then takes the slot that it shares (`AMDGPUHSAMetadataStreamer.cpp`).
+fn is_given(kind: HiddenKind, version: CodeObjectVersion, kernels: &[Kernel]) -> bool {
+    let is_listed = |&kind: &HiddenKind| {
+        // Neighbours often share their list, which a file could make long.
+        let mut lists = kernels.chunk_by(|a, b| Arc::ptr_eq(&a.args.records, &b.args.records));
+        lists.any(|same| same[0].args().any(|arg| arg.kind() == ArgKind::Hidden(kind)))
+    };
+    let field = kind.place(version).and_then(|place| version.member_at(place.offset));
+    let mut preferred =
+        field.iter().flat_map(|field| field.kinds).take_while(|&&other| other != kind);
+    (kind.listed() == Listed::Always || is_listed(&kind)) && !preferred.any(is_listed)
+}
+
 impl fmt::Debug for CodeObject<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (f.debug_struct("CodeObject").field("version", &self.version).field("target", &self.target))
-            .field("kernels", &self.kernels)
-            .finish_non_exhaustive()
+        (f.debug_struct("CodeObject")
+            .field("version", &self.version())
+            .field("target", &self.target))
+        .field("kernels", &self.kernels)
+        .finish_non_exhaustive()
     }
 }

@@ -127,7 +127,7 @@ impl Decoded {
     fn compare(&mut self, kernel: &Kernel, inputs: Inputs) {
         let unknown = || Inputs::ALL.iter().filter(|input| !self.known.contains(input));
         let launch = Dispatch::try_from(inputs);
-        let refusal = launch.and_then(|dispatch| kernel.properties().admit(&dispatch)).err();
+        let refusal = launch.and_then(|dispatch| kernel.info().admit(&dispatch)).err();
         let refusal = refusal.filter(|error| !unknown().any(|input| error.depends_on(input)));
         self.inconsistencies.extend(refusal.map(Inconsistency::Launch));
         let Ok(dispatch) = launch else { return };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use amdgpu_abi::CodeObjectVersion;
+use amdgpu_abi::{CodeObjectVersion, HiddenKind};
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, SectionHeader};
@@ -10,17 +10,29 @@ use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, SectionHeader};
 use crate::bytes::range_in;
 use crate::{Error, ErrorKind};
 
+/// These two are from LLVM's AMDGPUUsage, under "ELF Code Object".
 const OS_ABI_AMDGPU_HSA: u8 = 64;
 const NT_AMDGPU_METADATA: u32 = 32;
+
+/// A note that this crate reads.
+pub enum Note {
+    /// The place of some MessagePack.
+    Metadata(Range<usize>),
+    /// From `amdgpu_abi.h`: device code was built for this code object version.
+    BuiltFor(u32),
+    /// From `amdgpu_abi.h`: device code calls the accessor for this kind.
+    Reads(HiddenKind),
+}
 
 /// Whether `bytes` start as an ELF file for an AMD GPU, of whichever version.
 pub fn is_amdgpu(bytes: &[u8]) -> bool {
     bytes.starts_with(&elf::ELFMAG) && bytes.get(18..20) == Some(&elf::EM_AMDGPU.0.to_le_bytes())
 }
 
+#[derive(Clone, Copy)]
 pub struct Elf<'a> {
-    bytes: &'a [u8],
-    header: &'a FileHeader64<LE>,
+    pub bytes: &'a [u8],
+    pub header: &'a FileHeader64<LE>,
     pub version: CodeObjectVersion,
 }
 
@@ -41,11 +53,12 @@ impl<'a> Elf<'a> {
         self.header.e_flags(LE).0
     }
 
-    /// Calls `read` with the place of each metadata note's MessagePack.
-    pub fn each_metadata_note(
-        &self,
-        mut read: impl FnMut(Range<usize>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    /// Whether it is a shared object, as HSA loads them, and not the input to a linker.
+    pub fn is_linked(&self) -> bool {
+        self.header.e_type(LE) != elf::ET_REL
+    }
+
+    pub fn each_note(&self, mut read: impl FnMut(Note) -> Result<(), Error>) -> Result<(), Error> {
         type Notes<'a> = object::Result<Option<NoteIterator<'a, FileHeader64<LE>>>>;
         let (bytes, header) = (self.bytes, self.header);
         let mut unread = bytes.len() as u64;
@@ -57,9 +70,18 @@ impl<'a> Elf<'a> {
                 .ok_or_else(|| Error::malformed(offset as usize, "the ELF notes overlap"))?;
             for note in notes {
                 let note = note.map_err(malformed)?;
-                if note.n_type(LE).0 == NT_AMDGPU_METADATA && note.name() == b"AMDGPU" {
-                    read(range_in(bytes, note.desc()))?;
-                }
+                let word = note.desc().try_into().map(u32::from_le_bytes);
+                let known = match (note.name(), note.n_type(LE).0, word) {
+                    (b"AMDGPU", NT_AMDGPU_METADATA, _) => {
+                        Some(Note::Metadata(range_in(bytes, note.desc())))
+                    }
+                    (b"amdgpu-abi", 1, Ok(version)) => Some(Note::BuiltFor(version)),
+                    (b"amdgpu-abi", 2, Ok(bit)) => {
+                        HiddenKind::ALL.get(bit as usize).copied().map(Note::Reads)
+                    }
+                    _ => None,
+                };
+                known.map_or(Ok(()), &mut read)?;
             }
             Ok(())
         };

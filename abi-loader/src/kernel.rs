@@ -2,25 +2,73 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
-use amdgpu_abi::{Arg, ArgKind, KernelInfo, KernelProperties, KindSet, Plan, PlanError, Services};
+use amdgpu_abi::{KernelInfo, KernelProperties, KindSet, Plan, PlanError, Processor, Services};
 
-use crate::metadata::{Args, Record};
+use crate::descriptor::Shared;
+use crate::metadata::{Args, MetadataValue, entries};
+use crate::{Argument, Descriptor, DescriptorError};
 
 /// A kernel, borrowed from its code object's bytes.
 #[derive(Clone)]
 pub struct Kernel<'a> {
-    pub(crate) name: &'a str,
+    pub(crate) name: &'a [u8],
     pub(crate) symbol: &'a [u8],
+    /// Its whole map in the note.
+    pub(crate) map: &'a [u8],
     pub(crate) args: Args<'a>,
     pub(crate) info: KernelInfo,
     pub(crate) needs: KindSet,
+    pub(crate) shared: Arc<Shared<'a>>,
+}
+
+/// When a kernel runs: its `.kind`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum KernelKind {
+    /// When a program launches it.
+    Normal,
+    /// Once after its code object is loaded, before any other kernel. The loader must launch it.
+    Init,
+    /// Once before its code object is unloaded. The loader must launch it.
+    Fini,
+}
+
+impl KernelKind {
+    /// How the metadata spells it.
+    pub fn name(self) -> &'static str {
+        ["normal", "init", "fini"][self as usize]
+    }
+}
+
+/// What a kernel takes of the processor. A count that its metadata does not state is 0.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Registers {
+    /// Vector registers of a work-item: `.vgpr_count`.
+    pub vgprs: u32,
+    /// Accumulator registers of a work-item: `.agpr_count`.
+    pub agprs: u32,
+    /// Scalar registers of a wavefront: `.sgpr_count`.
+    pub sgprs: u32,
+    /// Stores of vector registers that did not fit: `.vgpr_spill_count`.
+    pub vgpr_spills: u32,
+    /// Stores of scalar registers that did not fit: `.sgpr_spill_count`.
+    pub sgpr_spills: u32,
 }
 
 impl<'a> Kernel<'a> {
-    /// Its name, mangled as it is in the file.
+    /// Its name, mangled as it is in the file. Of one that is not UTF-8, this is the part that is.
     #[inline]
     pub fn name(&self) -> &'a str {
+        let valid_start = |_| self.name.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        std::str::from_utf8(self.name).unwrap_or_else(valid_start)
+    }
+
+    /// The exact bytes of its name.
+    #[inline]
+    pub fn name_bytes(&self) -> &'a [u8] {
         self.name
     }
 
@@ -51,7 +99,7 @@ impl<'a> Kernel<'a> {
         self.properties().wavefront_size
     }
 
-    /// Its launch limits, and its fixed group and private segment sizes.
+    /// Its launch limits and fixed sizes, as its metadata has them. A plan's can be larger.
     #[inline]
     pub fn properties(&self) -> &KernelProperties {
         &self.info.properties
@@ -80,10 +128,99 @@ impl<'a> Kernel<'a> {
         args.filter(|arg| arg.kind.is_explicit()).map(|arg| arg.end()).max().unwrap_or(0)
     }
 
-    /// Plans its launches. A service that it needs must be in `services`, if only as a null.
+    /// When it runs.
+    pub fn kind(&self) -> KernelKind {
+        match self.get(".kind").and_then(MetadataValue::text) {
+            Some(b"init") => KernelKind::Init,
+            Some(b"fini") => KernelKind::Fini,
+            _ => KernelKind::Normal,
+        }
+    }
+
+    /// Its registers and spills.
+    pub fn registers(&self) -> Registers {
+        let mut found = Registers::default();
+        for (key, value) in self.entries() {
+            let count = match key {
+                b".vgpr_count" => &mut found.vgprs,
+                b".agpr_count" => &mut found.agprs,
+                b".sgpr_count" => &mut found.sgprs,
+                b".vgpr_spill_count" => &mut found.vgpr_spills,
+                b".sgpr_spill_count" => &mut found.sgpr_spills,
+                _ => continue,
+            };
+            *count = value.number().map_or(0, |number| number.try_into().unwrap_or(u32::MAX));
+        }
+        found
+    }
+
+    /// The value of any key of its metadata, such as `.workgroup_size_hint`.
+    pub fn get(&self, key: &str) -> Option<MetadataValue<'a>> {
+        self.entries().find(|entry| entry.0 == key.as_bytes()).map(|entry| entry.1)
+    }
+
+    /// Every key of its metadata with its value, in the order of the file.
+    pub fn entries(&self) -> impl Iterator<Item = (&'a [u8], MetadataValue<'a>)> + Clone + use<'a> {
+        entries(self.map, self.args.bytes)
+    }
+
+    /// Its metadata as it is in the note: one MessagePack map.
+    pub fn raw_metadata(&self) -> &'a [u8] {
+        self.map
+    }
+
+    /// The processor that its code object was built for, if the spec has it.
+    pub fn processor(&self) -> Option<&'static Processor> {
+        self.shared.processor
+    }
+
+    /// Its descriptor. The first call for a code object indexes that object's symbols.
+    ///
+    /// # Errors
+    ///
+    /// The code object has none for it, or is damaged there.
+    #[inline]
+    pub fn descriptor(&self) -> Result<Descriptor, DescriptorError> {
+        self.shared.descriptor(self.symbol)
+    }
+
+    /// Plans its launches. Where its descriptor and its metadata disagree, the plan takes what is
+    /// safe for both.
+    ///
+    /// # Errors
+    ///
+    /// It cannot be launched right, or it needs a service that `services` neither has, if only as an
+    /// explicit null, nor [defers](Services::deferring).
     pub fn plan(&self, services: &Services) -> Result<Plan, KernelError> {
-        Plan::new(&self.info, self.args().map(|argument| argument.layout()), services)
-            .map_err(|cause| KernelError { kernel: self.name.into(), cause })
+        self.plan_with_values(services, &[])
+    }
+
+    /// As [`plan`](Self::plan), with values for hidden kinds that are newer than the spec.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Plan::with_values`].
+    pub fn plan_with_values(
+        &self,
+        services: &Services,
+        values: &[(&str, u64)],
+    ) -> Result<Plan, KernelError> {
+        let refuse =
+            |cause| KernelError { kernel: String::from_utf8_lossy(self.name).into(), cause };
+        if let Some(error) = self.shared.misbuilt.get() {
+            return Err(refuse(**error));
+        }
+        let mut info = self.info;
+        match self.descriptor() {
+            Ok(descriptor) => info.reconcile(&descriptor.fields, self.shared.processor),
+            // A JIT may keep its descriptors apart from its metadata.
+            Err(DescriptorError::Missing) => {}
+            Err(DescriptorError::Unreadable(cause)) => {
+                return Err(refuse(PlanError::BadDescriptor(cause)));
+            }
+        }
+        Plan::with_values(&info, self.args().map(|argument| argument.layout()), services, values)
+            .map_err(refuse)
     }
 
     /// A plan that can fail only for the kernel's own faults.
@@ -99,71 +236,9 @@ impl<'a> Kernel<'a> {
 
 impl fmt::Debug for Kernel<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (f.debug_struct("Kernel").field("name", &self.name).field("info", &self.info))
+        (f.debug_struct("Kernel").field("name", &self.name()).field("info", &self.info))
             .field("args", &self.args().collect::<Vec<_>>())
             .finish_non_exhaustive()
-    }
-}
-
-/// One entry of a kernel's `.args`.
-#[derive(Clone, Copy)]
-pub struct Argument<'a> {
-    record: Record,
-    bytes: &'a [u8],
-}
-
-impl<'a> Argument<'a> {
-    /// Its offset, size and kind together.
-    #[inline]
-    pub fn layout(&self) -> Arg<'a> {
-        self.record.arg(self.bytes)
-    }
-
-    /// Bytes from the start of the kernarg segment.
-    #[inline]
-    pub fn offset(&self) -> u32 {
-        self.layout().offset
-    }
-
-    /// Its size in bytes.
-    #[inline]
-    pub fn size(&self) -> u32 {
-        self.layout().size
-    }
-
-    /// What it is to whoever fills the segment.
-    #[inline]
-    pub fn kind(&self) -> ArgKind<'a> {
-        self.layout().kind
-    }
-
-    /// Its `.value_kind`, such as `global_buffer`.
-    pub fn value_kind(&self) -> Cow<'a, str> {
-        match self.kind() {
-            ArgKind::Hidden(kind) => kind.name().into(),
-            _ => String::from_utf8_lossy(self.record.fields(self.bytes).value_kind),
-        }
-    }
-
-    /// Its `.name`, which may be absent or repeated.
-    pub fn name(&self) -> Option<Cow<'a, str>> {
-        self.record.fields(self.bytes).name.map(String::from_utf8_lossy)
-    }
-
-    /// Its `.type_name`.
-    pub fn type_name(&self) -> Option<Cow<'a, str>> {
-        self.record.fields(self.bytes).type_name.map(String::from_utf8_lossy)
-    }
-
-    /// Its `.address_space`.
-    pub fn address_space(&self) -> Option<Cow<'a, str>> {
-        self.record.fields(self.bytes).address_space.map(String::from_utf8_lossy)
-    }
-}
-
-impl fmt::Debug for Argument<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.layout().fmt(f)
     }
 }
 

@@ -1,26 +1,32 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod argument;
 mod binary;
 mod bytes;
 mod check;
 mod code_object;
 mod container;
+mod descriptor;
 mod dump;
 mod elf;
 mod error;
 mod kernel;
 mod location;
 mod metadata;
+mod symbols;
 mod target;
 
 pub use amdgpu_abi;
+pub use argument::Argument;
 pub use binary::{Binary, NoMatch};
 pub use check::{Finding, Flaw};
 pub use code_object::CodeObject;
 pub use container::{Image, limits, walk};
+pub use descriptor::{Descriptor, DescriptorError};
 pub use dump::{Decoded, DumpError, Inconsistency};
 pub use error::{Error, ErrorKind};
-pub use kernel::{Argument, Kernel, KernelError};
+pub use kernel::{Kernel, KernelError, KernelKind, Registers};
 pub use location::Location;
+pub use metadata::MetadataValue;
 pub use target::{BadTargetId, Mismatch, Setting, Target};

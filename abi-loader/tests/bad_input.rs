@@ -77,7 +77,6 @@ fn metadata_errors_name_the_kernel_and_the_offset() {
         "kernel k\\x1b[2J: expected an argument with .offset",
     );
     ends_with_error(&note(&[(&size, b"\x08")]), "kernel 0: expected a .name");
-    ends_with_error(&note(&[(&name, b"\xa1\xff"), (&size, b"\x08")]), "UTF-8");
     ends_with_error(&note(&[(&args, b"\xdd\xff\xff\xff\xff")]), "more bytes than the note has");
     ends_with_error(
         &code_object(b"\x81\xaeamdhsa.kernels\xdd\xff\xff\xff\xff"),

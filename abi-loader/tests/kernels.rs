@@ -2,8 +2,8 @@
 
 mod common;
 
-use amdgpu_abi::{ArgKind, Dispatch, HiddenKind, Services};
-use amdgpu_abi_loader::{Binary, CodeObject, Kernel};
+use amdgpu_abi::{ArgKind, Dispatch, HiddenKind, Local, Services, Submission};
+use amdgpu_abi_loader::{Binary, CodeObject, DescriptorError, Kernel, KernelKind};
 use common::fixture;
 
 fn with_kernel<T>(file: &str, name: &str, then: impl FnOnce(&Kernel) -> T) -> T {
@@ -22,7 +22,13 @@ fn filled(kernel: &Kernel) -> Vec<u8> {
     kernel.needs().iter().for_each(|kind| services.set(kind, 0x55).unwrap());
     let plan = kernel.plan(&services).unwrap();
     let mut segment = vec![0xAA; plan.kernarg_size()];
-    plan.fill(&launch(), &mut segment).unwrap();
+    match plan.local_args() {
+        0 => plan.fill(&launch(), &mut segment).unwrap(),
+        _ => {
+            let (arguments, submission) = ((0u64, Local(4)), Submission::new(0, 0));
+            plan.launch(&launch(), arguments, &services, &submission, &mut segment).unwrap();
+        }
+    }
     segment
 }
 
@@ -87,10 +93,7 @@ fn compiled_kernels_are_filled() {
     // Clang 14 leaves the shared slot unused, and clang 22 lists hostcall there.
     for (file, slot) in [("v3.o", 0), ("v4.o", 0x55)] {
         let segment = with_kernel(file, "copy", filled);
-        assert_eq!(
-            (segment.len(), segment[15], segment[16], segment[16 + 24]),
-            (72, 0xAA, 7, slot)
-        );
+        assert_eq!((segment.len(), segment[15], segment[16], segment[16 + 24]), (72, 0, 7, slot));
     }
 }
 
@@ -175,4 +178,64 @@ fn a_dump_is_read_back() {
         // Other runtimes write fields that the kernel does not list.
         assert_eq!(after(120, 1), "");
     });
+}
+
+#[test]
+fn a_plan_is_safe_for_both_descriptor_and_metadata() {
+    with_kernel("descriptors.co", "more_lds", |kernel| {
+        let packet = kernel.plan(&Services::new()).unwrap().packet(&launch()).unwrap();
+        assert_eq!(
+            (kernel.properties().group_segment_fixed_size, packet.group_segment_size),
+            (0, 32768)
+        );
+        assert_eq!((kernel.registers().vgprs, kernel.registers().vgpr_spills), (6, 3));
+    });
+    with_kernel("descriptors.co", "more_else", |kernel| {
+        let plan = kernel.plan(&Services::new()).unwrap();
+        assert_eq!((plan.kernarg_size(), plan.kernarg_align()), (24, 256));
+        assert_eq!(plan.packet(&launch()).unwrap().private_segment_size, 16384);
+        assert_eq!(kernel.arg(1).unwrap().access().as_deref(), Some("read_only"));
+        assert_eq!(kernel.get(".sgpr_count").unwrap().number(), Some(8));
+    });
+    with_kernel("descriptors.co", "start", |kernel| assert_eq!(kernel.kind(), KernelKind::Init));
+}
+
+#[test]
+fn a_descriptor_is_found_with_or_without_sections_or_a_link() {
+    let find = |file, name| with_kernel(file, name, |kernel| kernel.descriptor());
+    let (linked, stripped) =
+        (find("two-notes.co", "tiled").unwrap(), find("no-sections.co", "tiled").unwrap());
+    assert_eq!(linked, stripped);
+    let unlinked = find("v6.o", "tiled").unwrap();
+    assert_eq!(
+        (unlinked.address, unlinked.fields.compute_pgm_rsrc1),
+        (None, linked.fields.compute_pgm_rsrc1)
+    );
+    assert_eq!(find("oddities.o", "slack"), Err(DescriptorError::Missing));
+
+    // The addresses that llvm-nm gives for more_else.kd and more_else.
+    let found = find("descriptors.co", "more_else").unwrap();
+    assert_eq!((found.address, found.entry()), (Some(0x700), Some(0xa00)));
+    assert_eq!(fixture("descriptors.co")[found.file_offset + 8], 24);
+}
+
+#[test]
+fn accessors_that_would_read_something_else_are_refused() {
+    let error = |file| {
+        with_kernel(file, "ask", |kernel| {
+            kernel.plan(&Services::new().with_printf_buffer(0)).unwrap_err().to_string()
+        })
+    };
+    assert!(error("wrong-version.o").contains("AMDGPU_CODE_OBJECT_VERSION=5"));
+    assert!(error("wrong-pointer.o").contains("accessor for hidden_hostcall_buffer"));
+}
+
+#[test]
+fn a_name_that_is_not_utf8_hides_no_other() {
+    let mut bytes = fixture("descriptors.co");
+    let at = bytes.windows(9).position(|window| window == b"\xa8more_lds").unwrap();
+    bytes[at + 5] = 0xff;
+    let object = CodeObject::parse(&bytes).unwrap();
+    assert_eq!(object.kernels()[0].name_bytes(), b"more\xfflds");
+    assert!(object.kernel("more").is_none() && object.kernel("start").is_some());
 }

@@ -24,6 +24,7 @@ pub fn run(root: &Path) -> Result<()> {
     for source in sh.read_dir(root.join("xtask/fixtures"))? {
         sh.copy_file(source, ".")?;
     }
+    sh.copy_file(root.join("abi-core/include/amdgpu_abi.h"), ".")?;
     let bin = cmd!(sh, "llvm-config-22 --bindir").read().context(NEEDS)?;
     sh.set_var("PATH", format!("{bin}:{}", sh.var("PATH")?));
 
@@ -68,8 +69,16 @@ impl Maker<'_> {
 
     fn code_objects(&self) -> Result<()> {
         let opencl = format!("{AMDGCN} -O0 -c kernels.cl -mcode-object-version");
+        let asks =
+            format!("clang-22 {AMDGCN} -O2 -c accessors.cl -mcpu=gfx90a -mcode-object-version=4");
+        let stated = "-DAMDGPU_CODE_OBJECT_VERSION";
         self.run(&format!(
-            "clang-14 {opencl}=2 -mcpu=gfx906:sramecc-:xnack+ -Wno-everything -o out/v2.o
+            "{asks} {stated}=5 -DACCESSOR=amdgpu_get_group_size_x -o out/wrong-version.o
+             {asks} {stated}=4 -DACCESSOR=amdgpu_get_hostcall_buffer -DPRINTS -o out/wrong-pointer.o
+             clang-22 --target=amdgcn-amd-amdhsa -c descriptors.s -mcpu=gfx9-generic -o descriptors.o
+             ld.lld -shared -z max-page-size=256 descriptors.o -o out/descriptors.co
+             {HIP} --offload-arch=gfx1250 --cuda-device-only --no-gpu-bundle-output -c cluster.hip -o out/cluster.co
+             clang-14 {opencl}=2 -mcpu=gfx906:sramecc-:xnack+ -Wno-everything -o out/v2.o
              clang-14 {opencl}=3 -mcpu=gfx906:sramecc-:xnack+ -o out/v3.o
              clang-22 {opencl}=4 -mcpu=gfx90a -o out/v4.o
              clang-22 {opencl}=5 -mcpu=gfx803 -o out/v5.o

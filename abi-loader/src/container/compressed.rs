@@ -36,7 +36,7 @@ impl<'a> Header<'a> {
             2 => (Some(integer(bytes, 8, 4)?), integer(bytes, 12, 4)?, 24),
             3 => (Some(integer(bytes, 8, 8)?), integer(bytes, 16, 8)?, 32),
             other => {
-                let cause = format_args!("compressed bundle version {other} is not 1, 2 or 3");
+                let cause = format!("compressed bundle version {other} is not 1, 2 or 3");
                 return Err(Error::malformed(4, cause));
             }
         };
@@ -44,7 +44,7 @@ impl<'a> Header<'a> {
             0 => Method::Zlib,
             1 => Method::Zstd,
             other => {
-                let cause = format_args!("compression method {other} is not zlib (0) or zstd (1)");
+                let cause = format!("compression method {other} is not zlib (0) or zstd (1)");
                 return Err(Error::malformed(6, cause));
             }
         };

@@ -56,7 +56,7 @@ pub fn sections<'a>(walker: &mut Walker<'a, '_>, part: &Part<'a>) -> Result<(), 
         let inner = match section.data() {
             Ok(data) => part.inner(Layer::Section, name, range_in(bytes, data)),
             Err(cause) => {
-                let cause = format_args!("section {}: {cause}", name.escape_ascii());
+                let cause = format!("section {}: {cause}", name.escape_ascii());
                 walker.emit(part, Err(Error::malformed(offset, cause)));
                 continue;
             }

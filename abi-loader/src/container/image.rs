@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
-use amdgpu_abi::CodeObjectVersion;
+use amdgpu_abi::{CodeObjectVersion, Processor};
 
 use crate::elf::Elf;
 use crate::target::processor_in;
@@ -48,6 +48,8 @@ pub struct Image<'a> {
     location: Location,
     version: CodeObjectVersion,
     target: Target,
+    /// The processor for which it was chosen, whose limits its kernels get.
+    pub(crate) device: Option<&'static Processor>,
     /// The same for images that are builds of the same code for different targets.
     pub(crate) unit: usize,
 }
@@ -61,7 +63,7 @@ impl<'a> Image<'a> {
             let labelled = processor_in(location.name());
             labelled.or_else(|| Some(CodeObject::parse(&bytes).ok()?.target().processor().into()))
         });
-        Ok(Self { bytes, location, version, target, unit })
+        Ok(Self { bytes, location, version, target, device: None, unit })
     }
 
     /// The same image, no longer holding the rest of a decompressed bundle.
@@ -94,7 +96,7 @@ impl<'a> Image<'a> {
 
     /// Reads its kernels.
     pub fn parse(&self) -> Result<CodeObject<'_>, Error> {
-        CodeObject::parse_as(&self.bytes, Some(self.target.clone()))
+        CodeObject::parse_as(&self.bytes, Some(self.target.clone()), self.device)
             .map_err(|error| error.within(&self.location))
     }
 }

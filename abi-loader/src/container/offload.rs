@@ -49,7 +49,7 @@ pub fn binary(bytes: &[u8], mut visit: impl FnMut(Entry)) -> Result<usize, Error
         1 => 1,
         2 => integer(bytes, 24, 8)?,
         other => {
-            let cause = format_args!("offload binary version {other} is not 1 or 2");
+            let cause = format!("offload binary version {other} is not 1 or 2");
             return Err(Error::malformed(4, cause));
         }
     };

@@ -6,16 +6,13 @@ use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet};
 
 use super::reader::{Read, Reader};
 
-/// All that the metadata says of one argument.
+/// What a launch needs of one argument.
 #[derive(Default)]
 pub struct Fields<'a> {
     pub offset: u32,
     pub size: u32,
     pub value_kind: &'a [u8],
     pub pointee_align: Option<u32>,
-    pub name: Option<&'a [u8]>,
-    pub type_name: Option<&'a [u8]>,
-    pub address_space: Option<&'a [u8]>,
 }
 
 impl<'a> Fields<'a> {
@@ -41,18 +38,11 @@ impl<'a> Fields<'a> {
         let start = *reader;
         let (mut offset, mut size, mut value_kind) = (None, None, None);
         let mut fields = Self::default();
-        let text = |reader: &mut Reader<'a>| match reader.short_str() {
-            Some(text) => Ok(Some(text)),
-            None => reader.str_or_skip(),
-        };
         for _ in 0..reader.map()? {
             match reader.key()? {
                 key if key == b".offset" => offset = Some(reader.u32()?),
                 key if key == b".size" => size = Some(reader.u32()?),
                 key if key == b".value_kind" => value_kind = Some(reader.str()?),
-                key if key == b".address_space" => fields.address_space = text(reader)?,
-                key if key == b".name" => fields.name = text(reader)?,
-                key if key == b".type_name" => fields.type_name = text(reader)?,
                 key if key == b".pointee_align" => fields.pointee_align = Some(reader.u32()?),
                 _ => reader.skip()?,
             }
@@ -64,7 +54,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// What a launch needs of one argument. Its names stay in the note until someone asks.
+/// The same in 16 bytes. The rest stays in the note until someone asks.
 #[derive(Debug, Clone, Copy)]
 pub struct Record {
     offset: u32,
@@ -101,9 +91,14 @@ impl Record {
         ArgKind::from_metadata(fields.value_kind, fields.pointee_align)
     }
 
+    /// The bytes from the start of its map on.
+    pub fn map<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
+        &bytes[self.position as usize..]
+    }
+
     /// This cannot fail, since the same bytes were read to make the record.
     pub fn fields<'a>(&self, bytes: &'a [u8]) -> Fields<'a> {
-        Fields::read(&mut Reader { rest: &bytes[self.position as usize..] }).unwrap_or_default()
+        Fields::read(&mut Reader { rest: self.map(bytes) }).unwrap_or_default()
     }
 }
 

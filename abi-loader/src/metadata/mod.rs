@@ -1,15 +1,19 @@
 //! A metadata note to kernels, in one pass over its MessagePack.
 
 mod args;
+mod entries;
 mod reader;
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use amdgpu_abi::{CodeObjectVersion, KernelInfo, KernelProperties, KindSet, PropertyKey};
+use amdgpu_abi::{KernelInfo, KernelProperties, KindSet, Processor, PropertyKey};
 
+use crate::descriptor::Shared;
 use crate::{Error, Kernel};
 use args::ArgsReader;
 pub use args::{Args, Record};
+pub use entries::{MetadataValue, entries};
 use reader::{Fault, Read, Reader};
 
 /// No kernel's map is shorter, so a count in the file cannot reserve more than the file warrants.
@@ -17,21 +21,26 @@ const LEAST_KERNEL_BYTES: usize = 30;
 
 /// What the notes of one code object hold.
 pub struct Metadata<'a> {
-    version: CodeObjectVersion,
+    shared: Arc<Shared<'a>>,
+    /// A kernel that states nothing, on this processor.
+    blank: KernelInfo,
     args: ArgsReader<'a>,
     pub kernels: Vec<Kernel<'a>>,
+    pub notes: Vec<&'a [u8]>,
     pub needs: KindSet,
     pub target: Option<&'a str>,
 }
 
 impl<'a> Metadata<'a> {
-    pub fn new(version: CodeObjectVersion) -> Self {
-        let args = ArgsReader::default();
-        Self { version, args, kernels: Vec::new(), needs: KindSet::EMPTY, target: None }
+    pub fn new(shared: Arc<Shared<'a>>, processor: Option<&Processor>) -> Self {
+        let mut blank = KernelInfo::new(shared.elf.version, 0);
+        processor.inspect(|processor| blank.properties.set_limits(processor));
+        let (args, kernels, notes) = Default::default();
+        Self { shared, blank, args, kernels, notes, needs: KindSet::EMPTY, target: None }
     }
 
-    /// Adds the note at `place` in the code object `bytes`.
-    pub fn read_note(&mut self, bytes: &'a [u8], place: Range<usize>) -> Result<(), Error> {
+    /// Adds the note at `place` in the code object.
+    pub fn read_note(&mut self, place: Range<usize>) -> Result<(), Error> {
         let error = |Fault { expected, remaining }, context: &str| {
             Error::malformed(
                 place.end - remaining,
@@ -39,7 +48,8 @@ impl<'a> Metadata<'a> {
             )
         };
         let outside = |fault| error(fault, "");
-        let mut reader = Reader { rest: &bytes[place.clone()] };
+        let mut reader = Reader { rest: &self.shared.elf.bytes[place.clone()] };
+        self.notes.push(reader.rest);
         for _ in 0..reader.map().map_err(outside)? {
             match reader.key().map_err(outside)? {
                 b"amdhsa.kernels" => {
@@ -64,7 +74,7 @@ impl<'a> Metadata<'a> {
     fn read_kernel(&mut self, mut reader: Reader<'a>) -> Read<Reader<'a>> {
         let start = reader;
         let (mut name, mut symbol, mut segment_size, mut args) = (None, &[][..], None, None);
-        let mut properties = KernelProperties::default();
+        let mut properties = self.blank.properties;
         for _ in 0..reader.map()? {
             let key = reader.key()?;
             let property = KernelProperties::find_key(|known| key == known.as_bytes());
@@ -83,9 +93,8 @@ impl<'a> Metadata<'a> {
         let (Some(name), Some(kernarg_segment_size)) = (name, segment_size) else {
             return Err(start.fault("a .name and a .kernarg_segment_size"));
         };
-        let name = std::str::from_utf8(name).map_err(|_| start.fault("a .name in UTF-8"))?;
-        let mut info = KernelInfo::new(self.version, kernarg_segment_size);
-        info.properties = properties;
+        let mut info = self.blank;
+        (info.kernarg_segment_size, info.properties) = (kernarg_segment_size, properties);
         let needs = match (&args, self.args.required) {
             (None, _) => KindSet::EMPTY,
             (_, (required, end)) if end <= kernarg_segment_size.into() => required,
@@ -93,7 +102,9 @@ impl<'a> Metadata<'a> {
         };
         self.needs |= needs;
         let args = args.unwrap_or_default();
-        self.kernels.push(Kernel { name, symbol, args, info, needs });
+        let map = &start.rest[..start.rest.len() - reader.rest.len()];
+        let shared = self.shared.clone();
+        self.kernels.push(Kernel { name, symbol, map, args, info, needs, shared });
         Ok(reader)
     }
 }

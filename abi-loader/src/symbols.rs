@@ -1,0 +1,158 @@
+//! A code object's symbols, and the bytes that they stand for.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use object::LittleEndian as LE;
+use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
+use object::read::elf::{self as read, Dyn, FileHeader, ProgramHeader, SectionHeader, Sym};
+
+use crate::bytes::range_in;
+use crate::elf::Elf;
+
+pub type Symbol = Sym64<LE>;
+
+/// Why symbols or their bytes cannot be read.
+pub type Cause = &'static str;
+
+const DAMAGED: Cause = "the symbol table is damaged or cut off";
+
+#[derive(Clone, Copy, Default)]
+pub struct Symbols<'a> {
+    pub all: &'a [Symbol],
+    strings: &'a [u8],
+}
+
+impl<'a> Symbols<'a> {
+    /// The table that a loader goes by: the dynamic one, or the only one of an unlinked object.
+    pub fn of(elf: &Elf<'a>) -> Result<Self, Cause> {
+        let sections = elf.sections()?;
+        if sections.is_empty() {
+            return Self::of_segments(elf).ok_or(DAMAGED);
+        }
+        let find = |wanted| sections.iter().find(|section| section.sh_type(LE) == wanted);
+        let Some(table) = find(elf::SHT_DYNSYM).or_else(|| find(elf::SHT_SYMTAB)) else {
+            return Ok(Self::default());
+        };
+        let strings = sections.get(table.sh_link(LE) as usize).ok_or(DAMAGED)?;
+        let all = table.data_as_array(LE, elf.bytes).map_err(|_| DAMAGED)?;
+        Ok(Self { all, strings: strings.data(LE, elf.bytes).map_err(|_| DAMAGED)? })
+    }
+
+    /// With no section headers, the dynamic segment has the addresses and a hash table the count.
+    fn of_segments(elf: &Elf<'a>) -> Option<Self> {
+        let segments = elf.header.program_headers(LE, elf.bytes).ok()?;
+        let Some(dynamic) = segments.iter().find_map(|s| s.dynamic(LE, elf.bytes).transpose())
+        else {
+            return Some(Self::default());
+        };
+        let dynamic = dynamic.ok()?;
+        let at = |tag| elf.loaded(dynamic.iter().find(|entry| entry.d_tag(LE) == tag)?.d_val(LE));
+        let count = match at(elf::DT_HASH) {
+            Some(table) => {
+                read::HashTable::<FileHeader64<LE>>::parse(LE, table).ok()?.symbol_table_length()
+            }
+            None => {
+                let table =
+                    read::GnuHashTable::<FileHeader64<LE>>::parse(LE, at(elf::DT_GNU_HASH)?)
+                        .ok()?;
+                table.symbol_table_length(LE).unwrap_or(table.symbol_base())
+            }
+        };
+        let (all, _) = object::slice_from_bytes(at(elf::DT_SYMTAB)?, count as usize).ok()?;
+        Some(Self { all, strings: at(elf::DT_STRTAB)? })
+    }
+
+    /// A name that is not in the table of strings is empty.
+    #[inline]
+    pub fn name(&self, symbol: &Symbol) -> &'a [u8] {
+        let rest = self.strings.get(symbol.st_name(LE) as usize..).unwrap_or_default();
+        memchr::memchr(0, rest).map_or(&[], |end| &rest[..end])
+    }
+
+    /// Each symbol that `wanted` accepts, with its index and name.
+    pub fn named(&self, wanted: impl Fn(&Symbol) -> bool) -> Result<Vec<(u32, &'a [u8])>, Cause> {
+        // Names may share their ends, so reading them all could otherwise take quadratic time.
+        let mut budget = 8 * (self.strings.len() + size_of_val(self.all));
+        let chosen = (0..).zip(self.all).filter(|(_, symbol)| wanted(symbol));
+        let read = |(index, symbol): (u32, &Symbol)| {
+            let rest = self.strings.get(symbol.st_name(LE) as usize..).ok_or(DAMAGED)?;
+            let length = memchr::memchr(0, rest).ok_or(DAMAGED)?;
+            budget =
+                budget.checked_sub(length).ok_or("the symbols' names overlap past the limit")?;
+            Ok((index, &rest[..length]))
+        };
+        chosen.map(read).collect()
+    }
+}
+
+pub fn is_undefined(symbol: &Symbol) -> bool {
+    symbol.st_shndx(LE) == elf::SHN_UNDEF
+}
+
+/// The symbols that could be descriptors, by name. It holds no borrow, so that a kernel which shares
+/// one stays covariant.
+pub struct DataIndex {
+    hasher: RandomState,
+    table: HashTable<u32>,
+}
+
+impl DataIndex {
+    pub fn new(symbols: &Symbols) -> Result<Self, Cause> {
+        let data =
+            symbols.named(|symbol| !is_undefined(symbol) && symbol.st_type() != elf::STT_FUNC)?;
+        let (hasher, mut table) = (RandomState::default(), HashTable::with_capacity(data.len()));
+        let name_of = |&index: &u32| symbols.name(&symbols.all[index as usize]);
+        for (index, name) in data {
+            let rehash = |index: &u32| hasher.hash_one(name_of(index));
+            table
+                .entry(hasher.hash_one(name), |other| name_of(other) == name, rehash)
+                .or_insert(index);
+        }
+        Ok(Self { hasher, table })
+    }
+
+    #[inline]
+    pub fn find<'a>(&self, symbols: &Symbols<'a>, name: &[u8]) -> Option<&'a Symbol> {
+        let is_named = |&index: &u32| {
+            let rest = symbols.strings.get(symbols.all[index as usize].st_name(LE) as usize..);
+            rest.and_then(|rest| rest.strip_prefix(name))
+                .is_some_and(|after| after.first() == Some(&0))
+        };
+        let index = self.table.find(self.hasher.hash_one(name), is_named)?;
+        Some(&symbols.all[*index as usize])
+    }
+}
+
+impl<'a> Elf<'a> {
+    pub fn sections(&self) -> Result<&'a [SectionHeader64<LE>], Cause> {
+        self.header.section_headers(LE, self.bytes).map_err(|_| "the section headers are cut off")
+    }
+
+    /// The file's bytes from `address` to the end of the segment that loads them.
+    pub fn loaded(&self, address: u64) -> Option<&'a [u8]> {
+        // Real code objects have three or four. The bound keeps a look-up from growing with the file.
+        let segments = self.header.program_headers(LE, self.bytes).ok()?.iter().take(64);
+        segments.filter(|segment| segment.p_type(LE) == elf::PT_LOAD).find_map(|segment| {
+            let within = usize::try_from(address.checked_sub(segment.p_vaddr(LE))?).ok()?;
+            segment.data(LE, self.bytes).ok()?.get(within..).filter(|rest| !rest.is_empty())
+        })
+    }
+
+    /// The `N` bytes at a defined symbol, and where they are in the file.
+    #[inline]
+    pub fn bytes_at<const N: usize>(&self, symbol: &Symbol) -> Option<(&'a [u8; N], usize)> {
+        let rest = match self.is_linked() {
+            true => self.loaded(symbol.st_value(LE))?,
+            false => {
+                let section = self.sections().ok()?.get(usize::from(symbol.st_shndx(LE).0))?;
+                section
+                    .data(LE, self.bytes)
+                    .ok()?
+                    .get(usize::try_from(symbol.st_value(LE)).ok()?..)?
+            }
+        };
+        Some((rest.first_chunk()?, range_in(self.bytes, rest).start))
+    }
+}
