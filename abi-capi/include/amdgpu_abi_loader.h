@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0x831967ebu
+#if AMDGPU_SPEC_FINGERPRINT != 0x5ba832aau
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 
@@ -134,6 +134,33 @@ typedef struct {
 } amdgpu_image_info;
 
 /**
+ * A kernel's descriptor, and where it and the kernel's code are.
+ */
+typedef struct {
+  /**
+   * What it holds.
+   */
+  amdgpu_kernel_descriptor fields;
+  /**
+   * Where it is in the code object's bytes.
+   */
+  size_t file_offset;
+  /**
+   * Its address in the code object. A packet's `kernel_object` is this plus the address at which
+   * the code object was loaded.
+   */
+  uint64_t address;
+  /**
+   * The address of the kernel's first instruction in the code object.
+   */
+  uint64_t entry;
+  /**
+   * Whether the code object is linked. If it is not, it has no addresses, and those two are 0.
+   */
+  bool is_linked;
+} amdgpu_descriptor_info;
+
+/**
  * What a kernel declares. A limit that its metadata does not state is 0.
  */
 typedef struct {
@@ -146,6 +173,14 @@ typedef struct {
    */
   amdgpu_text symbol;
   /**
+   * Its `.kind`: "normal", or "init" or "fini" for one that a loader must run.
+   */
+  amdgpu_text kind;
+  /**
+   * Its metadata as it is in the note: one MessagePack map.
+   */
+  amdgpu_text raw_metadata;
+  /**
    * How many arguments it lists, explicit and hidden.
    */
   size_t argument_count;
@@ -157,6 +192,30 @@ typedef struct {
    * Its code object version, such as 5.
    */
   uint32_t version;
+  /**
+   * The low byte of its code object's `e_flags`, or 0 if this library does not know that processor.
+   */
+  uint32_t processor;
+  /**
+   * Vector registers of a work-item.
+   */
+  uint32_t vgpr_count;
+  /**
+   * Accumulator registers of a work-item.
+   */
+  uint32_t agpr_count;
+  /**
+   * Scalar registers of a wavefront.
+   */
+  uint32_t sgpr_count;
+  /**
+   * Stores of vector registers that did not fit.
+   */
+  uint32_t vgpr_spill_count;
+  /**
+   * Stores of scalar registers that did not fit.
+   */
+  uint32_t sgpr_spill_count;
   /**
    * The `AMDGPU_HIDDEN_` bits of the services that it cannot run without.
    */
@@ -179,6 +238,14 @@ typedef struct {
   amdgpu_u32 wavefront_size;
   /* The alignment that the kernel's arguments need, in bytes. */
   amdgpu_u32 kernarg_segment_align;
+  /* Work-groups in each cluster; 0 for a kernel without clusters. */
+  amdgpu_u16 cluster_dims[3];
+  /* The most LDS that the processor gives a work-group, in bytes; 0 if it is not known. */
+  amdgpu_u32 lds_limit;
+  /* The most private memory that the processor gives a wavefront; 0 if it is not known. */
+  amdgpu_u32 wave_scratch_limit;
+  /* Whether the processor is known to have no clusters. */
+  amdgpu_u8 lacks_clusters;
 } amdgpu_kernel_details;
 
 /**
@@ -190,9 +257,25 @@ typedef struct {
    */
   amdgpu_text value_kind;
   /**
-   * Its name, which may be empty.
+   * Its `.name`. This and the next four are empty where the metadata has none.
    */
   amdgpu_text name;
+  /**
+   * Its `.type_name`.
+   */
+  amdgpu_text type_name;
+  /**
+   * Its `.address_space`.
+   */
+  amdgpu_text address_space;
+  /**
+   * Its `.access`.
+   */
+  amdgpu_text access;
+  /**
+   * Its `.actual_access`.
+   */
+  amdgpu_text actual_access;
   /**
    * Its `AMDGPU_HIDDEN_` bit, or 0 if it is explicit, padding or of an unknown kind.
    */
@@ -212,6 +295,28 @@ typedef struct {
 } amdgpu_argument;
 
 /**
+ * The value of a key in the metadata. The bytes last as long as the kernel.
+ */
+typedef struct {
+  /**
+   * Its MessagePack.
+   */
+  amdgpu_text raw;
+  /**
+   * It as a string, or empty if it is none.
+   */
+  amdgpu_text text;
+  /**
+   * It as an integer or a boolean, or the first entries of a list of those.
+   */
+  uint64_t numbers[4];
+  /**
+   * How many of `numbers` it has set.
+   */
+  size_t number_count;
+} amdgpu_metadata_value;
+
+/**
  * What a code object holds.
  */
 typedef struct {
@@ -223,7 +328,96 @@ typedef struct {
    * The `AMDGPU_HIDDEN_` bits of the services that any of them cannot run without.
    */
   uint64_t needs;
+  /**
+   * How many metadata notes it has.
+   */
+  size_t note_count;
 } amdgpu_object_info;
+
+/**
+ * The value of a hidden argument whose kind is newer than this library.
+ */
+typedef struct {
+  /**
+   * Its `.value_kind`, which ends in a zero byte.
+   */
+  const char *name;
+  /**
+   * Its value.
+   */
+  uint64_t value;
+} amdgpu_named_value;
+
+/**
+ * What a plan can be told besides its services. Start from all zeroes.
+ */
+typedef struct {
+  /**
+   * The `AMDGPU_HIDDEN_` bits of services that each launch will bring. The plan then refuses a
+   * launch without one, and not the kernel.
+   */
+  uint64_t deferred;
+  /**
+   * Values for hidden kinds that are newer than this library.
+   */
+  const amdgpu_named_value *values;
+  /**
+   * How many of those there are.
+   */
+  size_t value_count;
+} amdgpu_plan_options;
+
+/**
+ * What a plan knows of its kernel. Where descriptor and metadata disagree, it is safe for both.
+ */
+typedef struct {
+  /**
+   * The bytes that a kernarg buffer must have.
+   */
+  size_t kernarg_size;
+  /**
+   * The alignment that the segment's address on the device must have.
+   */
+  size_t kernarg_align;
+  /**
+   * How many explicit arguments a launch gives.
+   */
+  size_t explicit_count;
+  /**
+   * Where the block starts in the segment if it is whole and laid out as the spec says, or -1.
+   */
+  int64_t block_offset;
+  /**
+   * The `AMDGPU_HIDDEN_` bits of the services that the kernel cannot run without.
+   */
+  uint64_t needs;
+  /* The most work-items in one work-group; 0 for no limit. */
+  amdgpu_u32 max_flat_workgroup_size;
+  /* The only work-group size allowed; 0 for any. */
+  amdgpu_u32 reqd_workgroup_size[3];
+  /* The most work-groups, a partial one included; 0 for no limit. */
+  amdgpu_u32 max_num_workgroups[3];
+  /* Whether the kernel was compiled to assume that no work-group is partial. */
+  amdgpu_u8 uniform_work_group_size;
+  /* Bytes of LDS that every launch needs. */
+  amdgpu_u32 group_segment_fixed_size;
+  /* Bytes of private memory per work-item, without a dynamic stack. */
+  amdgpu_u32 private_segment_fixed_size;
+  /* Whether the kernel needs a stack whose size the compiler could not bound. */
+  amdgpu_u8 uses_dynamic_stack;
+  /* Work-items in a wavefront. */
+  amdgpu_u32 wavefront_size;
+  /* The alignment that the kernel's arguments need, in bytes. */
+  amdgpu_u32 kernarg_segment_align;
+  /* Work-groups in each cluster; 0 for a kernel without clusters. */
+  amdgpu_u16 cluster_dims[3];
+  /* The most LDS that the processor gives a work-group, in bytes; 0 if it is not known. */
+  amdgpu_u32 lds_limit;
+  /* The most private memory that the processor gives a wavefront; 0 if it is not known. */
+  amdgpu_u32 wave_scratch_limit;
+  /* Whether the processor is known to have no clusters. */
+  amdgpu_u8 lacks_clusters;
+} amdgpu_plan_info;
 
 #ifdef __cplusplus
 extern "C" {
@@ -250,6 +444,26 @@ const char *amdgpu_loader_status_text(uint32_t status);
  * null, has control characters escaped, and lasts until the thread's next failure.
  */
 const char *amdgpu_loader_last_error(void);
+
+/**
+ * Sets the input of this `name`, such as "dynamic_lds", to the `count` `values`: three for one that
+ * has an axis, and else one. Returns an `amdgpu_status`.
+ *
+ * # Safety
+ *
+ * `name` ends in a zero byte, and `values` has `count` entries.
+ */
+uint32_t amdgpu_dispatch_set(amdgpu_dispatch *dispatch,
+                             const char *name,
+                             const uint64_t *values,
+                             size_t count);
+
+/**
+ * Sets `submission` to what `amdgpu_submission_of` gives. Returns an `amdgpu_status`.
+ */
+uint32_t amdgpu_submission_init(amdgpu_submission *submission,
+                                uint64_t kernel_object,
+                                uint64_t kernarg_address);
 
 /**
  * Finds the code objects in a code object, bundle, offload binary, host file or archive. There is
@@ -318,6 +532,12 @@ amdgpu_loader_status amdgpu_file_select(const amdgpu_file *file,
                                         size_t *count);
 
 /**
+ * The kernel's descriptor. The status is `AMDGPU_LOADER_NOT_FOUND` if its code object has none.
+ */
+amdgpu_loader_status amdgpu_kernel_find_descriptor(const amdgpu_kernel *kernel,
+                                                   amdgpu_descriptor_info *info);
+
+/**
  * What the kernel declares.
  */
 amdgpu_loader_status amdgpu_kernel_describe(const amdgpu_kernel *kernel,
@@ -329,6 +549,76 @@ amdgpu_loader_status amdgpu_kernel_describe(const amdgpu_kernel *kernel,
 amdgpu_loader_status amdgpu_kernel_argument(const amdgpu_kernel *kernel,
                                             size_t index,
                                             amdgpu_argument *argument);
+
+/**
+ * A whole launch: defines every byte of the kernarg segment, and makes the complete packet.
+ * `services` are this launch's own, which take the place of the plan's, and may be null. The segment
+ * is never read, may have any alignment, and may be null if `size` is 0.
+ *
+ * # Safety
+ *
+ * `arguments` are as their docs say. `kernarg` has room for `size` bytes, which nothing else here
+ * points into.
+ */
+amdgpu_loader_status amdgpu_plan_launch(const amdgpu_plan *plan,
+                                        const amdgpu_dispatch *dispatch,
+                                        const amdgpu_arguments *arguments,
+                                        const amdgpu_services *services,
+                                        const amdgpu_submission *submission,
+                                        void *kernarg,
+                                        size_t size,
+                                        amdgpu_packet *packet);
+
+/**
+ * For a runtime that writes the explicit arguments itself: writes every hidden byte of a launch into
+ * the whole kernarg segment, and no other byte. A kernel with `local` pointers is refused.
+ *
+ * # Safety
+ *
+ * `kernarg` has room for `size` bytes, none of which are `dispatch`'s.
+ */
+amdgpu_loader_status amdgpu_plan_fill(const amdgpu_plan *plan,
+                                      const amdgpu_dispatch *dispatch,
+                                      void *kernarg,
+                                      size_t size);
+
+/**
+ * The ordinary packet for a launch, with its dimensions and sizes. Its other fields are zero, for
+ * the caller to set. A kernel with `local` pointers or clusters is refused.
+ */
+amdgpu_loader_status amdgpu_plan_packet(const amdgpu_plan *plan,
+                                        const amdgpu_dispatch *dispatch,
+                                        amdgpu_dispatch_packet *packet);
+
+/**
+ * The value of any key of the kernel's metadata, such as ".workgroup_size_hint".
+ *
+ * # Safety
+ *
+ * `key` ends in a zero byte.
+ */
+amdgpu_loader_status amdgpu_kernel_get(const amdgpu_kernel *kernel,
+                                       const char *key,
+                                       amdgpu_metadata_value *value);
+
+/**
+ * The value of any key of the metadata of the kernel's argument at `index`, such as ".is_const".
+ *
+ * # Safety
+ *
+ * `key` ends in a zero byte.
+ */
+amdgpu_loader_status amdgpu_kernel_argument_get(const amdgpu_kernel *kernel,
+                                                size_t index,
+                                                const char *key,
+                                                amdgpu_metadata_value *value);
+
+/**
+ * The MessagePack of the object's metadata note at `index`. It lasts as long as the object.
+ */
+amdgpu_loader_status amdgpu_object_note(const amdgpu_object *object,
+                                        size_t index,
+                                        amdgpu_text *note);
 
 /**
  * Reads the kernels of the file's code object at `index`. Release it with `amdgpu_object_close`;
@@ -375,6 +665,18 @@ amdgpu_loader_status amdgpu_plan_create(const amdgpu_kernel *kernel,
                                         amdgpu_plan **plan);
 
 /**
+ * As `amdgpu_plan_create`, with options.
+ *
+ * # Safety
+ *
+ * The options' pointers are as their docs say.
+ */
+amdgpu_loader_status amdgpu_plan_create_with(const amdgpu_kernel *kernel,
+                                             const amdgpu_services *services,
+                                             const amdgpu_plan_options *options,
+                                             amdgpu_plan **plan);
+
+/**
  * Releases a plan. Null is ignored.
  */
 void amdgpu_plan_destroy(amdgpu_plan *plan);
@@ -385,40 +687,17 @@ void amdgpu_plan_destroy(amdgpu_plan *plan);
 amdgpu_loader_status amdgpu_plan_kernarg_size(const amdgpu_plan *plan, size_t *size);
 
 /**
- * Writes every hidden byte of a launch into the whole kernarg segment, and no other byte. The
- * segment is never read, may have any alignment, and may be null if `size` is 0.
- *
- * # Safety
- *
- * `kernarg` has room for `size` bytes, none of which are `dispatch`'s.
+ * What the plan knows of its kernel.
  */
-amdgpu_loader_status amdgpu_plan_fill(const amdgpu_plan *plan,
-                                      const amdgpu_dispatch *dispatch,
-                                      void *kernarg,
-                                      size_t size);
+amdgpu_loader_status amdgpu_plan_describe(const amdgpu_plan *plan, amdgpu_plan_info *info);
 
 /**
- * The AQL packet for a launch, with its dimensions and sizes. Its other fields are zero, for the
- * caller to set before copying it into a queue.
+ * Where in the segment the kernel gets the kind with this `AMDGPU_HIDDEN_` bit. The status is
+ * `AMDGPU_LOADER_NOT_FOUND` if it does not get it.
  */
-amdgpu_loader_status amdgpu_plan_packet(const amdgpu_plan *plan,
-                                        const amdgpu_dispatch *dispatch,
-                                        amdgpu_dispatch_packet *packet);
-
-/**
- * For OpenCL: lays out LDS for the kernel's `count` `local` pointer arguments, of `sizes` bytes
- * each, stores their addresses in the kernarg segment, and adds that memory to `dispatch`.
- *
- * # Safety
- *
- * `sizes` has `count` entries, `kernarg` has room for `size` bytes, and no arguments overlap.
- */
-amdgpu_loader_status amdgpu_plan_bind_locals(const amdgpu_plan *plan,
-                                             amdgpu_dispatch *dispatch,
-                                             const uint32_t *sizes,
-                                             size_t count,
-                                             void *kernarg,
-                                             size_t size);
+amdgpu_loader_status amdgpu_plan_offset_of(const amdgpu_plan *plan,
+                                           uint64_t hidden,
+                                           uint32_t *offset);
 
 #ifdef __cplusplus
 }  // extern "C"

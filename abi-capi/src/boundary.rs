@@ -64,14 +64,10 @@ pub struct Text {
 }
 
 impl Text {
-    pub(crate) fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &(impl AsRef<[u8]> + ?Sized)) -> Self {
+        let text = text.as_ref();
         let data = if text.is_empty() { c"".as_ptr() } else { text.as_ptr().cast() };
         Self { data, size: text.len() }
-    }
-
-    /// Empty for text that is absent, or that was not UTF-8 and so cannot be borrowed.
-    pub(crate) fn borrowed(text: Option<Cow<str>>) -> Self {
-        Self::new(if let Some(Cow::Borrowed(text)) = text { text } else { "" })
     }
 }
 

@@ -1,14 +1,20 @@
 #![doc = include_str!("../README.md")]
 
 mod boundary;
+mod dispatch;
 mod file;
 mod kernel;
+mod launch;
+mod metadata;
 mod object;
 mod plan;
 
 pub use boundary::{Status, Text, amdgpu_loader_last_error, amdgpu_loader_status_text};
+pub use dispatch::*;
 pub use file::*;
 pub use kernel::*;
+pub use launch::*;
+pub use metadata::*;
 pub use object::*;
 pub use plan::*;
 

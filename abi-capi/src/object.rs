@@ -16,6 +16,12 @@ pub struct Object {
     _image: Arc<Image<'static>>,
 }
 
+impl Object {
+    pub(crate) fn code(&self) -> &CodeObject<'static> {
+        &self.object
+    }
+}
+
 /// What a code object holds.
 #[derive(Debug, Clone, Copy)]
 #[repr(C)]
@@ -24,6 +30,8 @@ pub struct ObjectInfo {
     pub kernel_count: usize,
     /// The `AMDGPU_HIDDEN_` bits of the services that any of them cannot run without.
     pub needs: u64,
+    /// How many metadata notes it has.
+    pub note_count: usize,
 }
 
 /// Reads the kernels of the file's code object at `index`. Release it with `amdgpu_object_close`;
@@ -59,7 +67,11 @@ pub extern "C" fn amdgpu_object_describe(
 ) -> Status {
     give(info, || {
         let object = &need(object, "object")?.object;
-        Ok(ObjectInfo { kernel_count: object.kernels().len(), needs: object.needs().bits() })
+        Ok(ObjectInfo {
+            kernel_count: object.kernels().len(),
+            needs: object.needs().bits(),
+            note_count: object.metadata_notes().count(),
+        })
     })
 }
 

@@ -1,39 +1,60 @@
-//! Plans, and launches through them.
+//! Plans: making one, and what it tells.
 
-use std::ffi::c_void;
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use amdgpu_abi::packet::DispatchPacket;
-use amdgpu_abi::{CServices, Dispatch, FillError, PlanError};
+use amdgpu_abi::{CServices, ExplicitArg, KernelProperties, KindSet, PlanError, Services};
 
 use crate::Kernel;
-use crate::boundary::{Outcome, Status, call, fail, give, items, need};
+use crate::boundary::{Status, fail, give, items, need, string};
 
 /// How to launch one kernel. It borrows nothing.
 pub struct Plan {
-    plan: amdgpu_abi::Plan,
-    kernel: Box<str>,
+    pub(crate) plan: amdgpu_abi::Plan,
+    pub(crate) kernel: Box<[u8]>,
+    /// For launches that give no sizes.
+    pub(crate) explicit: Box<[ExplicitArg]>,
 }
 
-impl Plan {
-    /// Does `step` with a dispatch from C, which may hold anything, once it is known to be valid.
-    #[inline(always)]
-    fn launch<T>(
-        plan: Option<&Self>,
-        dispatch: Option<&Dispatch>,
-        step: impl FnOnce(&amdgpu_abi::Plan, &Dispatch) -> Result<T, FillError>,
-    ) -> Outcome<T> {
-        let (plan, dispatch) = (need(plan, "plan")?, need(dispatch, "dispatch")?);
-        dispatch.validate().map_err(|error| plan.refuse(error.into()))?;
-        step(&plan.plan, dispatch).map_err(|error| plan.refuse(error))
-    }
+/// The value of a hidden argument whose kind is newer than this library.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub struct NamedValue {
+    /// Its `.value_kind`, which ends in a zero byte.
+    pub name: *const c_char,
+    /// Its value.
+    pub value: u64,
+}
 
-    #[cold]
-    #[inline(never)]
-    fn refuse(&self, error: FillError) -> Status {
-        let name = self.kernel.escape_debug();
-        fail(Status::AmdgpuLoaderLaunchRefused, format_args!("kernel {name}: {error}"))
-    }
+/// What a plan can be told besides its services. Start from all zeroes.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub struct PlanOptions {
+    /// The `AMDGPU_HIDDEN_` bits of services that each launch will bring. The plan then refuses a
+    /// launch without one, and not the kernel.
+    pub deferred: u64,
+    /// Values for hidden kinds that are newer than this library.
+    pub values: *const NamedValue,
+    /// How many of those there are.
+    pub value_count: usize,
+}
+
+/// What a plan knows of its kernel. Where descriptor and metadata disagree, it is safe for both.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub struct PlanInfo {
+    /// The bytes that a kernarg buffer must have.
+    pub kernarg_size: usize,
+    /// The alignment that the segment's address on the device must have.
+    pub kernarg_align: usize,
+    /// How many explicit arguments a launch gives.
+    pub explicit_count: usize,
+    /// Where the block starts in the segment if it is whole and laid out as the spec says, or -1.
+    pub block_offset: i64,
+    /// The `AMDGPU_HIDDEN_` bits of the services that the kernel cannot run without.
+    pub needs: u64,
+    #[allow(missing_docs, reason = "the header has its members in its place, with their docs")]
+    pub properties: KernelProperties,
 }
 
 /// Plans the kernel's launches, and refuses it if a service that it needs is missing. Release the
@@ -44,13 +65,44 @@ pub extern "C" fn amdgpu_plan_create(
     services: Option<&CServices>,
     plan: Option<&mut MaybeUninit<*mut Plan>>,
 ) -> Status {
+    let options = PlanOptions { deferred: 0, values: std::ptr::null(), value_count: 0 };
+    // SAFETY: the options point to nothing.
+    unsafe { amdgpu_plan_create_with(kernel, services, Some(&options), plan) }
+}
+
+/// As `amdgpu_plan_create`, with options.
+///
+/// # Safety
+///
+/// The options' pointers are as their docs say.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn amdgpu_plan_create_with(
+    kernel: Option<&Kernel>,
+    services: Option<&CServices>,
+    options: Option<&PlanOptions>,
+    plan: Option<&mut MaybeUninit<*mut Plan>>,
+) -> Status {
     give(plan, || {
-        let (Kernel(kernel), services) = (need(kernel, "kernel")?, need(services, "services")?);
-        let plan = kernel.plan(&services.into()).map_err(|error| match error.cause {
-            PlanError::MissingServices(_) => fail(Status::AmdgpuLoaderMissingService, error),
-            _ => fail(Status::AmdgpuLoaderBadKernel, error),
-        })?;
-        Ok(Box::into_raw(Box::new(Plan { plan, kernel: kernel.name().into() })))
+        let (Kernel(kernel), options) = (need(kernel, "kernel")?, need(options, "options")?);
+        let deferred = KindSet::from_bits(options.deferred).iter();
+        let services = deferred.fold(need(services, "services")?.into(), Services::deferring);
+        // SAFETY: the caller promises the count of values and the zero byte of each name.
+        let names = unsafe {
+            let given = &*need(items(options.values.cast_mut(), options.value_count), "values")?;
+            given
+                .iter()
+                .map(|v| Ok((string(v.name, "a name")?, v.value)))
+                .collect::<Result<Vec<_>, _>>()?
+        };
+        let values: Vec<_> = names.iter().map(|(name, value)| (&**name, *value)).collect();
+        let plan =
+            kernel.plan_with_values(&services, &values).map_err(|error| match error.cause {
+                PlanError::MissingServices(_) => fail(Status::AmdgpuLoaderMissingService, error),
+                PlanError::ValueTooLarge { .. } => fail(Status::AmdgpuLoaderInvalidArgument, error),
+                _ => fail(Status::AmdgpuLoaderBadKernel, error),
+            })?;
+        let (explicit, kernel) = (plan.explicit_args().collect(), kernel.name_bytes().into());
+        Ok(Box::into_raw(Box::new(Plan { plan, kernel, explicit })))
     })
 }
 
@@ -69,64 +121,41 @@ pub extern "C" fn amdgpu_plan_kernarg_size(
     give(size, || Ok(need(plan, "plan")?.plan.kernarg_size()))
 }
 
-/// Writes every hidden byte of a launch into the whole kernarg segment, and no other byte. The
-/// segment is never read, may have any alignment, and may be null if `size` is 0.
-///
-/// # Safety
-///
-/// `kernarg` has room for `size` bytes, none of which are `dispatch`'s.
+/// What the plan knows of its kernel.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn amdgpu_plan_fill(
+pub extern "C" fn amdgpu_plan_describe(
     plan: Option<&Plan>,
-    dispatch: Option<&Dispatch>,
-    kernarg: *mut c_void,
-    size: usize,
+    info: Option<&mut MaybeUninit<PlanInfo>>,
 ) -> Status {
-    call(|| {
-        // SAFETY: the caller vouches for the bytes, which need not be initialised.
-        let kernarg = unsafe { &mut *need(items(kernarg.cast(), size), "kernarg")? };
-        Plan::launch(plan, dispatch, |plan, dispatch| plan.fill_uninit(dispatch, kernarg))
+    give(info, || {
+        let Plan { plan, explicit, .. } = need(plan, "plan")?;
+        Ok(PlanInfo {
+            kernarg_size: plan.kernarg_size(),
+            kernarg_align: plan.kernarg_align(),
+            explicit_count: explicit.len(),
+            block_offset: plan.block_offset().map_or(-1, i64::from),
+            needs: plan.needs().bits(),
+            properties: plan.kernel().properties,
+        })
     })
 }
 
-/// The AQL packet for a launch, with its dimensions and sizes. Its other fields are zero, for the
-/// caller to set before copying it into a queue.
+/// Where in the segment the kernel gets the kind with this `AMDGPU_HIDDEN_` bit. The status is
+/// `AMDGPU_LOADER_NOT_FOUND` if it does not get it.
 #[unsafe(no_mangle)]
-pub extern "C" fn amdgpu_plan_packet(
+pub extern "C" fn amdgpu_plan_offset_of(
     plan: Option<&Plan>,
-    dispatch: Option<&Dispatch>,
-    packet: Option<&mut MaybeUninit<DispatchPacket>>,
+    hidden: u64,
+    offset: Option<&mut MaybeUninit<u32>>,
 ) -> Status {
-    give(packet, || Plan::launch(plan, dispatch, amdgpu_abi::Plan::packet))
-}
-
-/// For OpenCL: lays out LDS for the kernel's `count` `local` pointer arguments, of `sizes` bytes
-/// each, stores their addresses in the kernarg segment, and adds that memory to `dispatch`.
-///
-/// # Safety
-///
-/// `sizes` has `count` entries, `kernarg` has room for `size` bytes, and no arguments overlap.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn amdgpu_plan_bind_locals(
-    plan: Option<&Plan>,
-    dispatch: Option<&mut Dispatch>,
-    sizes: *const u32,
-    count: usize,
-    kernarg: *mut c_void,
-    size: usize,
-) -> Status {
-    call(|| {
-        // SAFETY: the caller vouches for both, and `sizes` is only read.
-        let (sizes, kernarg) = unsafe {
-            (
-                &*need(items(sizes.cast_mut(), count), "sizes")?,
-                &mut *need(items(kernarg.cast(), size), "kernarg")?,
-            )
-        };
-        let dispatch = need(dispatch, "dispatch")?;
-        *dispatch = Plan::launch(plan, Some(dispatch), |plan, dispatch| {
-            plan.bind_locals_uninit(dispatch, sizes, kernarg)
+    give(offset, || {
+        let plan = &need(plan, "plan")?.plan;
+        let kind = KindSet::from_bits(hidden).iter().next().filter(|_| hidden.is_power_of_two());
+        let kind = kind.ok_or_else(|| {
+            fail(Status::AmdgpuLoaderInvalidArgument, "`hidden` is not one kind's bit")
         })?;
-        Ok(())
+        let absent =
+            || fail(Status::AmdgpuLoaderNotFound, format_args!("the kernel does not get {kind}"));
+        plan.offset_of(kind).ok_or_else(absent)
     })
 }
