@@ -33,7 +33,7 @@ pub enum Command {
     /// Find kernels that cannot be launched right, and those that are odd
     Check(check::Args),
     /// Make the kernarg segment for a launch
-    Kernarg(kernarg::Args),
+    Kernarg(Box<kernarg::Args>),
     /// Read a dump of a kernarg segment, and point out what is inconsistent
     Decode(decode::Args),
     /// Lay out each kernel's LDS frame

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use amdgpu_abi::{ArgKind, KernelProperties, Quantity};
+use amdgpu_abi::{ArgKind, KernelProperties, Packet, Quantity, cluster_packet, packet};
 use amdgpu_abi_loader::{Argument, Kernel};
 
 use crate::terminal;
@@ -38,9 +38,7 @@ fn value(kernel: &Kernel, arg: &Argument, segment: &[u8]) -> String {
         let hex: Vec<_> = bytes.iter().take(SHOWN).map(|byte| format!("{byte:02x}")).collect();
         return hex.join(" ") + if bytes.len() > SHOWN { " ..." } else { "" };
     }
-    let mut word = [0; 8];
-    word[..bytes.len()].copy_from_slice(bytes);
-    match (layout.kind, u64::from_le_bytes(word)) {
+    match (layout.kind, little_endian(bytes)) {
         (ArgKind::Hidden(kind), number) if !kind.is_service() => number.to_string(),
         (_, bits) => format!("{bits:#x}"),
     }
@@ -57,4 +55,29 @@ pub fn properties(kernel: &Kernel) -> Vec<String> {
 pub fn quantity<T>(quantity: &Quantity<T>, owner: &T, axes: usize) -> String {
     let values: Vec<_> = quantity.values(owner).take(axes).map(|value| value.to_string()).collect();
     format!("{} {}", quantity.name, values.join(","))
+}
+
+/// Prints each field of a packet.
+pub fn packet(out: &mut impl Write, packet: &Packet) -> io::Result<()> {
+    let (title, members) = match packet.clustered() {
+        Some(_) => ("cluster packet", cluster_packet::MEMBERS),
+        None => ("dispatch packet", packet::MEMBERS),
+    };
+    let rows =
+        members.iter().filter(|member| !member.name.starts_with("reserved_")).map(|member| {
+            let value =
+                little_endian(&packet.as_bytes()[member.offset as usize..][..member.size as usize]);
+            let value = if member.offset == 0 || member.size == 8 {
+                format!("{value:#x}")
+            } else {
+                value.to_string()
+            };
+            vec![member.offset.to_string(), member.size.to_string(), member.name.into(), value]
+        });
+    writeln!(out)?;
+    terminal::table(out, &[">offset", ">size", title, "value"], &rows.collect::<Vec<_>>())
+}
+
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }

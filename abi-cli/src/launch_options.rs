@@ -1,6 +1,7 @@
-//! A launch as options of the command: its sizes, and one for each other input of the spec.
+//! A launch as options of the command: its sizes, and one for each other input of the spec
+//! and each field of the submission.
 
-use amdgpu_abi::{Dispatch, Inputs, LaunchError, Quantity};
+use amdgpu_abi::{Dispatch, Inputs, LaunchError, Quantity, Submission};
 use clap::{Arg, ArgGroup, ArgMatches, Command};
 
 use crate::args::number;
@@ -13,6 +14,7 @@ pub struct LaunchOptions {
     counts_groups: bool,
     group: Vec<u64>,
     given: Vec<(&'static Quantity<Inputs>, Vec<u64>)>,
+    submission: Submission,
 }
 
 fn option(name: String, help: &'static str, axes: usize, max: u64) -> Arg {
@@ -44,6 +46,7 @@ impl clap::Args for LaunchOptions {
             .group(ArgGroup::new("size").args(["grid", "blocks"]).required(true))
             .arg(size("group", "A group's size in work-items").required(true))
             .args(with_defaults().map(|i| option(i.name.into(), i.doc, i.axes(), i.max)))
+            .args(Submission::ALL.iter().map(|s| option(s.name.into(), s.doc, 1, s.max)))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -54,7 +57,12 @@ impl clap::Args for LaunchOptions {
 impl clap::FromArgMatches for LaunchOptions {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let get = |name| matches.get_one::<Vec<u64>>(name).cloned();
+        let mut submission = Submission::new(0, 0);
+        for field in Submission::ALL {
+            get(field.name).and_then(|values| field.set(&mut submission, 0, values[0]));
+        }
         Ok(Self {
+            submission,
             size: get("grid").or(get("blocks")).unwrap_or_default(),
             counts_groups: get("blocks").is_some(),
             group: get("group").unwrap_or_default(),
@@ -68,6 +76,10 @@ impl clap::FromArgMatches for LaunchOptions {
 }
 
 impl LaunchOptions {
+    pub fn submission(&self) -> Submission {
+        self.submission
+    }
+
     pub fn dispatch(&self) -> Result<Dispatch, LaunchError> {
         let three = |sizes: &[u64]| [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(1));
         let (size, group) = (three(&self.size), three(&self.group));

@@ -8,7 +8,9 @@ mod json;
 mod launch_options;
 mod lookup;
 mod names;
+mod output;
 mod terminal;
+mod value;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -64,6 +66,7 @@ fn run(command: Command, status: &mut Status) -> anyhow::Result<()> {
         | Command::Check(check::Args { json: true, .. })
         | Command::Lds(lds::Args { json: true, .. })
         | Command::Generate(_) => Box::new(io::stdout().lock()),
+        Command::Kernarg(args) if args.writes_data_to_stdout() => Box::new(io::stdout().lock()),
         _ => Box::new(anstream::stdout().lock()),
     };
     let out = &mut BufWriter::with_capacity(64 << 10, sink);

@@ -191,6 +191,70 @@ fn kernarg_and_decode() {
 }
 
 #[test]
+fn kernarg_takes_arguments_and_writes_the_packet() {
+    let sh = Shell::new();
+    let saxpy = "kernarg @library.so --target gfx90a --kernel saxpy --blocks 4 --group 64";
+    sh.check(
+        &format!(
+            "{saxpy} --arg 0x7f00 --arg -1 --arg 2.5 --out out --packet packet --kernel-object 0x40"
+        ),
+        0,
+        &[],
+    );
+    assert_eq!(
+        sh.read("out").unwrap()[..25],
+        *b"\0\x7f\0\0\0\0\0\0\xff\xff\xff\xff\xff\xff\xff\xff\0\0\x20\x40\0\0\0\0\x04"
+    );
+    let packet = sh.read("packet").unwrap();
+    assert_eq!(
+        (packet.len(), &packet[..6], packet[13], packet[32]),
+        (64, &[2, 0x15, 1, 0, 64, 0][..], 1, 0x40)
+    );
+    assert_eq!(
+        sh.command(&format!("{saxpy} --kernel-object 64 --packet -")).output().unwrap().stdout,
+        packet
+    );
+    sh.check(saxpy, 0, &["dispatch packet", "grid_size_x           256"]);
+    sh.check(
+        &format!("{saxpy} --arg 1"),
+        1,
+        &["has 3 explicit argument(s), but the launch gives 1"],
+    );
+    sh.check(
+        &format!("{saxpy} --arg 1 --arg 2 --arg 0x100000000"),
+        2,
+        &["argument 2: it does not fit"],
+    );
+    sh.check(&format!("{saxpy} --arg 1 --arg 2 --arg hex:00"), 1, &["argument 2 has 4 bytes"]);
+    sh.check(&format!("{saxpy} --dynamic-lds 65537"), 1, &["dynamic_lds 65537, lds_limit 65536"]);
+    sh.check(&format!("{saxpy} --out new --packet absent/packet"), 2, &["absent/packet"]);
+    assert_eq!(sh.read("new"), None);
+    sh.check(
+        "kernarg @descriptors.co --kernel more_else --grid 1 --group 1 --arg 2 --arg 2",
+        0,
+        &["0x40000000  float"],
+    );
+
+    let copy = "kernarg @v4.o --kernel copy --grid 1 --group 1 --set hidden_hostcall_buffer=0 --dynamic-lds 16";
+    sh.check(copy, 1, &["local pointer arguments have no LDS"]);
+    for size in ["--local 40", "--arg 0 --arg 40"] {
+        sh.check(
+            &format!("{copy} {size}"),
+            0,
+            &["dynamic_shared_pointer     0x10", "group_segment_size    56"],
+        );
+    }
+    let clustered = "kernarg @cluster.co --kernel clustered --group 64,1 --blocks";
+    sh.check(&format!("{clustered} 3,2"), 1, &["not a whole number of clusters"]);
+    sh.check(&format!("{clustered} 4,2"), 0, &["cluster packet", "cluster_count_x       2"]);
+    sh.check(
+        "kernarg @faults.o --kernel unknown_kind --grid 1 --group 1 --set hidden_heap_v9=7",
+        0,
+        &["hidden_heap_v9  0x7"],
+    );
+}
+
+#[test]
 fn a_refused_launch_writes_no_file() {
     let sh = Shell::new();
     let check = |rest: &str, status, expected| {
@@ -214,15 +278,25 @@ fn a_refused_launch_writes_no_file() {
     check(
         "--target gfx90a --kernel demo::stage<float> --grid 1 --group 1 --dynamic-lds 0xffffffff",
         1,
-        "group_segment_size",
+        "lds_limit",
     );
     check("--kernel saxpy --grid 1 --group 1", 2, "--target:\n  gfx1100\n  gfx90a");
     check("--kernel absent --grid 1 --group 1", 2, "no kernel \"absent\"; it has\n  clear");
     check("--kernel stage --grid 1 --group 1", 2, "it has\n  demo::stage<float>\n");
-    check(&format!("{saxpy} --grid 2048 --group 2048"), 1, "max_flat_workgroup_size 1024");
+    check(
+        &format!("{saxpy} --grid 2048 --group 2048"),
+        1,
+        "at most 1024 work-items (group_work_items 2048)",
+    );
     sh.write("own.o", std::fs::read(Path::new(FIXTURES).join("oddities.o")).unwrap());
     sh.check(
         "kernarg own.o --kernel slack --grid 1 --group 1 --out ./own.o",
+        2,
+        &["would overwrite"],
+    );
+    std::fs::hard_link(sh.0.path().join("own.o"), sh.0.path().join("link")).unwrap();
+    sh.check(
+        "kernarg own.o --kernel slack --grid 1 --group 1 --packet link",
         2,
         &["would overwrite"],
     );

@@ -1,122 +1,220 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use amdgpu_abi::{FillError, HiddenKind, KindSet, LaunchError, PlanError, Services};
-use amdgpu_abi_loader::Kernel;
+use amdgpu_abi::{ArgValue, ExplicitArg, FillError, HiddenKind, KindSet, LaunchError, Plan};
+use amdgpu_abi::{PlanError, Services};
+use amdgpu_abi_loader::{Argument, Kernel};
 use anyhow::{Context, Result, ensure};
 
 use crate::args::number;
 use crate::launch_options::LaunchOptions;
 use crate::lookup::KernelChoice;
-use crate::terminal::{Level, complain};
-use crate::{describe, input, refused};
+use crate::output::{self, Output};
+use crate::{describe, input, refused, value};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 The launch has as many dimensions as --grid or --blocks has sizes. Numbers may be hexadecimal.
 
 Examples:
-  amdgpu-abi kernarg k.co --kernel saxpy --blocks 4 --group 256
+  amdgpu-abi kernarg k.co --kernel saxpy --blocks 4 --group 256 --arg 0x7f00 --arg 2.5 --arg 1024
   amdgpu-abi kernarg libfoo.so --target gfx942 --kernel log --grid 100,8 --group 64,1 \\
-      --set hidden_hostcall_buffer=0x7f0000001000 --out kernarg.bin")]
+      --set hidden_hostcall_buffer=0x7f0000001000 --out kernarg.bin --packet packet.bin")]
 pub struct Args {
     #[command(flatten)]
     kernel: KernelChoice,
     #[command(flatten)]
     launch: LaunchOptions,
-    /// Lay out LDS of these sizes for the kernel's `local` pointer arguments
-    #[arg(long, value_name = "N[,N]...", value_parser = number::<u32>, value_delimiter = ',')]
-    local: Vec<u32>,
-    /// Supply a service; 0 is an explicit null
-    #[arg(long, value_name = "hidden_KIND=VALUE", value_parser = service)]
-    set: Vec<(HiddenKind, u64)>,
-    /// Start from these bytes, which hold at least the explicit arguments, instead of zeroes
+    /// One explicit argument, given for each or for none: an integer, a float with a point,
+    /// hex:BYTES in memory order, or for a `local` pointer its bytes of LDS
+    #[arg(long = "arg", value_name = "VALUE", allow_hyphen_values = true)]
+    values: Vec<String>,
+    /// Without --arg, the bytes of LDS for each `local` pointer argument
+    #[arg(long, value_name = "N[,N]...", value_parser = number::<usize>, value_delimiter = ',', conflicts_with = "values")]
+    local: Vec<usize>,
+    /// Supply a service, or a kind that is newer than this release; 0 is an explicit null
+    #[arg(long, value_name = "hidden_KIND=VALUE", value_parser = assignment)]
+    set: Vec<(String, u64)>,
+    /// Start from these bytes instead of zeroes; without --arg they hold the explicit arguments
     #[arg(long, value_name = "FILE")]
     initial: Option<PathBuf>,
-    /// Write the segment here instead of showing it
+    /// Write the segment here instead of showing it; - is standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Write the packet's 64 bytes here; - is standard output
+    #[arg(long, value_name = "FILE")]
+    packet: Option<PathBuf>,
 }
 
-fn service(text: &str) -> Result<(HiddenKind, u64), String> {
+fn assignment(text: &str) -> Result<(String, u64), String> {
     let (name, value) = text.split_once('=').ok_or("expected hidden_KIND=VALUE")?;
-    let kind = HiddenKind::from_name(name)
-        .ok_or_else(|| format!("no such kind; the services are {}", KindSet::SERVICES))?;
-    Ok((kind, number(value)?))
+    Ok((name.into(), number(value)?))
+}
+
+/// An explicit argument that owns its bytes.
+enum Given {
+    Bytes(Vec<u8>),
+    Local(usize),
 }
 
 impl Args {
+    pub fn writes_data_to_stdout(&self) -> bool {
+        [&self.out, &self.packet].into_iter().flatten().any(|path| output::is_stdout(path))
+    }
+
+    fn plan(&self, kernel: &Kernel) -> Result<Plan> {
+        let (mut services, mut values) = (Services::new(), Vec::new());
+        for (name, value) in &self.set {
+            match HiddenKind::from_name(name) {
+                Some(kind) => services.set(kind, *value).context("--set")?,
+                None => {
+                    let is_listed =
+                        kernel.args().any(|a| !a.kind().is_explicit() && a.value_kind() == *name);
+                    ensure!(
+                        is_listed,
+                        "--set {name}: no such kind; the services are {}",
+                        KindSet::SERVICES
+                    );
+                    values.push((name.as_str(), *value));
+                }
+            }
+        }
+        kernel.plan_with_values(&services, &values).map_err(|error| {
+            let lacks = matches!(
+                error.cause,
+                PlanError::MissingServices(_) | PlanError::UnknownKind { .. }
+            );
+            let hint = if lacks { "; use --set KIND=VALUE" } else { "" };
+            refused(format!("{}: {error}{hint}", input::name(&self.kernel.file)))
+        })
+    }
+
     fn initial(&self, kernel: &Kernel, size: usize) -> Result<Vec<u8>> {
         let Some(path) = &self.initial else { return Ok(vec![0; size]) };
         let mut bytes = input::read_start(path, size)?;
         let (given, needed) = (bytes.len(), kernel.explicit_end());
         ensure!(
-            given as u64 >= needed,
+            given as u64 >= needed || !self.values.is_empty(),
             "{}: it has {given} bytes, but the explicit arguments take {needed}",
             input::name(path)
         );
         bytes.resize(size, 0);
         Ok(bytes)
     }
+
+    /// What is wrong with their count is for the plan to say.
+    fn arguments(
+        &self,
+        kernel: &Kernel,
+        plan: &Plan,
+        initial: &[u8],
+    ) -> Result<Result<Vec<Given>, FillError>> {
+        let declared = kernel.args().filter(|arg| arg.kind().is_explicit());
+        let parameters: Vec<(ExplicitArg, Argument)> = plan.explicit_args().zip(declared).collect();
+        if self.values.is_empty() {
+            let (locals, given) = (plan.local_args(), self.local.len());
+            ensure!(
+                given == 0 || given == locals,
+                refused(format!(
+                    "--local has {given} size(s), but the kernel has {locals} local pointer(s)"
+                ))
+            );
+            let mut sizes = self.local.iter();
+            let each = parameters.iter().map(|(at, _)| match at.local_align {
+                Some(_) => {
+                    sizes.next().map(|&size| Given::Local(size)).ok_or(FillError::LocalsNotBound)
+                }
+                None => Ok(Given::Bytes(initial[at.offset as usize..][..at.size as usize].into())),
+            });
+            return Ok(each.collect());
+        }
+        if self.values.len() != parameters.len() {
+            return Ok(Err(FillError::ArgumentCount {
+                expected: parameters.len(),
+                given: self.values.len(),
+            }));
+        }
+        let each = parameters.iter().zip(&self.values).enumerate().map(
+            |(index, ((at, declared), text))| {
+                let given = match at.local_align {
+                    Some(_) => number(text).map(Given::Local),
+                    None => value::parse(text, at.size as usize, declared.type_name().as_deref())
+                        .map(Given::Bytes),
+                };
+                given.map_err(|cause| anyhow::anyhow!("--arg {text}: argument {index}: {cause}"))
+            },
+        );
+        each.collect::<Result<_>>().map(Ok)
+    }
+
+    fn hint(&self, error: FillError, kernel: &Kernel) -> String {
+        match error {
+            FillError::Launch(
+                LaunchError::SizeInUnusedDimension(_) | LaunchError::OffsetInUnusedDimension(_),
+            ) => "\n  the launch has as many dimensions as --grid or --blocks has sizes".into(),
+            FillError::Launch(error)
+                if self.launch.dispatch().is_ok() && error.figures().count() == 0 =>
+            {
+                format!("\n  the kernel states: {}", describe::properties(kernel).join("; "))
+            }
+            FillError::LocalsNotBound => "\n  use --local, or --arg for every argument".into(),
+            _ => String::new(),
+        }
+    }
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let real = |path: &PathBuf| path.canonicalize().ok();
-    if let Some(out) = args.out.as_ref().and_then(real) {
-        ensure!(
-            Some(&out) != real(&args.kernel.file).as_ref(),
-            "--out would overwrite {}",
-            input::name(&out)
-        );
-    }
-    let mut services = Services::new();
-    for &(kind, value) in &args.set {
-        services.set(kind, value).context("--set")?;
-    }
+    let paths = [&args.out, &args.packet].map(Option::as_deref);
+    let inputs = [Some(&*args.kernel.file)];
+    output::check_distinct(paths.into_iter().flatten(), inputs.into_iter().flatten())?;
     args.kernel.with(|kernel| {
-        let file = input::name(&args.kernel.file);
-        let plan = kernel.plan(&services).map_err(|error| {
-            let missing = matches!(error.cause, PlanError::MissingServices(_));
-            refused(format!(
-                "{file}: {error}{}",
-                if missing { "; use --set KIND=VALUE" } else { "" }
-            ))
+        let plan = args.plan(kernel)?;
+        ensure!(
+            plan.kernarg_size() <= input::MAX_SEGMENT,
+            "the kernel's segment is past the limit of {} bytes",
+            input::MAX_SEGMENT
+        );
+        let initial = args.initial(kernel, plan.kernarg_size())?;
+        let mut bytes = initial.clone();
+        let launched = args.arguments(kernel, &plan, &initial)?.and_then(|given| {
+            let values = given.iter().map(|given| match given {
+                Given::Bytes(bytes) => ArgValue::Bytes(bytes),
+                Given::Local(size) => ArgValue::Local(*size),
+            });
+            let (dispatch, submission) = (args.launch.dispatch()?, args.launch.submission());
+            plan.launch(
+                &dispatch,
+                &values.collect::<Vec<_>>()[..],
+                &Services::new(),
+                &submission,
+                &mut bytes,
+            )
+        });
+        let packet = launched.map_err(|error| {
+            let (file, name) = (input::name(&args.kernel.file), kernel.name().escape_debug());
+            refused(format!("{file}: kernel {name}: {error}{}", args.hint(error, kernel)))
         })?;
-        let mut bytes = args.initial(kernel, plan.kernarg_size())?;
-        let mut launch = || {
-            let mut dispatch = args.launch.dispatch()?;
-            if !args.local.is_empty() {
-                dispatch = plan.bind_locals(&dispatch, &args.local, &mut bytes)?;
-            }
-            // A launch that no packet can describe is refused too. Without --local, the pointers
-            // are the caller's to set, like any explicit argument.
-            match plan.packet(&dispatch) {
-                Ok(_) | Err(FillError::LocalsNotBound) => plan.fill(&dispatch, &mut bytes),
-                Err(error) => Err(error),
-            }
-        };
-        let name = kernel.name().escape_debug();
-        launch().map_err(|error| {
-            let hint = match error {
-                FillError::Launch(
-                    LaunchError::SizeInUnusedDimension(_) | LaunchError::OffsetInUnusedDimension(_),
-                ) => "\n  the launch has as many dimensions as --grid or --blocks has sizes".into(),
-                FillError::Launch(_) if args.launch.dispatch().is_ok() => {
-                    format!("\n  the kernel states: {}", describe::properties(kernel).join("; "))
-                }
-                _ => String::new(),
-            };
-            refused(format!("{file}: kernel {name}: {error}{hint}"))
-        })?;
-        if plan.local_args() > args.local.len() && args.initial.is_none() {
-            complain(
-                Level::Warning,
-                "the local pointers are 0, like every explicit argument; --local lays them out",
-            );
+        let bytes = keep_gaps(kernel, &plan, initial, &bytes);
+
+        let files = paths.into_iter().zip([&bytes[..], packet.as_bytes()]);
+        Output::write_all(files.filter_map(|(path, bytes)| Some((path?, bytes))), out)?;
+        if args.out.is_none() && !args.writes_data_to_stdout() {
+            describe::arguments(out, kernel, Some(&bytes))?;
+            describe::packet(out, &packet)?;
         }
-        match &args.out {
-            Some(path) => std::fs::write(path, bytes).with_context(|| input::name(path)),
-            None => Ok(describe::arguments(out, kernel, Some(&bytes))?),
-        }
+        Ok(())
     })
+}
+
+/// The launch's bytes, except that those of no argument and no block stay as `--initial` has them.
+fn keep_gaps(kernel: &Kernel, plan: &Plan, mut initial: Vec<u8>, launched: &[u8]) -> Vec<u8> {
+    let segment = u64::from(kernel.kernarg_segment_size());
+    let args = kernel
+        .args()
+        .map(|arg| arg.layout())
+        .filter(|arg| arg.kind.is_explicit() || arg.end() <= segment);
+    for range in args.map(|arg| arg.offset as usize..arg.end() as usize).chain(plan.reserved()) {
+        initial[range.clone()].copy_from_slice(&launched[range]);
+    }
+    initial
 }
