@@ -6,6 +6,29 @@
   typedef char def_##layout##_##name[(offset) + (size) + sizeof(kind) + sizeof(attribute)];
 #include "amdgpu_implicit_args.def"
 
+static amdgpu_status whole(const amdgpu_u32 *sizes, amdgpu_kernel_info *kernel,
+                           const amdgpu_dispatch *dispatch, const amdgpu_services *services,
+                           unsigned char *kernarg) {
+  static amdgpu_kernel_descriptor descriptor;
+  static amdgpu_u64 slot[8];
+  const amdgpu_parameter parameter = {sizes[13], sizes[14], sizes[15], sizes[16]};
+  const amdgpu_submission submission = amdgpu_submission_of(sizes[17], sizes[18]);
+  void *const values[1] = {&slot};
+  const amdgpu_arguments arguments = {1, values, NULL};
+  amdgpu_kernel_descriptor_sgprs first;
+  amdgpu_packet packet;
+  amdgpu_status status = amdgpu_kernel_descriptor_set_next_free_vgpr(&descriptor, sizes[19], sizes[20]);
+  amdgpu_kernel_set_limits(kernel, sizes[19]);
+  amdgpu_kernel_descriptor_raise(&descriptor, sizes[19], kernel);
+  kernarg += amdgpu_kernel_descriptor_initial_sgprs(&descriptor, sizes[19], &first);
+  if (status == AMDGPU_OK)
+    status = amdgpu_launch(kernel, &parameter, 1, dispatch, &arguments, services, &submission, kernarg,
+                           sizes[21], &packet);
+  if (status == AMDGPU_OK) status = amdgpu_patch_group_counts(&packet, kernarg, sizes[22], 5, 1, 2, 3);
+  if (status == AMDGPU_OK) amdgpu_packet_publish(&packet, slot);
+  return status;
+}
+
 const char *launch(const amdgpu_u32 *sizes, const amdgpu_u64 *wide, amdgpu_kernel_info *kernel,
                    const amdgpu_services *services, unsigned char *kernarg,
                    amdgpu_dispatch_packet *packet);
@@ -29,6 +52,7 @@ const char *launch(const amdgpu_u32 *sizes, const amdgpu_u64 *wide, amdgpu_kerne
   if (status == AMDGPU_OK) status = amdgpu_plan_block(&plan, kernel, services);
   if (status == AMDGPU_OK) status = amdgpu_fill_block(&plan, &dispatch, kernarg, sizes[12]);
   if (status == AMDGPU_OK) status = amdgpu_fill_packet(kernel, &dispatch, packet);
+  if (status == AMDGPU_OK) status = whole(sizes, kernel, &dispatch, services, kernarg);
   if (status == AMDGPU_OK) {
     status = amdgpu_fill_implicit_args(&old, AMDGPU_IMPLICIT_ARGS_V4_SIZE, 4, &dispatch, services);
     if (status == AMDGPU_OK) packet->completion_signal = old.printf_or_hostcall_buffer;

@@ -68,6 +68,12 @@ impl Run {
         Ok((output.stdout, complaint))
     }
 
+    /// Its standard error, whether or not it succeeds.
+    pub fn complaint(mut self) -> Result<String> {
+        let output = self.0.output().with_context(|| format!("cannot run {:?}", self.0))?;
+        Ok(String::from_utf8_lossy(&output.stderr).into_owned())
+    }
+
     pub fn bytes(self) -> Result<Vec<u8>> {
         Ok(self.both()?.0)
     }
@@ -169,6 +175,18 @@ impl Clang {
         let mut clangs = paths.into_iter().map(open).collect::<Result<Vec<_>>>()?;
         clangs.sort_by_key(|clang| clang.major);
         Ok(clangs)
+    }
+
+    /// The names that it takes for `-mcpu`.
+    pub fn processors(&self) -> Result<Vec<String>> {
+        let (output, complaint) = self.run(AMDGCN).words("--print-supported-cpus").both()?;
+        let listing = String::from_utf8(output)? + &complaint;
+        let names = listing.lines().filter_map(|line| line.strip_prefix('\t')?.split(' ').next());
+        // These two stand for no processor.
+        let names = names.filter(|name| !["generic", "generic-hsa"].contains(name));
+        let names: Vec<_> = names.map(String::from).collect();
+        ensure!(!names.is_empty(), "{self} lists no processors");
+        Ok(names)
     }
 
     pub fn run(&self, words: &str) -> Run {

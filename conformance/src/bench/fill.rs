@@ -7,8 +7,8 @@ use amdgpu_abi::compiler::{Parameter, Usage};
 use amdgpu_abi::{Arg, ArgKind, Dispatch, HiddenKind, Plan, Services, v5};
 use amdgpu_abi_loader::CodeObject;
 use anyhow::{Result, ensure};
-use fastrand::Rng;
 
+use super::shapes::{self, LAUNCHES, Launch};
 use super::{Context, heap, inputs, race};
 
 /// A runtime cycles through a few kernarg buffers. Each has three pointers, then the block.
@@ -16,51 +16,10 @@ const SLOTS: usize = 16;
 const SLOT: usize = 320;
 const SEGMENT: usize = 280;
 const BASE: usize = 24;
-const LAUNCHES: usize = 4096;
 
 #[repr(C, align(64))]
 #[derive(Clone, PartialEq)]
 struct Ring([[u8; SLOT]; SLOTS]);
-
-/// One launch, both as groups and as a grid whose last group may be partial.
-#[repr(C)]
-struct Launch {
-    blocks: [u32; 3],
-    grid: [u32; 3],
-    group: [u32; 3],
-    dynamic_lds: u32,
-}
-
-impl Launch {
-    #[inline(always)]
-    fn dispatch<const BLOCKS: bool>(&self) -> Dispatch {
-        let dispatch = match BLOCKS {
-            true => Dispatch::from_blocks(self.blocks, self.group),
-            false => Dispatch::from_grid(self.grid, self.group),
-        };
-        dispatch.expect("the launches are valid").with_dynamic_lds(self.dynamic_lds)
-    }
-}
-
-fn launch(rng: &mut Rng) -> Launch {
-    const GROUPS: [[u32; 3]; 10] = [
-        [256, 1, 1],
-        [64, 1, 1],
-        [128, 1, 1],
-        [512, 1, 1],
-        [1024, 1, 1],
-        [192, 1, 1],
-        [16, 16, 1],
-        [32, 8, 1],
-        [24, 10, 1],
-        [8, 8, 4],
-    ];
-    let group = GROUPS[rng.usize(..GROUPS.len())];
-    let blocks = group.map(|size| if size > 1 { rng.u32(1..5000) } else { 1 });
-    let grid =
-        [0, 1, 2].map(|axis| blocks[axis] * group[axis] - rng.u32(..2) * rng.u32(..group[axis]));
-    Launch { blocks, grid, group, dynamic_lds: rng.u32(..4) * 1024 }
-}
 
 /// `state` is read again, and the stores are kept, at every launch.
 #[inline(always)]
@@ -163,8 +122,7 @@ type CLoop = unsafe extern "C" fn(*const c_void, usize, &mut Ring);
 type Job<'a> = (String, Form, Box<dyn Fn(&mut Ring) + 'a>);
 
 pub fn run(context: &Context) -> Result<()> {
-    let mut rng = Rng::with_seed(4);
-    let launches = &(0..LAUNCHES).map(|_| launch(&mut rng)).collect::<Vec<_>>();
+    let launches = &shapes::launches();
     let kernel = (Usage::NONE.calls_unknown(), vec![Parameter::GLOBAL_BUFFER; 3]);
     let bytes = std::fs::read(inputs::code_object(&context.scratch, &[kernel])?)?;
     let object = CodeObject::parse(&bytes)?;
@@ -199,7 +157,7 @@ pub fn run(context: &Context) -> Result<()> {
         ("Rust, fill alone".into(), Form::FillAlone, Box::new(|r| fill_alone(dispatches, r, plan))),
     ];
     for compiler in ["gcc", "clang-22"] {
-        let library = context.c_side(compiler)?;
+        let library = context.c_side(compiler, "fill")?;
         // SAFETY: that is its type in peers/fill.c, and the bytes outlive every use of the plans.
         unsafe {
             library.function::<unsafe extern "C" fn(*const u8, usize)>("prepare")?(
@@ -249,8 +207,5 @@ pub fn run(context: &Context) -> Result<()> {
         let (nanos, copy, switch) = (time / LAUNCHES as f64, time / times[0], times[1] / time);
         println!("| {name} | {nanos:.2} | {copy:.2} | {switch:.1} | {rust} |");
     }
-    let planning =
-        super::time(100, || (0..100).for_each(|_| drop(black_box(kernel.plan(&services)))));
-    println!("\nMaking that kernel's plan takes {:.0} ns.", planning / 100.0);
     Ok(())
 }

@@ -27,21 +27,28 @@ pub fn varied(count: usize) -> Vec<(Usage, Vec<Parameter>)> {
 
 pub fn code_object(scratch: &Scratch, kernels: &[(Usage, Vec<Parameter>)]) -> Result<PathBuf> {
     let mut rng = Rng::with_seed(3);
+    let mut code = String::new();
     let mut text = String::from(".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n");
     for (index, (usage, parameters)) in kernels.iter().enumerate() {
         let declaration =
             Declaration::new(&usage.infer(TARGET), parameters, ModuleFacts::default())?;
         let stem: String = (0..rng.usize(8..120)).map(|_| rng.lowercase()).collect();
         let name = format!("_Z{}{stem}ILi{index}EEvPf", stem.len());
+        let lds = rng.u32(..3) * rng.u32(..20_000);
+        write!(
+            code,
+            ".text\n.globl {name}\n.type {name}, @function\n.p2align 8\n{name}: s_endpgm\n.rodata\n.p2align 6\n\
+             .amdhsa_kernel {name}\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n.amdhsa_accum_offset 4\n\
+             .amdhsa_group_segment_fixed_size {lds}\n.end_amdhsa_kernel\n"
+        )?;
         write!(
             text,
             "- {{ .name: {name}, .symbol: {name}.kd, .kernarg_segment_size: {}, .kernarg_segment_align: 8,
-    .group_segment_fixed_size: {}, .private_segment_fixed_size: 0, .max_flat_workgroup_size: 1024,
+    .group_segment_fixed_size: {lds}, .private_segment_fixed_size: 0, .max_flat_workgroup_size: 1024,
     .sgpr_count: {}, .vgpr_count: {}, .agpr_count: 0, .sgpr_spill_count: 0, .vgpr_spill_count: 0,
     .wavefront_size: 64, .language: OpenCL C, .language_version: [2, 0], .uses_dynamic_stack: false,
     .args: [{}] }}\n",
             declaration.segment_size(),
-            rng.u32(..3) * rng.u32(..20_000),
             rng.u32(8..100),
             rng.u32(4..256),
             declaration.to_string().replace("- ", "").replace('\n', ", "),
@@ -50,7 +57,8 @@ pub fn code_object(scratch: &Scratch, kernels: &[(Usage, Vec<Parameter>)]) -> Re
     text += ".end_amdgpu_metadata\n";
     let assemble =
         Run::new("clang-22", "--target=amdgcn-amd-amdhsa -mcpu=gfx90a -mcode-object-version=5 -c");
-    let object = assemble.arg(scratch.write("kernels.s", text)?).make(scratch, "kernels.o")?;
+    let object =
+        assemble.arg(scratch.write("kernels.s", code + &text)?).make(scratch, "kernels.o")?;
     Run::new("ld.lld-22", "-shared").arg(object).make(scratch, "kernels.co")
 }
 

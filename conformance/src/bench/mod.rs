@@ -4,8 +4,10 @@ mod command;
 mod fill;
 mod heap;
 mod inputs;
+mod launch;
 mod lds;
 mod parse;
+mod shapes;
 
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -39,8 +41,13 @@ pub struct Context<'a> {
 
 type Bench = fn(&Context) -> Result<()>;
 
-const BENCHES: [(&str, Bench); 4] =
-    [("fill", fill::run), ("parse", parse::run), ("command", command::run), ("lds", lds::run)];
+const BENCHES: [(&str, Bench); 5] = [
+    ("fill", fill::run),
+    ("launch", launch::run),
+    ("parse", parse::run),
+    ("command", command::run),
+    ("lds", lds::run),
+];
 
 pub fn run(args: &Args) -> Result<()> {
     let messages =
@@ -60,10 +67,10 @@ impl Context<'_> {
         Run::new(self.built.join("amdgpu-abi"), words)
     }
 
-    /// peers/fill.c, with the loader linked as a plugin would link it.
-    fn c_side(&self, compiler: &str) -> Result<Library> {
+    /// A C file of `peers`, with the loader linked as a plugin would link it.
+    fn c_side(&self, compiler: &str, name: &str) -> Result<Library> {
         let compile = Run::new(compiler, "-O2 -shared -fPIC -Wl,--exclude-libs,ALL").with_headers();
-        let compile = compile.arg(source("conformance/peers/fill.c"));
+        let compile = compile.arg(source(&format!("conformance/peers/{name}.c")));
         Library::open(
             &compile.arg(self.built.join("libamdgpu_abi_capi.a")).make(&self.scratch, "fill.so")?,
         )

@@ -40,7 +40,7 @@ pub fn run(context: &Context) -> Result<()> {
     }
     let peers = peers(context)?;
     // SAFETY: that is its type in peers/fill.c.
-    let through_c: ReadObject = unsafe { context.c_side("gcc")?.function("read_object") }?;
+    let through_c: ReadObject = unsafe { context.c_side("gcc", "fill")?.function("read_object") }?;
 
     println!("\nReading code objects, in ns for each kernel\n");
     println!(

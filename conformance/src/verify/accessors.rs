@@ -2,16 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use amdgpu_abi::Services;
+use amdgpu_abi_loader::CodeObject;
 use amdgpu_abi_spec::{Kind, Listed, Type, Version};
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 use rayon::prelude::*;
 
 use super::{Context, none_of};
 use crate::metadata;
-use crate::tools::{AMDGCN, Clang, installed};
+use crate::tools::{AMDGCN, Clang, Run, installed};
 
 /// The first LLVM whose attributor follows every one of the pointers.
 const PRECISE: u32 = 19;
+
+const PRINTS: &str = "kernel void p(int n) { printf(\"%d\", n); }";
 
 #[derive(Debug, Clone, Copy)]
 enum Mode {
@@ -50,7 +54,80 @@ pub fn run(context: &Context) -> Result<String> {
         Some(format!("{clang}, version {}, {mode:?}, {}: {fault}", version.number, kind.name))
     };
     none_of(jobs.par_iter().filter_map(check).collect())?;
-    Ok(format!("{} kernels each list just the pointer that they ask for", jobs.len()))
+    let builds = misuses(context)?;
+    Ok(format!(
+        "{} kernels each list just the pointer that they ask for; the loader refuses just the wrong ones of {builds} more",
+        jobs.len()
+    ))
+}
+
+/// The real version, the stated one, the accessor, whether another kernel prints, and the verdict.
+type Case = (u8, u8, &'static str, bool, bool);
+
+/// The loader refuses code whose accessors would read something else, and no other.
+fn misuses(Context { clangs, scratch, .. }: &Context) -> Result<usize> {
+    let cases = [
+        (4, 5, "group_size_x", false, false),
+        (5, 4, "group_size_x", false, false),
+        (5, 6, "group_size_x", false, true),
+        (4, 4, "hostcall_buffer", true, false),
+        (4, 4, "hostcall_buffer", false, true),
+        (5, 5, "hostcall_buffer", true, true),
+        (4, 4, "printf_buffer", false, false),
+        (5, 5, "printf_buffer", false, false),
+        (5, 5, "printf_buffer", true, true),
+    ];
+    let builds = [("-O0", false), ("-O2", false), ("-O2", true)];
+    let jobs = clangs.iter().filter(|c| c.major >= 16).flat_map(|c| builds.map(|build| (c, build)));
+    let jobs = jobs.flat_map(|(clang, build)| cases.map(|case| (clang, build, case)));
+    let jobs: Vec<_> = jobs.filter(|(_, (_, is_hip), case)| !(*is_hip && case.3)).collect();
+    let check = |&(clang, (level, is_hip), case): &(&Clang, (&str, bool), Case)| {
+        let (real, stated, accessor, prints, is_sound) = case;
+        let body = format!("*out = (unsigned long)amdgpu_get_{accessor}();");
+        let (language, text) = match is_hip {
+            true => (
+                "-x hip -nogpulib -nogpuinc --offload-arch=gfx90a --cuda-device-only".into(),
+                format!(
+                    "extern \"C\" __attribute__((global)) void k(unsigned long *out) {{ {body} }}"
+                ),
+            ),
+            false => (
+                format!("{AMDGCN} -mcpu=gfx90a -x cl"),
+                format!(
+                    "kernel void k(global ulong *out) {{ {body} }}\n{}",
+                    if prints { PRINTS } else { "" }
+                ),
+            ),
+        };
+        let versions =
+            format!("-mcode-object-version={real} -DAMDGPU_CODE_OBJECT_VERSION={stated}");
+        let build =
+            clang.run(&language).words(level).words(&versions).words("-S -include amdgpu_abi.h");
+        let assembly =
+            build.with_headers().arg(scratch.write("k.c", text)?).make(scratch, "k.s")?;
+        let object = clang
+            .run("--target=amdgcn-amd-amdhsa -mcpu=gfx90a -c -w")
+            .words(&versions)
+            .arg(assembly)
+            .make(scratch, "k.o")?;
+        let bytes = Run::new("ld.lld-22", "-shared -s --gc-sections -o -").arg(object).bytes()?;
+        let object = CodeObject::parse(&bytes)?;
+        let services = object.needs().iter().fold(Services::new(), Services::deferring);
+        let plan = object.kernel("k").context("the kernel is missing")?.plan(&services);
+        ensure!(
+            plan.is_ok() == is_sound,
+            "{clang} {level}, HIP {is_hip}, {case:?}: {:?}",
+            plan.err()
+        );
+        Ok(())
+    };
+    none_of(
+        jobs.par_iter()
+            .filter_map(|job| check(job).err())
+            .map(|error| format!("{error:#}"))
+            .collect(),
+    )?;
+    Ok(jobs.len())
 }
 
 /// The services in the metadata of a kernel that calls `kind`'s accessor.
@@ -63,11 +140,7 @@ fn listed(
 ) -> Result<BTreeSet<String>> {
     let Context { model, scratch, .. } = context;
     let call = format!("(unsigned long)amdgpu_get_{}()", kind.name);
-    let printf = if kind.listed == Listed::WithPrintf {
-        "kernel void p(int n) { printf(\"%d\", n); }"
-    } else {
-        ""
-    };
+    let printf = if kind.listed == Listed::WithPrintf { PRINTS } else { "" };
     let opencl = |value: &str| {
         format!("kernel void k(global unsigned long *out) {{ *out = {value}; }}\n{printf}")
     };

@@ -2,18 +2,23 @@
 
 mod accessors;
 mod declarations;
+mod descriptor;
 mod device_library;
 mod headers;
+mod indirect;
 mod inference;
 mod layouts;
 mod lds;
+mod limits;
 mod packet;
 mod processors;
 mod rocrand;
+mod sgprs;
 
 use std::path::PathBuf;
 use std::time::Instant;
 
+use amdgpu_abi::Processor;
 use amdgpu_abi_spec::Model;
 use anyhow::{Result, ensure};
 
@@ -45,16 +50,38 @@ impl Context {
         }
         Ok(recent)
     }
+
+    /// Each processor that has a generation, with the first of LLVM 22 and the later clangs to know it.
+    fn toolchains(&self) -> Result<Vec<(&'static Processor, Clang)>> {
+        let mut clangs = Clang::all(&["clang-22".into()])?;
+        clangs.extend(self.clangs.iter().filter(|clang| clang.major > 22).cloned());
+        let known = clangs.iter().map(Clang::processors).collect::<Result<Vec<_>>>()?;
+        let find = |processor: &'static Processor| {
+            let at =
+                known.iter().position(|names| names.iter().any(|name| name == processor.name))?;
+            processor.generation.map(|_| (processor, clangs[at].clone()))
+        };
+        Ok(Processor::ALL.iter().filter_map(find).collect())
+    }
+}
+
+/// "60 of the spec's 64 processors".
+fn share_of_processors(count: usize) -> String {
+    format!("{count} of the spec's {} processors", Processor::ALL.len())
 }
 
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
-const STEPS: [(&str, Step); 11] = [
+const STEPS: [(&str, Step); 15] = [
     ("layouts", layouts::run),
     ("headers", headers::run),
     ("packet", packet::run),
     ("processors", processors::run),
+    ("descriptor", descriptor::run),
+    ("sgprs", sgprs::run),
+    ("limits", limits::run),
+    ("indirect", indirect::run),
     ("accessors", accessors::run),
     ("device-library", device_library::run),
     ("rocrand", rocrand::run),

@@ -7,7 +7,7 @@ use crate::tools::{Run, installed};
 
 pub fn run(Context { model, scratch, .. }: &Context) -> Result<String> {
     let header = installed("hsa/hsa.h", "libhsa-runtime-dev")?;
-    let record = &model.packet.as_ref().context("the spec has no packet")?.record;
+    let record = &model.packet().context("the spec has no packet")?.record;
     let mut checks = vec![
         format!("sizeof(P) == {} && _Alignof(P) == {}", record.size, record.align),
         "HSA_KERNEL_DISPATCH_PACKET_SETUP_DIMENSIONS == 0".into(),

@@ -12,14 +12,7 @@ use crate::tools::{AMDGCN, Clang, source};
 pub fn run(context: &Context) -> Result<String> {
     let mut jobs = Vec::new();
     for clang in &context.clangs {
-        let (output, complaint) = clang.run(AMDGCN).words("--print-supported-cpus").both()?;
-        let listing = String::from_utf8(output)? + &complaint;
-        let names = listing.lines().filter_map(|line| line.strip_prefix('\t')?.split(' ').next());
-        // These two stand for no processor.
-        let names: Vec<_> =
-            names.filter(|name| !["generic", "generic-hsa"].contains(name)).collect();
-        ensure!(!names.is_empty(), "{clang} lists no processors");
-        jobs.extend(names.into_iter().map(|name| (clang, name.to_owned())));
+        jobs.extend(clang.processors()?.into_iter().map(|name| (clang, name)));
     }
     let check = |(clang, name): &(&Clang, String)| {
         compare(context, clang, name).err().map(|error| format!("{clang}, -mcpu={name}: {error:#}"))
