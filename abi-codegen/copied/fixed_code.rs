@@ -33,12 +33,14 @@ pub(crate) struct BitPlace {
 }
 
 /// Only the set of all generations has the last bit, which stands for one that is not known.
+#[inline(always)]
 fn is_in(generations: u32, processor: Option<&Processor>) -> bool {
     let index =
         processor.and_then(|processor| processor.generation).map_or(31, |found| found.index);
     generations >> index & 1 != 0
 }
 
+#[inline(always)]
 fn read(record: &[u8], bit: usize, width: usize) -> Option<u32> {
     let bytes = record.get(bit / 8..(bit + width).div_ceil(8))?;
     let word = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
@@ -47,7 +49,7 @@ fn read(record: &[u8], bit: usize, width: usize) -> Option<u32> {
 
 impl BitField {
     /// Its place, its unit and its bits.
-    #[inline]
+    #[inline(always)]
     fn find(&self, record: &[u8], processor: Option<&Processor>) -> Option<(&BitPlace, u32, u32)> {
         let place = self.places.iter().find(|place| is_in(place.generations, processor))?;
         let doubled = place.doubled_by.map_or(Some(0), |bit| read(record, bit, 1))?;
@@ -55,7 +57,7 @@ impl BitField {
     }
 
     /// Its value in a record's bytes, or `None` if the processor does not have it.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, record: &[u8], processor: Option<&Processor>) -> Option<u32> {
         let (place, unit, bits) = self.find(record, processor)?;
         Some((bits + u32::from(place.plus_one)) * unit)

@@ -172,7 +172,6 @@ use super::{Inputs, LaunchError, Quantity, spec_launch};
 
 /// A dimension of a launch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(u64)]
 pub enum Axis {
     /// The first.
     X,
@@ -427,6 +426,13 @@ impl Services {
             Some(index) => self.values[index],
             None => 0,
         }
+    }
+
+    /// Just the `listed` ones.
+    #[inline(always)]
+    pub(crate) fn only(&self, listed: KindSet) -> Self {
+        let (supplied, deferred) = (self.supplied & listed, self.deferred & listed);
+        Self { supplied, deferred, ..Self::new() }.with_own(self, listed)
     }
 
     /// These values, with one launch's `own` in the place of those that are `listed`.

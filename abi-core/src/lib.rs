@@ -17,6 +17,6 @@ pub use fixed_code::*;
 pub use fixed_launch::*;
 pub use kernel::{Arg, ArgKind, KernelInfo};
 pub use plan::{ArgValue, Arguments, ByValue, IntoValue, Local};
-pub use plan::{ExplicitArg, FillError, KindName, Packet, Plan, PlanError};
+pub use plan::{ExplicitArg, FillError, KindName, Packet, Plan, PlanError, Signature};
 
 amdgpu_abi_derive::built_in_tables!();

@@ -74,7 +74,6 @@ pub fn launch(model: &Model, launch: &Launch) -> TokenStream {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         #[allow(missing_docs)]
-        #[repr(u64)]
         pub enum LaunchError { #(#errors,)* }
 
         #submission

@@ -168,11 +168,12 @@ fn packet(launch: &Launch, named: &NamedRecord) -> TokenStream {
     }
 }
 
-/// Makes the bytes of whichever packet the kernel takes.
+/// Hands `wrap` the bytes of whichever packet the kernel takes. In a `Result` of their own they would
+/// be misaligned, and moving them would stall the launch.
 pub fn chooser(model: &Model) -> Option<TokenStream> {
     let make = |named: &NamedRecord| {
         let (module, name) = (ident(module_name(named)), variant(&named.name));
-        quote!(#module::#name::submit(dispatch, kernel, version, submission).map(|p| p.to_bytes()))
+        quote!(#module::#name::submit(dispatch, kernel, version, submission).map(|p| wrap(p.to_bytes())))
     };
     let ordinary = make(model.packet()?);
     let others = model.other_packets().map(|(named, when)| {
@@ -181,12 +182,13 @@ pub fn chooser(model: &Model) -> Option<TokenStream> {
     });
     Some(quote! {
         #[inline(always)]
-        pub fn packet_bytes(
+        pub fn with_packet<T>(
             dispatch: &Dispatch,
             kernel: &KernelProperties,
             version: CodeObjectVersion,
             submission: &Submission,
-        ) -> Result<[u8; packet::SIZE], LaunchError> {
+            wrap: impl FnOnce([u8; packet::SIZE]) -> T,
+        ) -> Result<T, LaunchError> {
             #(#others)*
             #ordinary
         }

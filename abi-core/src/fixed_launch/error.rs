@@ -6,7 +6,6 @@ use super::{Inputs, LaunchError, Quantity, spec_launch};
 
 /// A dimension of a launch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(u64)]
 pub enum Axis {
     /// The first.
     X,

@@ -77,6 +77,13 @@ impl Services {
         }
     }
 
+    /// Just the `listed` ones.
+    #[inline(always)]
+    pub(crate) fn only(&self, listed: KindSet) -> Self {
+        let (supplied, deferred) = (self.supplied & listed, self.deferred & listed);
+        Self { supplied, deferred, ..Self::new() }.with_own(self, listed)
+    }
+
     /// These values, with one launch's `own` in the place of those that are `listed`.
     #[inline(always)]
     pub(crate) fn with_own(mut self, own: &Self, listed: KindSet) -> Self {

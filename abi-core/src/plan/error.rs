@@ -204,7 +204,6 @@ impl fmt::Display for KindName {
 /// A launch that a plan refuses. Nothing was written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-#[repr(u64)]
 pub enum FillError {
     /// The kernel does not allow this launch.
     Launch(LaunchError),

@@ -1,13 +1,12 @@
 //! A whole launch: the explicit arguments, the hidden ones and the packet.
 
-use core::hint::black_box;
 use core::mem::MaybeUninit;
 use core::num::NonZeroU64;
 
-use super::fill::{as_uninit, copy, copy_small, store, usual_limits};
-use super::steps::Scalars;
+use super::fill::{as_uninit, copy_small, store, usual_limits, zero};
+use super::steps::{Run, usual_offset};
 use super::{ArgValue, Arguments, ExplicitArg, FillError, Head, Packet, Plan};
-use crate::{Dispatch, Services, Submission, spec_launch};
+use crate::{Dispatch, Services, Submission};
 
 impl<const ROOM: usize> Plan<ROOM> {
     /// Defines every byte of the kernarg segment, which starts `kernarg`, and makes the packet.
@@ -46,22 +45,33 @@ impl<const ROOM: usize> Plan<ROOM> {
         submission: &Submission,
         kernarg: &mut [MaybeUninit<u8>],
     ) -> Result<Packet, FillError> {
+        // Returning each arm's result as it is would pass this one through memory: 20% slower.
+        let packet = match self.launch_usual(dispatch, &arguments, services, submission, kernarg) {
+            Some(packet) => packet,
+            None => self.launch_any(*dispatch, arguments, *services, *submission, kernarg)?,
+        };
+        Ok(packet)
+    }
+
+    /// A launch that is valid, of a kernel whose plan has `sizes`. One comparison then checks all the
+    /// arguments, and for a tuple their offsets are constants: five times faster than the walk.
+    #[inline(always)]
+    fn launch_usual(
+        &self,
+        dispatch: &Dispatch,
+        arguments: &impl Arguments,
+        services: &Services,
+        submission: &Submission,
+        kernarg: &mut [MaybeUninit<u8>],
+    ) -> Option<Packet> {
         let head @ Head { kernel, .. } = &self.head;
-        // Where the arguments are scalars, one comparison checks them all, and for a tuple their
-        // offsets are constants. That is GAIN times faster than the walk.
-        let (signature, end) = signature(&arguments);
-        if signature.is_none() || signature != head.signature || kernarg.len() < self.kernarg_size()
-        {
-            // Taking the result apart keeps the other path's out of memory too, where a copy of it
-            // would wait for its stores: GAIN faster.
-            return match self.launch_any(*dispatch, arguments, *services, *submission, kernarg) {
-                Ok(packet) => Ok(Packet(packet.0.map(black_box))),
-                Err(error) => Err(black_box(error)),
-            };
+        let (sizes, end) = sizes(arguments)?;
+        if Some(sizes) != head.sizes || kernarg.len() < self.kernarg_size() {
+            return None;
         }
-        head.check_services(services)?;
+        head.check_services(services).ok()?;
         let limits = usual_limits(&kernel.properties);
-        let packet = spec_launch::packet_bytes(dispatch, &limits, kernel.version, submission)?;
+        let packet = Packet::make(dispatch, &limits, kernel.version, submission).ok()?;
 
         let explicit = &mut kernarg[..end.next_multiple_of(4)];
         let mut cursor = 0;
@@ -69,25 +79,19 @@ impl<const ROOM: usize> Plan<ROOM> {
             #[inline(always)]
             |value| {
                 let ArgValue::Bytes(bytes) = value else { return };
-                let offset = (cursor + bytes.len() - 1) & !(bytes.len() - 1);
-                if offset > cursor {
-                    explicit[cursor..offset].fill(MaybeUninit::new(0));
-                }
+                let offset = usual_offset(cursor as u64, bytes.len() as u64) as usize;
+                zero(&mut explicit[cursor..offset]);
                 copy_small(&mut explicit[offset..], bytes);
                 cursor = offset + bytes.len();
             },
         );
-        if end % 4 != 0 {
-            explicit[end..].fill(MaybeUninit::new(0));
-        }
+        zero(&mut explicit[end..]);
         if head.standard_block.is_some() {
             let (padding, block) = (end.next_multiple_of(4), end.next_multiple_of(8));
-            if padding < block {
-                copy(&mut kernarg[padding..], &[0; 4]);
-            }
+            zero(&mut kernarg[padding..block]);
             head.write_block(dispatch, services, &mut kernarg[block..]);
         }
-        Ok(Packet::from_bytes(packet))
+        Some(packet)
     }
 
     #[inline(never)]
@@ -106,14 +110,13 @@ impl<const ROOM: usize> Plan<ROOM> {
         let start = fixed + u64::from(dispatch.dynamic_lds());
         let end = self.pair(&arguments, start, |_, _| ())?;
         let dispatch = dispatch.with_dynamic_lds((end - fixed) as u32);
-        let packet =
-            spec_launch::packet_bytes(&dispatch, &kernel.properties, kernel.version, &submission)?;
+        let packet = Packet::make(&dispatch, &kernel.properties, kernel.version, &submission)?;
 
         let segment = self.head.segment_in(kernarg)?;
         let (before, rest) = segment.split_at_mut(self.head.standard_block.unwrap_or(0) as usize);
         let block = self.head.standard_block.map_or(0, |_| kernel.version.block_size() as usize);
-        before.fill(MaybeUninit::new(0));
-        rest[block..].fill(MaybeUninit::new(0));
+        zero(before);
+        zero(&mut rest[block..]);
         self.pair(&arguments, start, |parameter, value| {
             let field = &mut segment[parameter.offset as usize..][..parameter.size as usize];
             match value {
@@ -122,7 +125,7 @@ impl<const ROOM: usize> Plan<ROOM> {
             }
         })?;
         self.write_hidden(&dispatch, &services, segment);
-        Ok(Packet::from_bytes(packet))
+        Ok(packet)
     }
 
     /// Checks each argument against its parameter and visits the two. The memory of `local` pointers
@@ -186,18 +189,18 @@ fn bind<'a>(
     }
 }
 
-/// A plan's `signature` if the arguments are scalars, and where they then end.
+/// The `sizes` of a plan that takes these arguments, and where they then end.
 #[inline(always)]
-fn signature(arguments: &impl Arguments) -> (Option<NonZeroU64>, usize) {
-    let (mut run, mut end) = (Some(Scalars::NONE), 0usize);
+fn sizes(arguments: &impl Arguments) -> Option<(NonZeroU64, usize)> {
+    let mut so_far = Some((Run::EMPTY, 0));
     arguments.each(
         #[inline(always)]
         |value| {
             let size = if let ArgValue::Bytes(bytes) = value { bytes.len() } else { 0 };
-            run = run.and_then(|run| run.with(size));
-            let mask = size.wrapping_sub(1);
-            end = (end.wrapping_add(mask) & !mask).wrapping_add(size);
+            so_far = so_far.and_then(|(run, end)| {
+                Some((run.with(size)?, usual_offset(end, size as u64) + size as u64))
+            });
         },
     );
-    (run.map(|run| NonZeroU64::MIN.saturating_add(run.digits)), end)
+    so_far.map(|(run, end)| (run.sizes(), end as usize))
 }

@@ -7,6 +7,7 @@ mod fill;
 mod launch;
 mod packet;
 mod pieces;
+mod signature;
 mod steps;
 
 use core::num::NonZeroU64;
@@ -15,6 +16,7 @@ use core::ops::Range;
 pub use arguments::{ArgValue, Arguments, ByValue, IntoValue, Local};
 pub use error::{FillError, KindName, PlanError};
 pub use packet::Packet;
+pub use signature::Signature;
 use steps::{Content, Slot, Steps};
 
 use crate::constants::KERNARG_ALIGNMENT;
@@ -61,7 +63,7 @@ struct Head {
     /// Where the block starts, if it is whole and laid out as the spec says.
     standard_block: Option<u32>,
     /// The sizes of the explicit arguments, if the kernel is such that a launch need not walk.
-    signature: Option<NonZeroU64>,
+    sizes: Option<NonZeroU64>,
     listed: KindSet,
     /// Only those that are listed. The deferred ones are those that each launch must bring.
     services: Services,

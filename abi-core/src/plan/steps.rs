@@ -1,14 +1,15 @@
 //! A kernel's arguments as a few bytes, so that a plan is small without an allocator.
 //!
 //! Each step is a tag and a LEB128 number. It starts where the last one ended, rounded up to its
-//! alignment, unless a seek comes first. One step holds a whole run of scalars.
+//! alignment, unless a seek comes first. One step holds a whole run of explicit arguments.
 
 use core::fmt;
+use core::num::NonZeroU64;
 use core::ops::Range;
 
 use crate::{CodeObjectVersion, HiddenKind};
 
-const SCALARS: u8 = 0;
+const RUN: u8 = 0;
 const SEEK: u8 = 1;
 const ZERO: u8 = 2;
 /// These tags have a logarithm or a size added to them.
@@ -45,24 +46,52 @@ impl Slot {
     }
 }
 
-/// The sizes of a run of arguments of 1, 2, 4 or 8 bytes, each aligned to its size: one digit in
-/// base 5 for each, the first lowest.
+/// The sizes of a run of arguments, each at its [`usual_offset`], the first in the lowest bits. A size
+/// of 4 or 8 takes two bits, and any other fourteen.
 #[derive(Clone, Copy)]
-pub(super) struct Scalars {
-    pub digits: u64,
-    scale: u64,
+pub(super) struct Run {
+    code: u64,
+    bits: u32,
 }
 
-impl Scalars {
-    pub const NONE: Self = Self { digits: 0, scale: 1 };
+impl Run {
+    pub const EMPTY: Self = Self { code: 0, bits: 0 };
 
-    /// The run with one more argument, unless that has another size or the run is full.
+    /// The run with one more argument, unless that is too large or the run is full.
     #[inline(always)]
     pub fn with(self, size: usize) -> Option<Self> {
-        let digit = *[0, 1, 2, 0, 3, 0, 0, 0, 4].get(size).filter(|&&digit| digit != 0)?;
-        let scale = self.scale.checked_mul(5)?;
-        Some(Self { digits: self.digits + digit * self.scale, scale })
+        let (code, width) = match size as u64 {
+            size @ (4 | 8) => (size / 4, 2),
+            size @ 1..4096 => (size << 2 | 3, 14),
+            _ => return None,
+        };
+        let bits = self.bits + width;
+        (bits < u64::BITS).then(|| Self { code: self.code | code << self.bits, bits })
     }
+
+    /// A number that only this run has.
+    #[inline(always)]
+    pub fn sizes(self) -> NonZeroU64 {
+        NonZeroU64::MIN.saturating_add(self.code)
+    }
+
+    /// Takes the first size out of a run's code.
+    #[inline]
+    fn take(code: &mut u64) -> u64 {
+        let (size, width) = match *code & 3 {
+            3 => (*code >> 2 & 0xfff, 14),
+            words => (4 * words, 2),
+        };
+        *code >>= width;
+        size
+    }
+}
+
+/// Where most arguments of this size go after `end`: at the largest alignment, up to 8, that divides it.
+#[inline(always)]
+pub(super) fn usual_offset(end: u64, size: u64) -> u64 {
+    let mask = (size.wrapping_sub(1) & !size) & 7;
+    (end + mask) & !mask
 }
 
 #[derive(Clone)]
@@ -83,7 +112,7 @@ impl<const ROOM: usize> Steps<ROOM> {
             #[cfg(feature = "alloc")]
             Self::Heap(bytes, version) => (&bytes[..], *version),
         };
-        Reader { rest, version, cursor: 0, digits: 0 }
+        Reader { rest, version, cursor: 0, code: 0 }
     }
 }
 
@@ -98,25 +127,25 @@ pub(super) struct Writer<const ROOM: usize> {
     /// The bytes that the steps take, which may be more than there is room for.
     len: usize,
     cursor: u64,
-    run: Scalars,
+    run: Run,
 }
 
 impl<const ROOM: usize> Writer<ROOM> {
     #[inline]
     pub fn new(version: CodeObjectVersion) -> Self {
-        Self { steps: Steps::Inline([END; ROOM], version), len: 0, cursor: 0, run: Scalars::NONE }
+        Self { steps: Steps::Inline([END; ROOM], version), len: 0, cursor: 0, run: Run::EMPTY }
     }
 
-    /// The run of scalars, if that is all that there has been.
+    /// The run, if that is all that there has been.
     #[inline]
-    pub fn only_scalars(&self) -> Option<Scalars> {
+    pub fn only_run(&self) -> Option<Run> {
         (self.len == 0).then_some(self.run)
     }
 
     #[inline(always)]
     pub fn push(&mut self, slot: Slot) {
         let (offset, size) = (u64::from(slot.offset), u64::from(slot.size));
-        let is_natural = || offset == (self.cursor + size - 1) & !(size - 1);
+        let is_natural = || offset == usual_offset(self.cursor, size);
         match self.run.with(slot.size as usize) {
             Some(run) if slot.content == Content::Value && is_natural() => self.run = run,
             _ => self.push_alone(slot),
@@ -147,9 +176,9 @@ impl<const ROOM: usize> Writer<ROOM> {
 
     #[inline]
     fn end_run(&mut self) {
-        let digits = core::mem::replace(&mut self.run, Scalars::NONE).digits;
-        if digits != 0 {
-            self.step(SCALARS, digits);
+        let code = core::mem::replace(&mut self.run, Run::EMPTY).code;
+        if code != 0 {
+            self.step(RUN, code);
         }
     }
 
@@ -192,8 +221,8 @@ pub(super) struct Reader<'a> {
     rest: &'a [u8],
     version: CodeObjectVersion,
     cursor: u64,
-    /// What is left of a run of scalars.
-    digits: u64,
+    /// What is left of a run's code.
+    code: u64,
 }
 
 impl Reader<'_> {
@@ -225,13 +254,13 @@ impl Iterator for Reader<'_> {
     fn next(&mut self) -> Option<Slot> {
         let mut seek = None;
         let (size, align, content) = loop {
-            if self.digits != 0 {
-                let size = 1 << (self.digits % 5 - 1);
-                self.digits /= 5;
-                break (size, size, Content::Value);
+            if self.code != 0 {
+                let size = Run::take(&mut self.code);
+                seek = Some(usual_offset(self.cursor, size));
+                break (size, 1, Content::Value);
             }
             match self.byte()? {
-                SCALARS => self.digits = self.number()?,
+                RUN => self.code = self.number()?,
                 SEEK => seek = Some(self.number()?),
                 ZERO => break (self.number()?, 1, Content::Zero),
                 tag @ HIDDEN.. => {
