@@ -1,7 +1,5 @@
 //! What cannot be launched right, and what works but is odd.
 
-use std::sync::Arc;
-
 use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet, PlanError};
 
 use crate::{CodeObject, Kernel};
@@ -91,8 +89,7 @@ impl<'a> CodeObject<'a> {
     pub fn check(&self) -> Vec<Finding<'a>> {
         let mut findings = Vec::new();
         let same_layout = |a: &Kernel, b: &Kernel| {
-            Arc::ptr_eq(&a.args.records, &b.args.records)
-                && a.kernarg_segment_size() == b.kernarg_segment_size()
+            a.args.list == b.args.list && a.kernarg_segment_size() == b.kernarg_segment_size()
         };
         for kernels in self.kernels().chunk_by(same_layout) {
             let flaws = kernels[0].check();

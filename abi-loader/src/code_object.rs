@@ -59,6 +59,7 @@ impl<'a> CodeObject<'a> {
             }
             Ok(())
         })?;
+        shared.lists.get_or_init(|| metadata.args.all);
         let unlisted = reads.iter().find(|&kind| !is_given(kind, elf.version, &metadata.kernels));
         if let Some(error) = built_for.or(unlisted.map(PlanError::ReadsUnlisted)) {
             shared.misbuilt.get_or_init(|| error.into());
@@ -132,7 +133,7 @@ fn is_read_alike(number: u32, version: CodeObjectVersion) -> bool {
 fn is_given(kind: HiddenKind, version: CodeObjectVersion, kernels: &[Kernel]) -> bool {
     let is_listed = |&kind: &HiddenKind| {
         // Neighbours often share their list, which a file could make long.
-        let mut lists = kernels.chunk_by(|a, b| Arc::ptr_eq(&a.args.records, &b.args.records));
+        let mut lists = kernels.chunk_by(|a, b| a.args.list == b.args.list);
         lists.any(|same| same[0].args().any(|arg| arg.kind() == ArgKind::Hidden(kind)))
     };
     let field = kind.place(version).and_then(|place| version.member_at(place.offset));

@@ -8,6 +8,7 @@ use object::LittleEndian as LE;
 use object::read::elf::Sym;
 
 use crate::elf::Elf;
+use crate::metadata::Lists;
 use crate::symbols::{Cause, DataIndex, Symbols};
 
 /// A kernel's descriptor, and where it and the kernel's code are.
@@ -48,6 +49,8 @@ pub(crate) struct Shared<'a> {
     pub processor: Option<&'static Processor>,
     /// What its device code took for granted that is not so.
     pub misbuilt: OnceLock<Box<PlanError>>,
+    /// Set once all the kernels have been read.
+    pub lists: OnceLock<Lists>,
     symbols: Result<Symbols<'a>, Cause>,
     index: OnceLock<Result<DataIndex, Cause>>,
 }
@@ -55,7 +58,14 @@ pub(crate) struct Shared<'a> {
 impl<'a> Shared<'a> {
     pub fn new(elf: Elf<'a>) -> Self {
         let (processor, symbols) = (Processor::from_elf(elf.flags() as u8), Symbols::of(&elf));
-        Self { elf, processor, misbuilt: OnceLock::new(), symbols, index: OnceLock::new() }
+        Self {
+            elf,
+            processor,
+            misbuilt: OnceLock::new(),
+            lists: OnceLock::new(),
+            symbols,
+            index: OnceLock::new(),
+        }
     }
 
     #[inline]

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use amdgpu_abi::{KernelInfo, KernelProperties, KindSet, Plan, PlanError, Processor, Services};
+use amdgpu_abi::{
+    KernelInfo, KernelProperties, KindSet, Plan, PlanError, Processor, Services, Signature,
+};
 
 use crate::descriptor::Shared;
-use crate::metadata::{Args, MetadataValue, entries};
+use crate::metadata::{Args, MetadataValue, Record, entries};
 use crate::{Argument, Descriptor, DescriptorError};
 
 /// A kernel, borrowed from its code object's bytes.
@@ -114,12 +116,17 @@ impl<'a> Kernel<'a> {
     /// Its arguments, explicit and hidden, as the metadata lists them.
     #[inline]
     pub fn args(&self) -> impl ExactSizeIterator<Item = Argument<'a>> + Clone {
-        self.args.records.iter().map(|&record| Argument { record, bytes: self.args.bytes })
+        self.records().iter().map(|&record| Argument { record, bytes: self.args.bytes })
+    }
+
+    #[inline]
+    fn records(&self) -> &[Record] {
+        self.shared.lists.get().map_or(&[], |lists| lists.records(self.args.list))
     }
 
     /// The argument at `index` of [`args`](Self::args).
     pub fn arg(&self, index: usize) -> Option<Argument<'a>> {
-        Some(Argument { record: *self.args.records.get(index)?, bytes: self.args.bytes })
+        Some(Argument { record: *self.records().get(index)?, bytes: self.args.bytes })
     }
 
     /// Where its explicit arguments end, which hand-written metadata may put past the segment.
@@ -219,8 +226,15 @@ impl<'a> Kernel<'a> {
                 return Err(refuse(PlanError::BadDescriptor(cause)));
             }
         }
-        Plan::with_values(&info, self.args().map(|argument| argument.layout()), services, values)
-            .map_err(refuse)
+        let args = || self.args().map(|argument| argument.layout());
+        let list = self.shared.lists.get().and_then(|all| all.lists.get(self.args.list as usize));
+        let signature = (list.filter(|_| values.is_empty())).and_then(|list| {
+            list.signature.get_or_init(|| Signature::new(&info, args(), &[]).ok()).as_ref()
+        });
+        match signature.and_then(|signature| signature.plan(&info, services)) {
+            Some(plan) => plan.map_err(refuse),
+            None => Plan::with_values(&info, args(), services, values).map_err(refuse),
+        }
     }
 
     /// A plan that can fail only for the kernel's own faults.

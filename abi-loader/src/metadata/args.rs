@@ -1,8 +1,9 @@
 //! A kernel's `.args`.
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::OnceLock;
 
-use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet};
+use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet, Signature};
 
 use super::reader::{Read, Reader};
 
@@ -102,18 +103,46 @@ impl Record {
     }
 }
 
-/// One `.args`, as its bytes and as records.
-#[derive(Debug, Clone, Default)]
-pub struct Args<'a> {
-    pub bytes: &'a [u8],
-    pub records: Arc<[Record]>,
+/// One `.args`, which neighbouring kernels share if they have the same bytes there, as the instances
+/// of a template often do.
+pub struct List {
+    records: Range<usize>,
+    /// Made for the first plan. Sharing it makes loading and planning a library 10 to 30% faster.
+    pub signature: OnceLock<Option<Signature>>,
 }
 
-/// Reads one `.args` after another. Instances of a template often have the same bytes there, and
-/// then share their records.
+/// Every `.args` of a code object. It holds no borrow, so that a kernel stays covariant.
+#[derive(Default)]
+pub struct Lists {
+    pub lists: Vec<List>,
+    records: Vec<Record>,
+}
+
+impl Lists {
+    #[inline]
+    pub fn records(&self, list: u32) -> &[Record] {
+        self.lists.get(list as usize).map_or(&[], |list| &self.records[list.records.clone()])
+    }
+}
+
+/// A kernel's `.args`.
+#[derive(Clone, Copy)]
+pub struct Args<'a> {
+    pub bytes: &'a [u8],
+    /// Its index in [`Lists`].
+    pub list: u32,
+}
+
+impl Default for Args<'_> {
+    fn default() -> Self {
+        Self { bytes: &[], list: u32::MAX }
+    }
+}
+
+/// Reads one `.args` after another.
 #[derive(Default)]
 pub struct ArgsReader<'a> {
-    scratch: Vec<Record>,
+    pub all: Lists,
     last: Args<'a>,
     /// The required services in the last list, and where the furthest of them ends.
     pub required: (KindSet, u64),
@@ -123,22 +152,19 @@ impl<'a> ArgsReader<'a> {
     #[inline(always)]
     pub fn read(&mut self, reader: &mut Reader<'a>) -> Read<Args<'a>> {
         // An empty slice dangles, and memcmp is very slow at an address that is not mapped.
-        let same = Some(self.last.bytes)
-            .filter(|last| !last.is_empty())
-            .and_then(|last| reader.rest.strip_prefix(last));
-        reader.rest = match same {
+        let last = Some(self.last.bytes).filter(|last| !last.is_empty());
+        reader.rest = match last.and_then(|last| reader.rest.strip_prefix(last)) {
             Some(rest) => rest,
             None => self.read_new(*reader)?,
         };
-        Ok(self.last.clone())
+        Ok(self.last)
     }
 
     #[inline(never)]
     fn read_new(&mut self, mut reader: Reader<'a>) -> Read<&'a [u8]> {
-        let start = reader.rest;
-        let count = reader.array()?;
-        self.scratch.clear();
-        self.scratch.reserve((count as usize).min(64));
+        let Lists { lists, records } = &mut self.all;
+        let (start, first, count) = (reader.rest, records.len(), reader.array()?);
+        records.reserve((count as usize).min(64));
         let (mut required, mut required_end) = (KindSet::EMPTY, 0);
         for _ in 0..count {
             let position = (start.len() - reader.rest.len()) as u32;
@@ -155,11 +181,12 @@ impl<'a> ArgsReader<'a> {
                 ArgKind::Padding => Class::Padding,
                 ArgKind::LocalPointer { .. } | ArgKind::UnknownHidden(_) => Class::InNote,
             };
-            self.scratch.push(Record { offset, size, position, class });
+            records.push(Record { offset, size, position, class });
         }
         let bytes = &start[..start.len() - reader.rest.len()];
-        self.last = Args { bytes, records: self.scratch.as_slice().into() };
-        self.required = (required, required_end);
+        (self.last, self.required) =
+            (Args { bytes, list: lists.len() as u32 }, (required, required_end));
+        lists.push(List { records: first..records.len(), signature: OnceLock::new() });
         Ok(reader.rest)
     }
 }

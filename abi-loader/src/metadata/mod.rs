@@ -12,7 +12,7 @@ use amdgpu_abi::{KernelInfo, KernelProperties, KindSet, Processor, PropertyKey};
 use crate::descriptor::Shared;
 use crate::{Error, Kernel};
 use args::ArgsReader;
-pub use args::{Args, Record};
+pub use args::{Args, Lists, Record};
 pub use entries::{MetadataValue, entries};
 use reader::{Fault, Read, Reader};
 
@@ -24,7 +24,7 @@ pub struct Metadata<'a> {
     shared: Arc<Shared<'a>>,
     /// A kernel that states nothing, on this processor.
     blank: KernelInfo,
-    args: ArgsReader<'a>,
+    pub args: ArgsReader<'a>,
     pub kernels: Vec<Kernel<'a>>,
     pub notes: Vec<&'a [u8]>,
     pub needs: KindSet,
@@ -98,7 +98,9 @@ impl<'a> Metadata<'a> {
         let needs = match (&args, self.args.required) {
             (None, _) => KindSet::EMPTY,
             (_, (required, end)) if end <= kernarg_segment_size.into() => required,
-            (Some(args), _) => info.needs(args.records.iter().map(|record| record.arg(args.bytes))),
+            (Some(args), _) => info.needs(
+                self.args.all.records(args.list).iter().map(|record| record.arg(args.bytes)),
+            ),
         };
         self.needs |= needs;
         let args = args.unwrap_or_default();
