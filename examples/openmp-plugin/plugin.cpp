@@ -1,70 +1,97 @@
 // A kernel launch as an OpenMP offload plugin makes it, with amdgpu_abi.h and no library.
 //
-// Such a plugin already knows each kernel's segment sizes and limits, and does not read its list of
-// hidden arguments. Nothing here talks to a GPU: the result is the bytes that would go to one.
+// Such a plugin has a metadata reader of its own. Nothing here talks to a GPU: the result is the
+// bytes that would go to one.
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <string>
 #include <vector>
 
 #include "amdgpu_abi.h"
 
+// What the plugin's reader found in a code object.
+struct Metadata {
+  struct Argument {
+    std::string value_kind;
+    uint32_t offset, size;
+  };
+  uint8_t elf_abi_version, elf_processor;
+  uint32_t kernarg_size, lds, max_threads;
+  std::vector<Argument> args;
+};
+
 class Kernel {
 public:
-  Kernel(uint8_t elf_abi_version, uint32_t kernarg_size, uint32_t explicit_size, uint32_t lds,
-         uint32_t max_threads)
-      : kernarg_size(kernarg_size), explicit_size(explicit_size) {
-    info.version = amdgpu_version_from_elf(elf_abi_version);
-    info.group_segment_fixed_size = lds;
-    info.max_flat_workgroup_size = max_threads;
+  explicit Kernel(const Metadata &metadata) : kernarg_size(metadata.kernarg_size) {
+    info.version = amdgpu_version_from_elf(metadata.elf_abi_version);
+    info.group_segment_fixed_size = metadata.lds;
+    info.max_flat_workgroup_size = metadata.max_threads;
+    amdgpu_kernel_set_limits(&info, metadata.elf_processor);
+    size_t explicit_end = 0;
+    for (const auto &arg : metadata.args) {
+      if (arg.value_kind.rfind("hidden_", 0) == 0) {
+        info.listed |= amdgpu_hidden_from_name(arg.value_kind.data(), arg.value_kind.size());
+      } else {
+        parameters.push_back({arg.offset, arg.size, /*is_local=*/0, /*pointee_align=*/0});
+        explicit_end = arg.offset + arg.size;
+      }
+    }
     // An optimised kernel may have no block, and then its segment ends with its own arguments.
-    block_offset = static_cast<uint32_t>(amdgpu_block_offset(info.version, explicit_size));
-    info.block_size = kernarg_size > block_offset ? kernarg_size - block_offset : 0;
+    const size_t block = amdgpu_block_offset(info.version, explicit_end);
+    info.block_size = kernarg_size > block ? static_cast<uint32_t>(kernarg_size - block) : 0;
   }
 
   amdgpu_status launch(const uint32_t teams[3], const uint32_t threads[3], uint32_t dynamic_lds,
-                       const void *args, const amdgpu_services &services,
-                       std::vector<unsigned char> &kernarg, amdgpu_dispatch_packet &packet) const {
+                       const amdgpu_arguments &arguments, const amdgpu_services &services,
+                       const amdgpu_submission &submission, void *kernarg,
+                       amdgpu_packet &packet) const {
     amdgpu_dispatch dispatch;
     if (amdgpu_status status = amdgpu_dispatch_from_blocks(&dispatch, teams, threads)) return status;
     if (amdgpu_status status = amdgpu_dispatch_set_dynamic_lds(&dispatch, dynamic_lds)) return status;
-    // This checks the kernel's limits, so it comes before anything is written.
-    if (amdgpu_status status = amdgpu_fill_packet(&info, &dispatch, &packet)) return status;
-
-    kernarg.resize(kernarg_size);
-    std::memcpy(kernarg.data(), args, explicit_size);
-    packet.kernarg_address = reinterpret_cast<uintptr_t>(kernarg.data());
-    if (info.block_size == 0) return AMDGPU_OK;
-    return amdgpu_fill_implicit_args(&kernarg[block_offset], info.block_size, info.version,
-                                     &dispatch, &services);
+    return amdgpu_launch(&info, parameters.data(), parameters.size(), &dispatch, &arguments,
+                         &services, &submission, kernarg, kernarg_size, &packet);
   }
 
 private:
   amdgpu_kernel_info info = {};
-  uint32_t kernarg_size, explicit_size, block_offset;
+  std::vector<amdgpu_parameter> parameters;
+  uint32_t kernarg_size;
 };
 
 int main() {
-  const Kernel kernel(/*elf_abi_version=*/3, /*kernarg_size=*/264, /*explicit_size=*/4, /*lds=*/64,
-                      /*max_threads=*/256);
+  const Kernel kernel({/*elf_abi_version=*/3, /*elf_processor=*/0x3f, /*kernarg_size=*/264,
+                       /*lds=*/64, /*max_threads=*/256,
+                       {{"by_value", 0, 4},
+                        {"hidden_block_count_x", 8, 4},
+                        {"hidden_group_size_x", 20, 2},
+                        {"hidden_hostcall_buffer", 88, 8}}});
+  const uint32_t teams[3] = {120, 1, 1}, threads[3] = {256, 1, 1};
+  int32_t value = 7;
+  void *const values[] = {&value};
+  const size_t sizes[] = {sizeof value};
+  alignas(16) unsigned char kernarg[264];
+  const amdgpu_submission submission =
+      amdgpu_submission_of(/*kernel_object=*/0x7f0000002000, reinterpret_cast<uintptr_t>(kernarg));
   amdgpu_services services = {};
-  services.hostcall_buffer = 0x7f0000001000;
-  const uint32_t teams[3] = {120, 1, 1}, threads[3] = {256, 1, 1}, too_many[3] = {512, 1, 1};
-  const int32_t argument = 7;
-  std::vector<unsigned char> kernarg;
-  amdgpu_dispatch_packet packet = {};
+  amdgpu_packet packet;
+  const auto launch = [&](uint32_t dynamic_lds) {
+    const amdgpu_status status = kernel.launch(teams, threads, dynamic_lds, {1, values, sizes},
+                                               services, submission, kernarg, packet);
+    if (status != AMDGPU_OK) std::printf("refused: %s\n", amdgpu_status_text(status));
+    return status;
+  };
 
-  if (amdgpu_status status = kernel.launch(teams, threads, 100, &argument, services, kernarg, packet)) {
-    std::fprintf(stderr, "%s\n", amdgpu_status_text(status));
-    return 1;
-  }
+  if (launch(100) != AMDGPU_ERROR_MISSING_HOSTCALL_BUFFER) return 1;
+  services.hostcall_buffer = 0x7f0000001000;
+  if (launch(1 << 16) != AMDGPU_ERROR_LDS_OVER_LIMIT || launch(100) != AMDGPU_OK) return 1;
+
+  // A real plugin takes this slot from its queue, and rings the doorbell afterwards.
+  amdgpu_dispatch_packet slot;
+  amdgpu_packet_publish(&packet, &slot);
   amdgpu_implicit_args_v5 block;
   std::memcpy(&block, &kernarg[8], sizeof block);
-  std::printf("%u teams of %u threads; grid %u; %u bytes of LDS, %u of them dynamic\n",
-              block.block_count_x, block.group_size_x, packet.grid_size_x,
-              packet.group_segment_size, block.dynamic_lds_size);
-
-  const amdgpu_status refused = kernel.launch(teams, too_many, 0, &argument, services, kernarg, packet);
-  std::printf("refused: %s\n", amdgpu_status_text(refused));
-  return block.block_count_x == 120 && packet.group_segment_size == 164 && refused != AMDGPU_OK ? 0 : 1;
+  std::printf("%u teams of %u threads; grid %u; %u bytes of LDS\n", block.block_count_x,
+              block.group_size_x, slot.grid_size_x, slot.group_segment_size);
+  return block.block_count_x == 120 && slot.group_segment_size == 164 ? 0 : 1;
 }
