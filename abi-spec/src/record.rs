@@ -65,7 +65,7 @@ pub struct Field {
     pub ty: Type,
     /// The first version that has it.
     pub since: u8,
-    /// Indices in [`Abi::kinds`]: one, several if they share the field, none outside a layout.
+    /// Indices in [`Abi::kinds`](crate::Abi::kinds): one, several if they share the field, none outside a layout.
     pub kinds: Vec<usize>,
     /// What it holds, if that follows from the launch.
     pub value: Option<Formula>,
