@@ -48,8 +48,12 @@ pub fn run(context: &Context) -> Result<String> {
 
         for _ in 0..LAUNCHES {
             let dims = rng.usize(1..=3);
-            let axes = [0, 1, 2]
-                .map(|axis| if axis < dims { Axis::random(&mut rng) } else { Axis::UNUSED });
+            let (mut axes, mut room) = ([Axis::UNUSED; 3], 1024);
+            for axis in &mut axes[..dims] {
+                *axis = Axis::random(&mut rng, room);
+                room /= axis.group;
+            }
+            rng.shuffle(&mut axes[..dims]);
             let dispatch = Dispatch::from_grid(axes.map(|a| a.grid), axes.map(|a| a.group))?
                 .with_global_offset(axes.map(|a| a.offset))?
                 .with_dims(dims as u32)?;
@@ -98,8 +102,9 @@ struct Axis {
 impl Axis {
     const UNUSED: Self = Self { grid: 1, group: 1, offset: 0, group_id: 0, item_id: 0 };
 
-    fn random(rng: &mut Rng) -> Self {
-        let group = [1, 1 << rng.u32(..11), rng.u32(1..=1024), 65535][rng.usize(..4)];
+    /// Its group has at most `room` work-items.
+    fn random(rng: &mut Rng, room: u32) -> Self {
+        let group = [1, 1 << rng.u32(..=room.ilog2()), rng.u32(1..=room), room][rng.usize(..4)];
         let grids = [
             1,
             group,
@@ -111,7 +116,7 @@ impl Axis {
         ];
         let grid = grids[rng.usize(..grids.len())];
         let item = [0, grid - 1, rng.u32(..grid)][rng.usize(..3)];
-        let offset = [0, rng.u64(..1000), rng.u64(..), u64::MAX - u64::from(grid)][rng.usize(..4)];
+        let offset = [0, rng.u64(..1000), rng.u64(..u64::MAX >> 1), u64::MAX - u64::from(grid)][rng.usize(..4)];
         Self { grid, group, offset, group_id: item / group, item_id: item % group }
     }
 
