@@ -1,54 +1,73 @@
-//! A whole file, and the choice of code for a device.
+//! The code objects of a whole file.
 
-use std::borrow::Borrow;
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
-use std::fmt;
 
-use amdgpu_abi::Processor;
-
-use crate::{Error, Image, Mismatch, Target, walk};
-
-/// How many unreadable entries a [`NoMatch`] displays.
-const SHOWN: usize = 8;
+use crate::select::Gathered;
+use crate::{Choice, Coverage, Error, Image, NoMatch, Options, Part, Sighting, Target};
 
 /// The code objects in a file of any supported kind, with compressed bundles decompressed.
 ///
-/// Only their ELF headers have been read, so choosing one parses no other's metadata.
+/// It suits a program that serves several devices from one reading, or that borrows a file's bytes.
+/// Most want a [`Module`](crate::Module).
 #[derive(Debug, Clone)]
 pub struct Binary<'a> {
     images: Vec<Image<'a>>,
     errors: Vec<Error>,
+    /// If it has only one device's code, what it would otherwise be able to tell.
+    coverage: Option<Coverage>,
 }
 
 impl<'a> Binary<'a> {
-    /// Finds the code objects in `bytes`. If there are none, the error says what was there instead.
+    /// Finds the code objects in `bytes`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let (mut images, mut errors) = (Vec::new(), Vec::new());
-        walk(bytes, |found| match found {
-            Ok(image) => images.push(image),
-            Err(error) => errors.push(error),
-        });
-        if images.is_empty() { Err(errors.swap_remove(0)) } else { Ok(Self { images, errors }) }
+        Self::new(&Options::new().borrow(bytes))
     }
 
-    /// Finds just the code objects that [`select`](Self::select) would give for `device`.
+    /// Finds the code objects in `file`.
     ///
-    /// Prefer this in a loader: of a compressed library, it keeps only that code in memory.
-    pub fn parse_for(bytes: &'a [u8], device: &Target) -> Result<Self, NoMatch> {
-        let (mut images, mut errors, mut mismatches) = (Vec::new(), Vec::new(), Mismatches::new());
-        walk(bytes, |found| match found {
-            Ok(image) if runs(&image, device, &mut mismatches) => images.push(image.detached()),
-            Ok(_) => {}
-            Err(error) => errors.push(error),
-        });
-        keep_best(&mut images, device);
-        images.iter_mut().for_each(|image| image.device = Processor::from_name(device.processor()));
+    /// # Errors
+    ///
+    /// Any part of it is damaged or past a limit. Or it has no code object, and the error says what is
+    /// there instead.
+    pub fn new(file: &Part<'a>) -> Result<Self, Error> {
+        let (mut images, mut errors) = (Vec::new(), Vec::new());
+        file.try_walk(&mut |found| {
+            match found {
+                Ok(image) => images.push(image),
+                Err(error) if error.kind().is_unsupported() => errors.push(error),
+                Err(error) => return Err(error),
+            }
+            Ok(())
+        })?;
         if images.is_empty() {
-            Err(NoMatch::new(device, mismatches, errors))
-        } else {
-            Ok(Self { images, errors })
+            return Err(errors.into_iter().next().unwrap_or_else(|| file.why_empty()));
         }
+        Ok(Self { images, errors, coverage: None })
+    }
+
+    /// Finds just the code objects that [`select`](Self::select) would give for `device`. Of a
+    /// compressed library, it keeps only that code in memory.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new_for`](Self::new_for).
+    pub fn parse_for(bytes: &'a [u8], device: &Target) -> Result<Self, NoMatch> {
+        Self::new_for(&Options::new().borrow(bytes), device)
+    }
+
+    /// As [`parse_for`](Self::parse_for), for any `file`.
+    ///
+    /// # Errors
+    ///
+    /// Nothing in it runs on `device`, or [`new`](Self::new) would fail with the
+    /// [`only_error`](NoMatch::only_error).
+    pub fn new_for(file: &Part<'a>, device: &Target) -> Result<Self, NoMatch> {
+        let Gathered { images, unread, coverage, .. } = Gathered::new(file, device)?;
+        Ok(Self { images, errors: unread, coverage: Some(coverage) })
     }
 
     /// Its code objects, in the order of the file. There is at least one.
@@ -56,86 +75,43 @@ impl<'a> Binary<'a> {
         &self.images
     }
 
-    /// The entries that could not be read, in the order of the file.
+    /// The entries that are sound and cannot be loaded, such as bitcode, in the order of the file.
     pub fn errors(&self) -> &[Error] {
         &self.errors
     }
 
-    /// The code objects to load on `device`: at least one, the most specific first.
+    /// The code objects to load on `device`: at least one, the most specific first. A library has one
+    /// for each translation unit that [`coverage`](Self::coverage) does not report.
     ///
-    /// A library has a bundle for each translation unit, so there can be many. From each bundle this
-    /// takes the most specific that runs: the exact processor before a generic family, then the one
-    /// that sets more features.
+    /// # Errors
+    ///
+    /// Nothing in it runs on `device`.
     pub fn select(&self, device: &Target) -> Result<Vec<&Image<'a>>, NoMatch> {
-        let mut mismatches = Mismatches::new();
         let mut chosen: Vec<_> =
-            self.images.iter().filter(|image| runs(image, device, &mut mismatches)).collect();
-        keep_best(&mut chosen, device);
+            self.choose(device)?.chosen.into_iter().map(|at| &self.images[at]).collect();
         chosen.sort_by_key(|image| Reverse(image.target().specificity(device)));
-        if chosen.is_empty() {
-            Err(NoMatch::new(device, mismatches, self.errors.clone()))
-        } else {
-            Ok(chosen)
+        Ok(chosen)
+    }
+
+    /// Which of the file's translation units have no code for `device`.
+    ///
+    /// # Errors
+    ///
+    /// None of them has any.
+    pub fn coverage(&self, device: &Target) -> Result<Coverage, NoMatch> {
+        match self.coverage.as_ref().filter(|known| known.device == *device) {
+            Some(known) => Ok(known.clone()),
+            None => Ok(self.choose(device)?.coverage),
         }
     }
-}
 
-/// Each target that does not fit, nearest misses first.
-type Mismatches = BTreeSet<(Mismatch, Target)>;
-
-fn runs(image: &Image, device: &Target, mismatches: &mut Mismatches) -> bool {
-    let outcome = image.target().runs_on(device);
-    outcome.map_err(|why| mismatches.insert((why, image.target().clone()))).is_ok()
-}
-
-/// Keeps, of each translation unit's images, the most specific.
-fn keep_best<'a>(images: &mut Vec<impl Borrow<Image<'a>>>, device: &Target) {
-    let rank = |image: &Image| image.target().specificity(device);
-    let mut best = HashMap::new();
-    for image in images.iter().map(Borrow::borrow) {
-        let so_far = best.entry(image.unit).or_insert(rank(image));
-        *so_far = rank(image).max(*so_far);
-    }
-    images.retain(|image| best[&image.borrow().unit] == rank(image.borrow()));
-}
-
-/// A file with no code for a device.
-#[derive(Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct NoMatch {
-    /// The device.
-    pub device: Target,
-    /// Each target in the file and why it does not fit, the nearest misses first.
-    pub candidates: Vec<(Target, Mismatch)>,
-    /// The entries that could not be read, any of which might have fitted.
-    pub unreadable: Vec<Error>,
-}
-
-impl NoMatch {
-    fn new(device: &Target, mismatches: Mismatches, unreadable: Vec<Error>) -> Self {
-        let candidates = mismatches.into_iter().map(|(why, target)| (target, why)).collect();
-        Self { device: device.clone(), candidates, unreadable }
-    }
-
-    /// What the file holds instead, if it has no code object for any device.
-    pub fn only_error(&self) -> Option<&Error> {
-        self.unreadable.first().filter(|_| self.candidates.is_empty())
+    fn choose(&self, device: &Target) -> Result<Choice, NoMatch> {
+        let sight = |image: &Image| match image.location().unit().is_none().then(|| image.parse()) {
+            Some(Ok(object)) => Sighting::new(image, &object),
+            _ => Sighting::unparsed(image),
+        };
+        let sightings: Vec<_> =
+            self.images.iter().map(sight).chain(self.errors.iter().map(Sighting::unread)).collect();
+        Choice::new(&sightings, device)
     }
 }
-
-impl fmt::Display for NoMatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "no code object runs on {}", self.device)?;
-        if Processor::from_name(self.device.processor()).is_none() {
-            f.write_str(", which is no processor that this release knows")?;
-        }
-        self.candidates.iter().try_for_each(|(target, why)| write!(f, "\n  {target}: {why}"))?;
-        self.unreadable.iter().take(SHOWN).try_for_each(|error| write!(f, "\n  {error}"))?;
-        match self.unreadable.len().saturating_sub(SHOWN) {
-            0 => Ok(()),
-            more => write!(f, "\n  and {more} more entries that could not be read"),
-        }
-    }
-}
-
-impl std::error::Error for NoMatch {}

@@ -8,9 +8,9 @@ use amdgpu_abi::{ArgKind, CodeObjectVersion, HiddenKind, KindSet, Listed, PlanEr
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::descriptor::Shared;
 use crate::elf::{self, Elf, Note};
 use crate::metadata::Metadata;
+use crate::shared::Shared;
 use crate::target::processor_in;
 use crate::{Error, Kernel, Target, container};
 

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use amdgpu_abi::{CodeObjectVersion, HiddenKind};
-use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, SectionHeader};
+use object::{LittleEndian as LE, ReadCache};
 
 use crate::bytes::range_in;
+use crate::container::Budget;
+use crate::source::{Data, Window};
 use crate::{Error, ErrorKind};
 
 /// These two are from LLVM's AMDGPUUsage, under "ELF Code Object".
@@ -27,6 +29,36 @@ pub enum Note {
 /// Whether `bytes` start as an ELF file for an AMD GPU, of whichever version.
 pub fn is_amdgpu(bytes: &[u8]) -> bool {
     bytes.starts_with(&elf::ELFMAG) && bytes.get(18..20) == Some(&elf::EM_AMDGPU.0.to_le_bytes())
+}
+
+/// Whether a code object starts at `head`, and not just bytes like its magic.
+pub fn is_plausible(head: &[u8]) -> bool {
+    let is_sound = |header: &FileHeader64<LE>| {
+        usize::from(header.e_ehsize(LE)) == size_of_val(header)
+            && header.e_version(LE) == 1
+            && header.endian().is_ok()
+    };
+    is_amdgpu(head) && FileHeader64::<LE>::parse(head).is_ok_and(is_sound)
+}
+
+/// The length of the code object that `data` starts with: to the last of its tables, sections and segments.
+pub fn length(data: &Data, budget: &Budget) -> Result<usize, Error> {
+    let file = &ReadCache::new(Window::new(data));
+    let cut = |cause| Error::malformed(0, format_args!("{cause}: is it cut short?"));
+    let header = FileHeader64::<LE>::parse(file).map_err(cut)?;
+    let (sections, segments) = (
+        header.section_headers(LE, file).map_err(cut)?,
+        header.program_headers(LE, file).map_err(cut)?,
+    );
+    budget.pass(size_of_val(sections) + size_of_val(segments))?;
+    let tables =
+        [(header.e_shoff(LE), size_of_val(sections)), (header.e_phoff(LE), size_of_val(segments))];
+    let places = (tables.into_iter().map(|(offset, size)| (offset, size as u64)))
+        .chain(sections.iter().filter_map(|section| section.file_range(LE)))
+        .chain(segments.iter().map(|segment| segment.file_range(LE)));
+    places.filter(|place| place.1 > 0).try_fold(size_of_val(header), |end, (offset, size)| {
+        Ok(data.span(0, "a part of the ELF file", offset, size)?.end.max(end))
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! What is wrong with a file, and where.
 
-use std::fmt;
+use std::{fmt, io};
 
 use amdgpu_abi::VersionError;
 
@@ -20,17 +20,26 @@ pub enum ErrorKind {
     /// It is a code object of a version that the spec does not have.
     #[error(transparent)]
     Version(VersionError),
-    /// It is a library whose device code AMD's kpack has moved elsewhere.
-    #[error("split by kpack: its device code is in the archives that .rocm_kpack_ref names")]
+    /// It is a library whose device code AMD's kpack has moved to archives beside it, and it was given
+    /// as bytes, which have no folder.
+    #[error("split by kpack: its device code is in archives beside it, so open it by its path")]
     KpackSplit,
+    /// It is a library that kpack has split, and for this reason none of its archives was found.
+    #[error("split by kpack, and its device package is missing: {0}")]
+    NoDevicePackage(String),
+    /// It is compressed by this program, whose format this crate does not read.
+    #[error("compressed with {0}: unpack it first")]
+    Compressed(&'static str),
     /// It is sound, but not an AMD HSA code object.
     #[error("{0}, not an AMD HSA code object")]
     Foreign(&'static str),
     /// It is a host file or an archive with no device code.
     #[error("holds no AMDGPU code")]
     NoCode,
-    /// It is in no format that this crate reads.
-    #[error("not a code object, offload bundle, offload binary, archive, or host ELF or PE file")]
+    /// It is in no format that this crate knows, and has no device code among its data.
+    #[error(
+        "not a code object, bundle, archive or host file, and no AMDGPU code is among its data"
+    )]
     Unrecognised,
     /// It breaks its format in this way.
     #[error("{0}")]
@@ -38,12 +47,27 @@ pub enum ErrorKind {
     /// It is past one of the [`limits`](crate::limits).
     #[error("{0}")]
     Limit(String),
+    /// It is a compressed bundle that does not expand to what was compressed.
+    #[error(
+        "the hash of the decompressed bundle is not the one in its header, so its code is corrupt"
+    )]
+    WrongHash,
+    /// There was no memory for this many more bytes.
+    #[error("out of memory for {0} more bytes")]
+    OutOfMemory(usize),
+    /// The system could not read it.
+    #[error("{1}")]
+    Io(io::ErrorKind, String),
 }
 
 impl ErrorKind {
     /// Whether the entry may well be sound, and is only not something that this crate can launch.
     pub fn is_unsupported(&self) -> bool {
-        matches!(self, Self::Bitcode | Self::Version(_) | Self::KpackSplit | Self::Foreign(_))
+        use ErrorKind::{Bitcode, Compressed, Foreign, KpackSplit, NoDevicePackage, Version};
+        matches!(
+            self,
+            Bitcode | Version(_) | KpackSplit | NoDevicePackage(_) | Compressed(_) | Foreign(_)
+        )
     }
 }
 
@@ -56,6 +80,17 @@ impl Error {
     #[cold]
     pub(crate) fn at(offset: usize, kind: ErrorKind) -> Self {
         Self(Box::new((Location::default(), Some(offset as u64), kind)))
+    }
+
+    /// The same error, with its offset counted from `start`.
+    pub(crate) fn after(mut self, start: usize) -> Self {
+        self.0.1 = self.0.1.map(|offset| offset.saturating_sub(start as u64));
+        self
+    }
+
+    /// Whether the reading failed, as opposed to the bytes being at fault.
+    pub(crate) fn is_of_reading(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Limit(_) | ErrorKind::OutOfMemory(_) | ErrorKind::Io(..))
     }
 
     pub(crate) fn within(mut self, location: &Location) -> Self {
@@ -85,6 +120,20 @@ impl From<ErrorKind> for Error {
     }
 }
 
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        ErrorKind::Io(error.kind(), error.to_string()).into()
+    }
+}
+
+/// Makes room in `items` for `more`, whose number a file decides.
+#[inline]
+pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), Error> {
+    items.try_reserve(more).map_err(|_| {
+        ErrorKind::OutOfMemory(more.max(items.len()).saturating_mul(size_of::<T>())).into()
+    })
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.location().is_whole_file() {
@@ -109,4 +158,11 @@ macro_rules! debug_as_display {
         }
     )+};
 }
-debug_as_display!(Error, crate::BadTargetId, crate::KernelError, crate::NoMatch);
+debug_as_display!(
+    Error,
+    crate::BadTargetId,
+    crate::KernelError,
+    crate::NoMatch,
+    crate::OpenError,
+    crate::LookupError
+);

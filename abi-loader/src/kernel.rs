@@ -5,11 +5,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use amdgpu_abi::{
-    KernelInfo, KernelProperties, KindSet, Plan, PlanError, Processor, Services, Signature,
+    Arg, KernelInfo, KernelProperties, KindSet, Plan, PlanError, Processor, Services, Signature,
 };
+use object::LittleEndian as LE;
 
-use crate::descriptor::Shared;
 use crate::metadata::{Args, MetadataValue, Record, entries};
+use crate::shared::Shared;
 use crate::{Argument, Descriptor, DescriptorError};
 
 /// A kernel, borrowed from its code object's bytes.
@@ -131,8 +132,17 @@ impl<'a> Kernel<'a> {
 
     /// Where its explicit arguments end, which hand-written metadata may put past the segment.
     pub fn explicit_end(&self) -> u64 {
-        let args = self.args().map(|argument| argument.layout());
-        args.filter(|arg| arg.kind.is_explicit()).map(|arg| arg.end()).max().unwrap_or(0)
+        self.explicit_layout().map(|arg| arg.end()).max().unwrap_or(0)
+    }
+
+    pub(crate) fn explicit_layout(&self) -> impl Iterator<Item = Arg<'a>> {
+        self.args().map(|argument| argument.layout()).filter(|arg| arg.kind.is_explicit())
+    }
+
+    /// Its machine code, if the code object has a function of its name and all of that is in the file.
+    pub fn code(&self) -> Option<&'a [u8]> {
+        let (symbol, rest) = self.shared.function(self.name)?;
+        rest.get(..usize::try_from(symbol.st_size.get(LE)).ok()?)
     }
 
     /// When it runs.

@@ -3,7 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-const MAX_NAME: usize = 200;
+use crate::container::BUNDLE_MAGIC;
+
+/// The most bytes of a name that are kept.
+pub(crate) const MAX_NAME: usize = 200;
 
 /// The containers around an entry, from the file inwards, each with its offset in the one before.
 ///
@@ -28,7 +31,21 @@ pub(crate) enum Layer {
     Compressed,
     OffloadBinary,
     Entry,
+    /// A code object among other data.
+    Embedded,
+    /// Bytes where a container should be.
+    Unknown,
+    Zstd,
+    Zipped,
+    /// An archive that a split library of this many translation units names.
+    Kpack {
+        units: usize,
+    },
 }
+
+/// Stands for one container of one file, for as long as a location within it is kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct ContainerId(usize);
 
 impl Location {
     pub(crate) fn inner(&self, layer: Layer, name: &[u8], offset: usize) -> Self {
@@ -41,9 +58,56 @@ impl Location {
         std::iter::successors(self.0.as_deref(), |step| step.outer.0.as_deref())
     }
 
-    /// The name that the innermost container gives the entry.
-    pub(crate) fn name(&self) -> &str {
-        self.0.as_ref().map_or("", |step| &step.name)
+    /// The innermost step that does not only compress.
+    fn entry(&self) -> Option<&Step> {
+        self.steps().find(|step| !matches!(step.layer, Layer::Compressed | Layer::Zstd))
+    }
+
+    /// The id that its container gives the entry, such as `hipv4-amdgcn-amd-amdhsa--gfx90a`.
+    pub(crate) fn label(&self) -> Option<&str> {
+        let step = self.entry()?;
+        match step.layer {
+            Layer::Entry => step.name.rsplit(' ').next(),
+            Layer::Section => step.name.strip_prefix(std::str::from_utf8(BUNDLE_MAGIC).ok()?),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_host_entry(&self) -> bool {
+        self.label().is_some_and(|id| id.starts_with("host-"))
+    }
+
+    /// The container that marks the entry as one build of a translation unit: a bundle, or an unlinked
+    /// object with a section for each entry of one.
+    pub(crate) fn unit(&self) -> Option<&Self> {
+        let step = self.entry().filter(|_| self.label().is_some())?;
+        let is_in_bundle = step.outer.0.as_ref().is_some_and(|outer| outer.layer == Layer::Bundle);
+        (is_in_bundle || step.layer == Layer::Section).then_some(&step.outer)
+    }
+
+    /// The split library that led to the entry, and how many translation units that has.
+    pub(crate) fn split_library(&self) -> Option<(&Self, usize)> {
+        self.steps().find_map(|step| match step.layer {
+            Layer::Kpack { units } => Some((&step.outer, units)),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn id(&self) -> ContainerId {
+        ContainerId(self.0.as_ref().map_or(0, |step| Arc::as_ptr(step).addr()))
+    }
+
+    /// The name of each container around the entry that has one, from the file inwards: a member of an
+    /// archive or a zip, or a library in a kpack archive. They are as the file has them.
+    pub fn names(&self) -> Vec<&str> {
+        let named = self.steps().filter_map(|step| match step.layer {
+            Layer::Member | Layer::Zipped => Some(&*step.name),
+            Layer::Entry => Some(step.name.rsplit_once(' ')?.0),
+            _ => None,
+        });
+        let mut names: Vec<_> = named.collect();
+        names.reverse();
+        names
     }
 
     /// Whether the entry is the file itself.
@@ -51,10 +115,10 @@ impl Location {
         self.0.is_none()
     }
 
-    /// Where in the file the entry starts, or else the compressed bundle that holds it.
+    /// Where in the file the entry starts, or else whatever holds it compressed or names it.
     pub fn file_offset(&self) -> usize {
         self.steps().fold(0, |inner, step| match step.layer {
-            Layer::Compressed => step.offset,
+            Layer::Compressed | Layer::Zstd | Layer::Zipped | Layer::Kpack { .. } => step.offset,
             _ => step.offset + inner,
         })
     }
@@ -73,10 +137,18 @@ impl fmt::Display for Location {
             Layer::Compressed => "compressed bundle",
             Layer::OffloadBinary => "offload binary",
             Layer::Entry => "entry",
+            Layer::Embedded => "code object",
+            Layer::Unknown => "bytes",
+            Layer::Zstd => "zstd stream",
+            Layer::Zipped => "zip member",
+            Layer::Kpack { .. } => "kpack archive",
         })?;
         if !step.name.is_empty() {
             write!(f, " {}", step.name.escape_debug())?;
         }
-        write!(f, " at {:#x}", step.offset)
+        match step.layer {
+            Layer::Zstd | Layer::Zipped | Layer::Kpack { .. } => Ok(()),
+            _ => write!(f, " at {:#x}", step.offset),
+        }
     }
 }

@@ -8,7 +8,6 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
 use object::read::elf::{self as read, Dyn, FileHeader, ProgramHeader, SectionHeader, Sym};
 
-use crate::bytes::range_in;
 use crate::elf::Elf;
 
 pub type Symbol = Sym64<LE>;
@@ -16,6 +15,7 @@ pub type Symbol = Sym64<LE>;
 /// Why symbols or their bytes cannot be read.
 pub type Cause = &'static str;
 
+pub const NO_MEMORY: Cause = "out of memory";
 const DAMAGED: Cause = "the symbol table is damaged or cut off";
 
 #[derive(Clone, Copy, Default)]
@@ -83,7 +83,10 @@ impl<'a> Symbols<'a> {
                 budget.checked_sub(length).ok_or("the symbols' names overlap past the limit")?;
             Ok((index, &rest[..length]))
         };
-        chosen.map(read).collect()
+        let mut named = Vec::new();
+        named.try_reserve_exact(chosen.clone().count()).map_err(|_| NO_MEMORY)?;
+        chosen.map(read).try_for_each(|found| found.map(|found| named.push(found)))?;
+        Ok(named)
     }
 }
 
@@ -91,18 +94,20 @@ pub fn is_undefined(symbol: &Symbol) -> bool {
     symbol.st_shndx(LE) == elf::SHN_UNDEF
 }
 
-/// The symbols that could be descriptors, by name. It holds no borrow, so that a kernel which shares
+/// The defined symbols that are functions, or those that are not, by name. It holds no borrow, so that a kernel which shares
 /// one stays covariant.
-pub struct DataIndex {
+pub struct SymbolIndex {
     hasher: RandomState,
     table: HashTable<u32>,
 }
 
-impl DataIndex {
-    pub fn new(symbols: &Symbols) -> Result<Self, Cause> {
-        let data =
-            symbols.named(|symbol| !is_undefined(symbol) && symbol.st_type() != elf::STT_FUNC)?;
-        let (hasher, mut table) = (RandomState::default(), HashTable::with_capacity(data.len()));
+impl SymbolIndex {
+    pub fn new(symbols: &Symbols, functions: bool) -> Result<Self, Cause> {
+        let data = symbols.named(|symbol| {
+            !is_undefined(symbol) && (symbol.st_type() == elf::STT_FUNC) == functions
+        })?;
+        let (hasher, mut table) = (RandomState::default(), HashTable::new());
+        table.try_reserve(data.len(), |_| 0).map_err(|_| NO_MEMORY)?;
         let name_of = |&index: &u32| symbols.name(&symbols.all[index as usize]);
         for (index, name) in data {
             let rehash = |index: &u32| hasher.hash_one(name_of(index));
@@ -140,19 +145,13 @@ impl<'a> Elf<'a> {
         })
     }
 
-    /// The `N` bytes at a defined symbol, and where they are in the file.
+    /// The bytes from a defined symbol to the end of its segment, or of its section if it is not linked.
     #[inline]
-    pub fn bytes_at<const N: usize>(&self, symbol: &Symbol) -> Option<(&'a [u8; N], usize)> {
-        let rest = match self.is_linked() {
-            true => self.loaded(symbol.st_value(LE))?,
-            false => {
-                let section = self.sections().ok()?.get(usize::from(symbol.st_shndx(LE).0))?;
-                section
-                    .data(LE, self.bytes)
-                    .ok()?
-                    .get(usize::try_from(symbol.st_value(LE)).ok()?..)?
-            }
-        };
-        Some((rest.first_chunk()?, range_in(self.bytes, rest).start))
+    pub fn bytes_from(&self, symbol: &Symbol) -> Option<&'a [u8]> {
+        if self.is_linked() {
+            return self.loaded(symbol.st_value(LE));
+        }
+        let section = self.sections().ok()?.get(usize::from(symbol.st_shndx(LE).0))?;
+        section.data(LE, self.bytes).ok()?.get(usize::try_from(symbol.st_value(LE)).ok()?..)
     }
 }

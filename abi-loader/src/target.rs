@@ -1,6 +1,7 @@
 //! Target ids, and which code runs on which device.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
@@ -37,7 +38,9 @@ impl Setting {
 /// assert!("gfx90a:xnack+".parse::<Target>()?.runs_on(&device).is_err());
 /// # Ok::<(), amdgpu_abi_loader::BadTargetId>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+///
+/// Targets sort by generation: gfx803, gfx90a, gfx942, gfx1030, and each family after its members.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Target {
     name: Cow<'static, str>,
     settings: [Setting; 2],
@@ -68,6 +71,8 @@ impl Target {
         };
         let name = match processor {
             Some(processor) => processor.name.into(),
+            // `EF_AMDGPU_MACH_NONE`, which AMD's loader refuses whatever else the file says.
+            None if flags as u8 == 0 => "unknown-0x00".into(),
             None => named().unwrap_or_else(|| format!("unknown-{:#04x}", flags as u8)).into(),
         };
         Self::new(name, processor, settings, Some((flags >> 24) as u8))
@@ -129,8 +134,82 @@ impl Target {
     /// Greater for code that was built more exactly for `device`.
     pub(crate) fn specificity(&self, device: &Self) -> impl Ord + Copy + use<> {
         let features = self.settings.iter().filter(|&&setting| setting != Setting::Any).count();
-        (self.name == device.name, features, self.generic_version)
+        (self.name == device.name, features, self.settings, self.generic_version)
     }
+
+    /// How far its processor is from the device's, if the two are of one family.
+    pub(crate) fn distance(&self, device: &Self) -> Option<u32> {
+        let family =
+            |target: &Self| Processor::from_name(&target.name)?.family.map(|family| family.0);
+        let (own, wanted) = (self.number(), device.number());
+        match (family(self), family(device)) {
+            _ if self.name == device.name => Some(0),
+            (_, Some(family)) if family == self.name => Some(1),
+            (Some(own), Some(wanted)) if own != wanted => None,
+            // gfx908 has no family, and a new processor has none that is known.
+            (None, _) | (_, None) if own? >> 4 != wanted? >> 4 => None,
+            _ => Some(2 + own?.abs_diff(wanted?)),
+        }
+    }
+
+    /// The digits of its name, which are hexadecimal: 0x90a.
+    fn number(&self) -> Option<u32> {
+        u16::from_str_radix(self.name.strip_prefix("gfx")?, 16).ok().map(u32::from)
+    }
+
+    /// Each device that it could stand for, with every feature of its processor stated. The usual ones,
+    /// with sramecc on and xnack off, come first.
+    pub fn completions(&self) -> Vec<Self> {
+        let processor = Processor::from_name(&self.name);
+        let choices = |index: usize, has: fn(&Processor) -> bool, both: [Setting; 2]| match self
+            .settings[index]
+        {
+            Setting::Any if processor.is_none_or(has) => both.to_vec(),
+            stated => vec![stated],
+        };
+        let sramecc = choices(0, |processor| processor.sramecc, [Setting::On, Setting::Off]);
+        let xnack = choices(1, |processor| processor.xnack, [Setting::Off, Setting::On]);
+        let all =
+            xnack.iter().flat_map(|&xnack| sramecc.iter().map(move |&sramecc| [sramecc, xnack]));
+        all.map(|settings| Self { settings, ..self.clone() }).collect()
+    }
+}
+
+impl Ord for Target {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let place = |target: &Self| {
+            let members = Processor::ALL
+                .iter()
+                .filter(|known| known.family.is_some_and(|family| family.0 == target.name));
+            let digits = |name: &str| {
+                u16::from_str_radix(name.strip_prefix("gfx")?.split('-').next()?, 16).ok()
+            };
+            match members.filter_map(|member| digits(member.name)).max() {
+                Some(last) => (last, true),
+                None => (digits(&target.name).unwrap_or(u16::MAX), false),
+            }
+        };
+        let by_name = match self.name.cmp(&other.name) {
+            Ordering::Equal => Ordering::Equal,
+            by_text => place(self).cmp(&place(other)).then(by_text),
+        };
+        by_name.then(
+            (self.settings, self.generic_version).cmp(&(other.settings, other.generic_version)),
+        )
+    }
+}
+
+impl PartialOrd for Target {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// "gfx90a, gfx1100".
+pub(crate) fn list(targets: &[Target]) -> String {
+    const SHOWN: usize = 40;
+    let names = targets.iter().take(SHOWN).map(Target::to_string);
+    names.chain((targets.len() > SHOWN).then(|| "and more".into())).collect::<Vec<_>>().join(", ")
 }
 
 /// The processor in a target id with a triple, as bundles and metadata give it.

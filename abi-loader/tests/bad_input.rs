@@ -3,8 +3,8 @@
 mod common;
 
 use amdgpu_abi::{Dispatch, Services};
-use amdgpu_abi_loader::{CodeObject, limits, walk};
-use common::{bundle, code_object, compressed, contents, fixture};
+use amdgpu_abi_loader::{CodeObject, Module, limits, walk};
+use common::{bundle, code_object, compressed, contents, fixture, text};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -15,10 +15,6 @@ fn ends_with_error(bytes: &[u8], expected: &str) {
     let last = contents(bytes).pop().unwrap();
     assert!(last.starts_with("error: ") && last.contains(expected), "{last}");
     assert!(!last.contains(char::is_control), "{last:?}");
-}
-
-fn text(text: &str) -> Vec<u8> {
-    [&[0xa0 + text.len() as u8], text.as_bytes()].concat()
 }
 
 /// A note with one kernel of these keys and values.
@@ -114,11 +110,14 @@ fn a_claimed_size_is_not_believed() {
     }
     ends_with_error(
         &compressed(&plain, limits::DECOMPRESSED_BUNDLE as usize + 1),
-        "limit of 2 GiB",
+        "limit of 8 GiB",
     );
     let liars = [compressed(b"", limits::DECOMPRESSED_BUNDLE as usize).repeat(9), plain.clone()];
     assert_eq!(contents(&liars.concat())[9], "gfx1100 v6 copy tiled");
-    ends_with_error(&[&plain[..24], &[0xff; 8], &plain[32..]].concat(), "bundle at 0x0");
+    ends_with_error(
+        &[&plain[..24], &[0xff; 8], &plain[32..]].concat(),
+        "bundle at 0x0: the file has more",
+    );
 }
 
 #[test]
@@ -150,6 +149,7 @@ proptest! {
         }
         bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
 
+        let _ = Module::from_bytes(&bytes, &"gfx90a".parse().unwrap());
         let mut visits = 0;
         walk(&bytes, |image| {
             visits += 1;

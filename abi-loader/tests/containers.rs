@@ -72,7 +72,9 @@ fn any_nesting() {
     let padded = [inner, vec![0; 1 << 22]].concat();
     let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::best());
     std::io::Write::write_all(&mut zlib, &padded).unwrap();
-    let header = [&b"CCOB\x01\0\0\0"[..], &(padded.len() as u32).to_le_bytes(), &[0; 8]].concat();
+    let header =
+        [&b"CCOB\x01\0\0\0"[..], &(padded.len() as u32).to_le_bytes(), &common::hash(&padded)]
+            .concat();
     assert_eq!(contents(&[header, zlib.finish().unwrap()].concat()), contents(&bytes));
     assert_eq!(contents(&compressed(&padded, padded.len())), contents(&bytes));
 }
@@ -171,26 +173,40 @@ fn xnack_is_always_on_for_gfx125x_and_generic_code_needs_a_version() {
 }
 
 #[test]
-fn offload_binaries_are_builds_of_one_unit_until_a_processor_repeats() {
-    let targets = fixture("targets.bin");
-    let images = Binary::parse(&targets).unwrap();
-    let [any, xnack, generic, exact] = [0, 1, 2, 3].map(|index| {
-        let image = &images.images()[index];
-        let strings = format!("triple\0amdgcn-amd-amdhsa\0arch\0{}\0", image.target());
-        let (start, size) = (104 + strings.len(), image.bytes().len());
-        let header =
-            common::words(&[start + size, 32, 40, 1, 72, 2, start, size, 104, 111, 129, 134]);
-        [b"\x10\xff\x10\xad\x01\0\0\0", &header[..], strings.as_bytes(), image.bytes()].concat()
-    });
-    assert_eq!(select(&[generic, exact].concat(), "gfx1200"), "gfx1200");
-    assert_eq!(select(&[any, xnack].concat(), "gfx90a:xnack+"), "gfx90a:xnack+ gfx90a");
+fn a_machine_number_of_zero_runs_nowhere() {
+    let mut image = common::built("gfx90a", "k");
+    image[48] = 0;
+    assert!(select(&bundle(1, &image), "gfx90a").starts_with("no code object runs"));
+}
+
+#[test]
+fn the_nearest_target_is_of_the_devices_family() {
+    let bytes = common::unit("gfx906 gfx1010 gfx1030 gfx1100 gfx1102 gfx942", "k");
+    let nearest = |device: &str| {
+        let error = Binary::parse_for(&bytes, &device.parse().unwrap()).unwrap_err();
+        error.nearest().map_or("none".into(), Target::to_string)
+    };
+    let devices =
+        ["gfx1036", "gfx1103", "gfx1151", "gfx950", "gfx908", "gfx1104", "gfx1201", "gfx803"];
+    assert_eq!(
+        devices.map(nearest),
+        ["gfx1030", "gfx1102", "gfx1102", "gfx942", "gfx906", "gfx1102", "none", "none"]
+    );
+}
+
+#[test]
+fn targets_sort_by_generation() {
+    let sorted = "gfx803 gfx906 gfx90a gfx90a:xnack- gfx90a:xnack+ gfx9-generic gfx942 gfx1030 gfx1100 gfx11-generic gfx1200";
+    let mut targets: Vec<Target> = sorted.rsplit(' ').map(|id| id.parse().unwrap()).collect();
+    targets.sort();
+    assert_eq!(targets.iter().map(Target::to_string).collect::<Vec<_>>().join(" "), sorted);
 }
 
 #[test]
 fn when_nothing_fits_each_candidate_says_why() {
     assert_eq!(
         select(&fixture("xnack-only.bin"), "gfx90a:xnack-"),
-        "no code object runs on gfx90a:xnack-
+        "no code object runs on gfx90a:xnack-; the nearest of its family is gfx90a:xnack+
   gfx90a:xnack+: it needs xnack+, and the device has xnack-
   gfx12-generic: it is for another processor"
     );

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::ZlibEncoder};
+use md5::{Digest, Md5};
 use xshell::{Shell, cmd};
 
 use crate::files;
@@ -113,6 +114,9 @@ impl Maker<'_> {
              {HIP} {BOTH} --offload-compress -c other.hip -o out/ccob-v3-zstd.o
              env COMPRESSED_BUNDLE_FORMAT_VERSION=2 {HIP} {BOTH} --offload-compress -c other.hip -o out/ccob-v2-zstd.o
              ld.lld -shared out/hip-host.o out/ccob-v3-zstd.o -o out/library.so
+             {HIP} -cuid=first {BOTH} -DFIRST -c units.hip -o first.o
+             {HIP} -cuid=second --offload-arch=gfx90a -c units.hip -o second.o
+             ld.lld -shared -z max-page-size=256 first.o second.o -o out/units.so
              llvm-ar rcD out/archive.a out/ccob-v2-zstd.o empty.s out/v4.o
              {HIP} --offload-arch=gfx90a -fgpu-rdc --offload-new-driver -c other.hip -o out/bitcode.o
              {HIP} --offload-arch=gfx90a -fgpu-rdc --no-offload-new-driver -c other.hip -o out/bitcode-sections.o
@@ -157,7 +161,7 @@ impl Maker<'_> {
         Ok(self.sh.write_file(name, [table, images].concat())?)
     }
 
-    /// Written here because a clang that has zstd never chooses zlib. The hash is left zero.
+    /// Written here because a clang that has zstd never chooses zlib.
     fn zlib(&self, plain: &str, version: u16) -> Result<()> {
         let plain = self.sh.read_binary_file(plain)?;
         let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
@@ -169,8 +173,15 @@ impl Maker<'_> {
             2 => [total(24), size].map(|n| (n as u32).to_le_bytes()).concat(),
             _ => [total(32), size].map(|n| (n as u64).to_le_bytes()).concat(),
         };
-        let file =
-            [b"CCOB", &version.to_le_bytes()[..], &[0; 2], &sizes, &[0; 8], &payload].concat();
+        let file = [
+            b"CCOB",
+            &version.to_le_bytes()[..],
+            &[0; 2],
+            &sizes,
+            &Md5::digest(&plain)[..8],
+            &payload,
+        ]
+        .concat();
         Ok(self.sh.write_file(format!("out/ccob-v{version}-zlib.bin"), file)?)
     }
 }

@@ -1,157 +1,117 @@
-//! The compressed bundle, `CCOB`.
-//!
-//! Its MD5 prefix is not checked. LLVM's reader does not check it either, and hashing takes several
-//! times as long as decompressing.
+//! Clang's compressed bundle (`CompressedOffloadBundle` in `llvm/Object/OffloadBundle.cpp`).
 
-use flate2::{Decompress, FlushDecompress, Status};
-use memmap2::MmapMut;
-use zstd::zstd_safe::{self, DCtx, zstd_sys::ZSTD_ErrorCode};
+use md5::{Digest, Md5};
+use zerocopy::FromBytes;
+use zerocopy::little_endian::{U16, U32, U64};
 
-use super::{integer, limits, span};
+use super::Budget;
+use super::expand::{self, Method};
+use crate::source::{Bytes, Data, Window};
 use crate::{Error, ErrorKind};
 
-/// The header's plain size is only a claim, so a buffer starts at this multiple of the bytes that
-/// are really there, which is above real ratios, and grows only when it has been filled.
-const FIRST_RATIO: usize = 64;
+pub const MAGIC: &[u8; 4] = b"CCOB";
 
-#[derive(Clone, Copy)]
-enum Method {
-    Zlib,
-    Zstd,
+/// How every version starts.
+#[derive(FromBytes)]
+#[repr(C)]
+struct Start {
+    _magic: [u8; 4],
+    version: U16,
+    /// 0 for zlib and 1 for zstd.
+    method: U16,
 }
 
-pub struct Header<'a> {
+/// The rest of the header. Version 1 has no total size, and version 3 has sizes of 64 bits.
+#[derive(FromBytes)]
+#[repr(C)]
+struct Sizes<Total, Plain> {
+    total: Total,
+    plain: Plain,
+    /// The first bytes of the MD5 of the plain bundle.
+    hash: [u8; 8],
+}
+
+/// The size of the header in each version.
+pub const HEADER_SIZES: [usize; 3] = [20, 24, 32];
+
+pub struct Header {
     method: Method,
     size: usize,
-    plain_size: u64,
-    /// The whole bundle's length. Version 1 states none, and ends with its stream.
-    pub length: Option<usize>,
-    payload: &'a [u8],
+    total: Option<u64>,
+    plain: u64,
+    hash: [u8; 8],
 }
 
-impl<'a> Header<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let (total, plain_size, size) = match integer(bytes, 4, 2)? {
-            1 => (None, integer(bytes, 8, 4)?, 20),
-            2 => (Some(integer(bytes, 8, 4)?), integer(bytes, 12, 4)?, 24),
-            3 => (Some(integer(bytes, 8, 8)?), integer(bytes, 16, 8)?, 32),
-            other => {
-                let cause = format!("compressed bundle version {other} is not 1, 2 or 3");
-                return Err(Error::malformed(4, cause));
+impl Header {
+    pub fn parse(head: &[u8]) -> Result<Self, Error> {
+        fn read<T: FromBytes>(bytes: &[u8]) -> Result<(T, &[u8]), Error> {
+            T::read_from_prefix(bytes).map_err(|_| Error::malformed(0, "the header is cut short"))
+        }
+        let (Start { version, method, .. }, rest) = read(head)?;
+        let ((total, plain, hash), payload) = match version.get() {
+            1 => read::<Sizes<(), U32>>(rest)
+                .map(|(s, rest)| ((None, s.plain.into(), s.hash), rest))?,
+            2 => read::<Sizes<U32, U32>>(rest)
+                .map(|(s, rest)| ((Some(s.total.into()), s.plain.into(), s.hash), rest))?,
+            3 => read::<Sizes<U64, U64>>(rest)
+                .map(|(s, rest)| ((Some(s.total.get()), s.plain.get(), s.hash), rest))?,
+            _ => {
+                return Err(Error::malformed(
+                    0,
+                    format_args!("compressed bundle version {version} is not 1, 2 or 3"),
+                ));
             }
         };
-        let method = match integer(bytes, 6, 2)? {
+        let method = match method.get() {
             0 => Method::Zlib,
             1 => Method::Zstd,
-            other => {
-                let cause = format!("compression method {other} is not zlib (0) or zstd (1)");
-                return Err(Error::malformed(6, cause));
+            _ => {
+                return Err(Error::malformed(
+                    0,
+                    format_args!("compression method {method} is not zlib (0) or zstd (1)"),
+                ));
             }
         };
-        let whole =
-            total.map(|total| span(bytes, 8, "a compressed bundle", 0, total)).transpose()?;
-        let length = whole.map(|whole| whole.end);
-        let payload = (bytes.get(size..length.unwrap_or(bytes.len())))
-            .ok_or_else(|| Error::malformed(8, "the bundle is shorter than its header"))?;
-        Ok(Self { method, size, plain_size, length, payload })
+        Ok(Self { method, size: head.len() - payload.len(), total, plain, hash })
     }
 
-    /// The plain size, if it is within the limit.
-    pub fn check_size(&self) -> Result<usize, Error> {
-        let (size, limit) = (self.plain_size, limits::DECOMPRESSED_BUNDLE);
-        usize::try_from(size).ok().filter(|_| size <= limit).ok_or_else(|| {
-            let cause = format!("a plain size of {size} is past the limit of {} GiB", limit >> 30);
-            Error::at(8, ErrorKind::Limit(cause))
-        })
-    }
-}
-
-/// Keeps its context and its last buffer, since fresh pages cost more than the decompression.
-#[derive(Default)]
-pub struct Decompressor {
-    zstd: Option<DCtx<'static>>,
-    spare: Option<MmapMut>,
-    /// The bytes that it has written so far, which a header that lies cannot raise.
-    pub produced: u64,
-}
-
-/// How one try at decompressing ends.
-enum Attempt {
-    Done { used: usize, written: usize },
-    OutOfRoom,
-    Failed(&'static str),
-}
-
-impl Decompressor {
-    /// A buffer that starts with the `size` plain bytes, and where the stream ended, counted from
-    /// the header's start.
-    pub fn run(&mut self, header: &Header, size: usize) -> Result<(MmapMut, usize), Error> {
-        let fail = |cause| Error::malformed(header.size, format_args!("decompression: {cause}"));
-        let mut room = header.payload.len().saturating_mul(FIRST_RATIO).min(size);
-        loop {
-            let mut buffer = match self.spare.take().filter(|spare| spare.len() >= room) {
-                Some(spare) => spare,
-                None => allocate(room).map_err(|_| fail("out of memory"))?,
-            };
-            room = buffer.len().min(size);
-            let attempt = match header.method {
-                Method::Zlib => zlib(header.payload, &mut buffer[..room]),
-                Method::Zstd => self.zstd(header.payload, &mut buffer[..room]),
-            };
-            let outcome = match attempt {
-                Attempt::OutOfRoom if room < size => {
-                    room = room.max(1).saturating_mul(4).min(size);
-                    continue;
-                }
-                Attempt::Done { used, written } if written == size => {
-                    Ok((buffer, header.size + used))
-                }
-                Attempt::Done { .. } | Attempt::OutOfRoom => {
-                    Err(fail("the plain size is not the one in the header"))
-                }
-                Attempt::Failed(cause) => Err(fail(cause)),
-            };
-            self.produced += room as u64;
-            return outcome;
+    /// The length of the bundle that `data` starts with. Version 1 ends with its stream.
+    pub fn length(&self, data: &Data, budget: &Budget) -> Result<usize, Error> {
+        let Some(total) = self.total else {
+            let stream =
+                expand::stream_length(&data.from(self.size), self.method, self.plain, budget)?;
+            return Ok(self.size + stream);
+        };
+        match data.span(0, "a compressed bundle", 0, total)?.end {
+            length if length < self.size => {
+                Err(Error::malformed(0, "the bundle is shorter than its header"))
+            }
+            length => Ok(length),
         }
     }
+}
 
-    pub fn recycle(&mut self, buffer: MmapMut) {
-        self.spare = Some(buffer);
+/// What the compressed bundle that is all of `data` holds.
+pub fn expand(data: &Data, budget: &Budget) -> Result<Bytes<'static>, Error> {
+    let header = Header::parse(Window::new(data).get(0, HEADER_SIZES[2])?)?;
+    let plain = expand::expand(&data.from(header.size), header.method, Some(header.plain), budget)?;
+    if budget.options.verify_hashes && Md5::digest(&*plain)[..header.hash.len()] != header.hash {
+        return Err(ErrorKind::WrongHash.into());
     }
+    Ok(plain)
+}
 
-    /// In one call, which unlike streaming needs no window of a size that the frame claims.
-    fn zstd(&mut self, payload: &[u8], plain: &mut [u8]) -> Attempt {
-        const TOO_SMALL: usize =
-            (ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize).wrapping_neg();
-        let context = self.zstd.get_or_insert_with(DCtx::create);
-        let done = zstd_safe::find_frame_compressed_size(payload).and_then(|used| {
-            Ok(Attempt::Done { used, written: context.decompress(plain, &payload[..used])? })
-        });
-        done.unwrap_or_else(|code| match code {
-            TOO_SMALL => Attempt::OutOfRoom,
-            _ => Attempt::Failed(zstd_safe::get_error_name(code)),
+/// Whether a compressed bundle starts at `head`. One byte of its magic may be wrong, since the rest is
+/// proof enough, and one that is damaged must not pass for other data.
+pub fn is_plausible(head: &[u8]) -> bool {
+    let right = head.iter().zip(MAGIC).filter(|(found, due)| found == due).count();
+    right + 1 >= MAGIC.len()
+        && Header::parse(head).is_ok_and(|header| match (header.method, &head[header.size..]) {
+            (Method::Zstd, payload) => expand::is_frame(payload),
+            // RFC 1950: the method is 8, and the first two bytes are a multiple of 31.
+            (_, &[first, second, ..]) => {
+                first & 15 == 8 && u16::from_be_bytes([first, second]) % 31 == 0
+            }
+            _ => false,
         })
-    }
-}
-
-/// Pages that take memory only once they are written.
-fn allocate(size: usize) -> std::io::Result<MmapMut> {
-    let buffer = MmapMut::map_anon(size)?;
-    // Faults on small pages take twice as long as zstd itself. A refusal only costs that time.
-    #[cfg(target_os = "linux")]
-    let _ = buffer.advise(memmap2::Advice::HugePage);
-    Ok(buffer)
-}
-
-fn zlib(payload: &[u8], plain: &mut [u8]) -> Attempt {
-    let mut stream = Decompress::new(true);
-    let status = stream.decompress(payload, plain, FlushDecompress::Finish);
-    let (used, written) = (stream.total_in() as usize, stream.total_out() as usize);
-    match status {
-        Ok(Status::StreamEnd) => Attempt::Done { used, written },
-        Ok(_) if written == plain.len() && used < payload.len() => Attempt::OutOfRoom,
-        Ok(_) => Attempt::Failed("the zlib stream is cut short"),
-        Err(_) => Attempt::Failed("the zlib stream is corrupt"),
-    }
 }

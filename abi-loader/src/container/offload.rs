@@ -1,84 +1,113 @@
-//! Clang's two tables of images: the bundle and the offload binary.
+//! LLVM's offload binary: images with tables of strings (`llvm/Object/OffloadBinary.h`).
 
-use super::{Entry, integer, limits, span};
-use crate::{Error, ErrorKind};
+use zerocopy::FromBytes;
+use zerocopy::little_endian::{U16, U32, U64};
 
-pub const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+use super::{Entry, budget};
+use crate::Error;
+use crate::source::{Data, Window};
 
-const BINARY_HEADER: usize = 32;
-const BINARY_ENTRY: u64 = 40;
+pub const MAGIC: &[u8; 4] = b"\x10\xff\x10\xad";
+
 /// Real entries have two or three short strings. These bound the search for the two that matter.
-const MAX_STRINGS: u64 = 16;
+const MAX_STRINGS: usize = 16;
 const MAX_STRING: usize = 128;
 
-/// Visits the entries of the bundle that `bytes` start with, and returns its length.
-pub fn bundle(bytes: &[u8], mut visit: impl FnMut(Entry)) -> Result<usize, Error> {
-    let count = integer(bytes, BUNDLE_MAGIC.len(), 8)?;
-    if count > limits::ENTRIES as u64 {
-        let cause = format!("a count of {count} entries is past the limit of {}", limits::ENTRIES);
-        return Err(Error::at(BUNDLE_MAGIC.len(), ErrorKind::Limit(cause)));
-    }
-    // The whole table first: with a wrong count, what follows it is not entries.
-    let mut entries = Vec::new();
-    let mut field = BUNDLE_MAGIC.len() + 8;
-    for _ in 0..count {
-        let (offset, size) = (integer(bytes, field, 8)?, integer(bytes, field + 8, 8)?);
-        let id =
-            span(bytes, field + 16, "an id", field as u64 + 24, integer(bytes, field + 16, 8)?)?;
-        if id.is_empty() {
-            return Err(Error::malformed(field, "an entry has no id: is the count of them wrong?"));
-        }
-        let range = span(bytes, field, "an image", offset, size);
-        field = id.end;
-        entries.push(Entry { name: &bytes[id], range });
-    }
-    let ends = entries.iter().map(|entry| entry.range.as_ref().map_or(bytes.len(), |r| r.end));
-    let length = ends.fold(field, usize::max);
-    entries.into_iter().for_each(&mut visit);
-    Ok(length)
+/// Every offset in the format counts from this header.
+#[derive(FromBytes)]
+#[repr(C)]
+struct Header {
+    _magic: [u8; 4],
+    version: U32,
+    /// The bytes of the whole binary.
+    size: U64,
+    entries_offset: U64,
+    /// In version 2 the number of entries. In version 1, which has one, its size.
+    entries: U64,
 }
 
-/// Whether the offload binary that `bytes` start with can hold only one image.
-pub fn holds_one_image(bytes: &[u8]) -> bool {
-    integer(bytes, 4, 4) == Ok(1)
+#[derive(FromBytes)]
+#[repr(C)]
+struct EntryHeader {
+    _image_kind: U16,
+    _offload_kind: U16,
+    _flags: U32,
+    strings_offset: U64,
+    string_count: U64,
+    image_offset: U64,
+    image_size: U64,
 }
 
-/// Visits the entries of the offload binary that `bytes` start with, and returns its length.
-pub fn binary(bytes: &[u8], mut visit: impl FnMut(Entry)) -> Result<usize, Error> {
-    let count = match integer(bytes, 4, 4)? {
-        1 => 1,
-        2 => integer(bytes, 24, 8)?,
-        other => {
-            let cause = format!("offload binary version {other} is not 1 or 2");
-            return Err(Error::malformed(4, cause));
+/// Where a key and its value are. In version 2, the value's size follows.
+#[derive(FromBytes)]
+#[repr(C)]
+struct StringEntry {
+    key: U64,
+    value: U64,
+}
+
+/// The length of the offload binary at `start`. An error's offset counts from there.
+pub fn length(window: &mut Window, start: usize) -> Result<usize, Error> {
+    let header: Header = window.header(start).map_err(|error| error.after(start))?;
+    if !matches!(header.version.get(), 1 | 2) {
+        return Err(Error::malformed(
+            0,
+            format_args!("offload binary version {} is not 1 or 2", header.version),
+        ));
+    }
+    match window.data.from(start).span(0, "an offload binary", 0, header.size.get())?.end {
+        length if length < size_of::<Header>() => {
+            Err(Error::malformed(0, "the total size is less than the header's"))
         }
+        length => Ok(length),
+    }
+}
+
+/// The entries of the offload binary that is all of `data`.
+pub fn entries<'d>(
+    data: &'d Data,
+) -> Result<impl Iterator<Item = Result<Entry, Error>> + 'd, Error> {
+    let mut window = Window::new(data);
+    let header: Header = window.header(0)?;
+    let (count, string_size) = match header.version.get() {
+        1 => (1, size_of::<StringEntry>()),
+        _ => (header.entries.get(), size_of::<StringEntry>() + size_of::<U64>()),
     };
-    let bytes = &bytes[span(bytes, 8, "an offload binary", 0, integer(bytes, 8, 8)?)?];
-    if bytes.len() < BINARY_HEADER {
-        return Err(Error::malformed(8, "the total size is less than the header's"));
-    }
-    let table_size = count.saturating_mul(BINARY_ENTRY);
-    let table = span(bytes, 16, "the entry table", integer(bytes, 16, 8)?, table_size)?;
-    for entry in table.step_by(BINARY_ENTRY as usize) {
-        let (offset, size) = (integer(bytes, entry + 24, 8)?, integer(bytes, entry + 32, 8)?);
-        let range = span(bytes, entry + 24, "an image", offset, size);
-        let name = match (string(bytes, entry, b"triple"), string(bytes, entry, b"arch")) {
-            (Some(triple), Some(arch)) => [triple, b"--", arch].concat(),
-            (triple, _) => triple.unwrap_or_default().to_vec(),
+    budget::check_count(count)?;
+    let size = count * size_of::<EntryHeader>() as u64;
+    let table = data.span(0, "the entry table", header.entries_offset.get(), size)?;
+    Ok(table.step_by(size_of::<EntryHeader>()).map(move |at| {
+        let entry: EntryHeader = window.header(at)?;
+        let mut find = |key| string(&mut window, &entry, string_size, key);
+        let name = match (find(b"triple"), find(b"arch")) {
+            (Some(triple), Some(arch)) => [&triple[..], b"--", &arch].concat(),
+            (triple, _) => triple.unwrap_or_default(),
         };
-        visit(Entry { name: &name, range });
-    }
-    Ok(bytes.len())
+        Ok(Entry {
+            name,
+            range: data.span(at, "an image", entry.image_offset.get(), entry.image_size.get()),
+        })
+    }))
 }
 
-/// The value of `key` in an entry's string table. It only labels the image, so it may be absent.
-fn string<'a>(bytes: &'a [u8], entry: usize, key: &[u8]) -> Option<&'a [u8]> {
-    let number = |offset: usize| usize::try_from(integer(bytes, offset, 8).ok()?).ok();
-    let text = |field: usize| {
-        let rest = bytes.get(number(field)?..)?;
-        rest[..rest.len().min(MAX_STRING)].split(|&byte| byte == 0).next()
+/// The value of `key` in an entry's strings. It only labels the image, so it may be absent.
+fn string(window: &mut Window, entry: &EntryHeader, step: usize, key: &[u8]) -> Option<Vec<u8>> {
+    let text = |window: &mut Window, offset: U64| {
+        let bytes = window.get(offset.get().try_into().ok()?, MAX_STRING).ok()?;
+        bytes.split(|&byte| byte == 0).next().map(<[u8]>::to_vec)
     };
-    let (table, count) = (number(entry + 8)?, integer(bytes, entry + 16, 8).ok()?);
-    let pairs = (table..bytes.len()).step_by(16).take(count.min(MAX_STRINGS) as usize);
-    pairs.filter(|&pair| text(pair) == Some(key)).find_map(|pair| text(pair + 8))
+    let first = usize::try_from(entry.strings_offset.get()).ok()?;
+    let count = entry.string_count.get().min(MAX_STRINGS as u64) as usize;
+    (first..window.data.len()).step_by(step).take(count).find_map(|at| {
+        let pair: StringEntry = window.header(at).ok()?;
+        (text(window, pair.key)? == key).then(|| text(window, pair.value))?
+    })
+}
+
+/// Whether an offload binary starts at `head`, and not just four bytes like its magic.
+pub fn is_plausible(head: &[u8]) -> bool {
+    Header::read_from_prefix(head).is_ok_and(|(header, _)| {
+        matches!(header.version.get(), 1 | 2)
+            && header.entries_offset.get() == size_of::<Header>() as u64
+    })
 }

@@ -5,7 +5,10 @@ use std::sync::OnceLock;
 
 use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet, Signature};
 
-use super::reader::{Read, Reader};
+use super::reader::{NO_MEMORY, Read, Reader};
+
+/// No argument's map is shorter, so a count in the file cannot reserve more than the file warrants.
+const LEAST_ARGUMENT_BYTES: usize = 30;
 
 /// What a launch needs of one argument.
 #[derive(Default)]
@@ -164,7 +167,11 @@ impl<'a> ArgsReader<'a> {
     fn read_new(&mut self, mut reader: Reader<'a>) -> Read<&'a [u8]> {
         let Lists { lists, records } = &mut self.all;
         let (start, first, count) = (reader.rest, records.len(), reader.array()?);
-        records.reserve((count as usize).min(64));
+        let most = (count as usize).min(reader.rest.len() / LEAST_ARGUMENT_BYTES);
+        records
+            .try_reserve(most)
+            .and_then(|()| lists.try_reserve(1))
+            .map_err(|_| reader.fault(NO_MEMORY))?;
         let (mut required, mut required_end) = (KindSet::EMPTY, 0);
         for _ in 0..count {
             let position = (start.len() - reader.rest.len()) as u32;

@@ -27,11 +27,26 @@ impl<'a> MetadataValue<'a> {
         Reader { rest: self.0 }.str().ok()
     }
 
+    /// It as a map. A key that is no string is empty.
+    pub fn entries(self) -> Option<impl Iterator<Item = (&'a [u8], Self)> + Clone> {
+        Reader { rest: self.0 }.map().ok().map(|_| entries(self.0, &[]))
+    }
+
+    /// The value of `key`, if it is a map that has one.
+    pub fn get(self, key: &str) -> Option<Self> {
+        self.entries()?.find(|entry| entry.0 == key.as_bytes()).map(|entry| entry.1)
+    }
+
     /// It as a list.
     pub fn items(self) -> Option<impl Iterator<Item = Self> + Clone> {
         let mut reader = Reader { rest: self.0 };
         Some((0..reader.array().ok()?).map_while(move |_| next(&mut reader)))
     }
+}
+
+/// The map that `bytes` start with, if it is whole.
+pub fn map_of(bytes: &[u8]) -> Option<MetadataValue<'_>> {
+    next(&mut Reader { rest: bytes }).filter(|value| value.entries().is_some())
 }
 
 fn next<'a>(reader: &mut Reader<'a>) -> Option<MetadataValue<'a>> {

@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use amdgpu_abi::{KernelInfo, KernelProperties, KindSet, Processor, PropertyKey};
 
-use crate::descriptor::Shared;
-use crate::{Error, Kernel};
+use crate::error::reserve;
+use crate::shared::Shared;
+use crate::{Error, ErrorKind, Kernel};
 use args::ArgsReader;
 pub use args::{Args, Lists, Record};
-pub use entries::{MetadataValue, entries};
-use reader::{Fault, Read, Reader};
+pub use entries::{MetadataValue, entries, map_of};
+use reader::{Fault, NO_MEMORY, Read, Reader};
 
 /// No kernel's map is shorter, so a count in the file cannot reserve more than the file warrants.
 const LEAST_KERNEL_BYTES: usize = 30;
@@ -42,6 +43,9 @@ impl<'a> Metadata<'a> {
     /// Adds the note at `place` in the code object.
     pub fn read_note(&mut self, place: Range<usize>) -> Result<(), Error> {
         let error = |Fault { expected, remaining }, context: &str| {
+            if expected == NO_MEMORY {
+                return ErrorKind::OutOfMemory(remaining).into();
+            }
             Error::malformed(
                 place.end - remaining,
                 format_args!("metadata{context}: expected {expected}"),
@@ -54,7 +58,7 @@ impl<'a> Metadata<'a> {
             match reader.key().map_err(outside)? {
                 b"amdhsa.kernels" => {
                     let count = reader.array().map_err(outside)? as usize;
-                    self.kernels.reserve(count.min(reader.rest.len() / LEAST_KERNEL_BYTES));
+                    reserve(&mut self.kernels, count.min(reader.rest.len() / LEAST_KERNEL_BYTES))?;
                     for index in 0..count {
                         let after = self.read_kernel(reader);
                         reader = after.map_err(|fault| error(fault, &describe(index, reader)))?;

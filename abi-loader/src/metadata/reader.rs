@@ -230,3 +230,5 @@ impl<'a> Reader<'a> {
 }
 
 const MORE: &str = "more bytes than the note has";
+/// In the place of what was expected, when what was read could not be kept.
+pub const NO_MEMORY: &str = "memory";

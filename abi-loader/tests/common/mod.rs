@@ -1,7 +1,10 @@
 //! Fixtures, and builders for files that no tool would write.
-#![allow(dead_code, reason = "each test file uses a part")]
+#![allow(dead_code, unused_imports, reason = "each test file uses a part")]
+
+mod containers;
 
 use amdgpu_abi_loader::walk;
+pub use containers::*;
 
 pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
@@ -27,18 +30,57 @@ pub fn words(numbers: &[usize]) -> Vec<u8> {
     numbers.iter().flat_map(|&number| (number as u64).to_le_bytes()).collect()
 }
 
-/// A bundle whose `count` entries all point at the one `image`.
-pub fn bundle(count: usize, image: &[u8]) -> Vec<u8> {
-    let id = b"hip-amdgcn-amd-amdhsa--gfx90a";
-    let start = 32 + count * (24 + id.len());
-    let entry = [&words(&[start, image.len(), id.len()])[..], id].concat();
-    [b"__CLANG_OFFLOAD_BUNDLE__", &words(&[count])[..], &entry.repeat(count), image].concat()
+/// MessagePack for a string of up to 255 bytes.
+pub fn text(text: &str) -> Vec<u8> {
+    let head =
+        if text.len() < 32 { vec![0xa0 + text.len() as u8] } else { vec![0xd9, text.len() as u8] };
+    [&head, text.as_bytes()].concat()
 }
 
-/// A version 3 zstd bundle that claims to expand to `claimed` bytes.
-pub fn compressed(plain: &[u8], claimed: usize) -> Vec<u8> {
-    let payload = zstd::bulk::compress(plain, 1).unwrap();
-    [b"CCOB\x03\0\x01\0", &words(&[32 + payload.len(), claimed, 0])[..], &payload].concat()
+pub fn number(number: usize) -> Vec<u8> {
+    [&[0xcf][..], &(number as u64).to_be_bytes()].concat()
+}
+
+pub fn list(items: &[Vec<u8>]) -> Vec<u8> {
+    [&[0xdd][..], &(items.len() as u32).to_be_bytes(), &items.concat()].concat()
+}
+
+pub fn map(pairs: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let body: Vec<u8> =
+        pairs.iter().flat_map(|(key, value)| [text(key), value.clone()].concat()).collect();
+    [&[0x80 + pairs.len() as u8][..], &body].concat()
+}
+
+/// A version 6 code object for `target`, with a kernel for each word of `kernels`. A word is a name,
+/// and may end in a colon and the size of the kernel's one argument, or in `:init` or `:fini`.
+pub fn built(target: &str, kernels: &str) -> Vec<u8> {
+    let kernel = |word: &str| {
+        let (name, more) = word.split_once(':').unwrap_or((word, "8"));
+        let size = number(more.parse().unwrap_or(8));
+        let argument = map(&[
+            (".offset", number(0)),
+            (".size", size.clone()),
+            (".value_kind", text("by_value")),
+        ]);
+        let (symbol, args) = (text(&format!("{name}.kd")), list(&[argument]));
+        map(&[
+            (".name", text(name)),
+            (".symbol", symbol),
+            (".kind", text(more)),
+            (".kernarg_segment_size", size),
+            (".args", args),
+        ])
+    };
+    let kernels: Vec<_> = kernels.split_whitespace().map(kernel).collect();
+    let mut bytes = code_object(&map(&[("amdhsa.kernels", list(&kernels))]));
+    let (processor, xnack) = match target.split_once(":xnack") {
+        Some((processor, sign)) => (processor, if sign == "+" { 3 } else { 2 }),
+        None => (target, 1),
+    };
+    let machine = amdgpu_abi::Processor::from_name(processor).unwrap().elf;
+    bytes[8] = 4;
+    bytes[48..52].copy_from_slice(&[machine, xnack, 0, processor.ends_with("generic").into()]);
+    bytes
 }
 
 /// A version 5 code object for gfx90a with one segment, which holds `metadata` as its note.

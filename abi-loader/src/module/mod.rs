@@ -1,0 +1,247 @@
+//! What a runtime keeps of a file: the code for one device.
+
+mod error;
+mod index;
+mod twins;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use amdgpu_abi::KindSet;
+pub use error::{LookupError, OpenError};
+use index::Index;
+pub use twins::Twin;
+
+use crate::select::Gathered;
+use crate::{Coverage, Error, Image, Kernel, KernelKind, Options, ParsedImage, Part, Target};
+
+/// The code in a file for one device. It owns what it read, and threads can share it.
+///
+/// ```
+/// use amdgpu_abi::Services;
+/// use amdgpu_abi_loader::Module;
+///
+/// let module = Module::open("tests/fixtures/library.so", &"gfx90a:sramecc+:xnack-".parse()?)?;
+/// let kernel = module.kernel("saxpy")?;
+/// assert!(kernel.image().bytes().starts_with(b"\x7fELF")); // what HSA loads
+/// assert_eq!(kernel.plan(&Services::new())?.kernarg_size(), 280);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Module {
+    objects: Vec<ParsedImage>,
+    unread: Vec<Error>,
+    coverage: Coverage,
+    /// The targets that have each kernel of a missing unit.
+    elsewhere: HashMap<Box<[u8]>, Vec<Target>>,
+    /// Each is made at the first look-up that needs it.
+    by_name: OnceLock<Index>,
+    by_symbol: OnceLock<Index>,
+    /// The init and fini kernels, each with its object and its index there.
+    special: OnceLock<Vec<(KernelKind, usize, usize)>>,
+}
+
+impl Module {
+    /// Reads the code for `device` from the file at `path`, with the default [`Options`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), with the path in the message.
+    pub fn open(path: impl AsRef<Path>, device: &Target) -> Result<Self, OpenError> {
+        let file = Options::new().open(&path).map_err(OpenError::from);
+        file.and_then(|file| Self::new(&file, device)).map_err(|error| error.in_file(path.as_ref()))
+    }
+
+    /// Copies the code for `device` from a file that is in memory.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
+    pub fn from_bytes(bytes: &[u8], device: &Target) -> Result<Self, OpenError> {
+        Self::new(&Options::new().borrow(bytes), device)
+    }
+
+    /// Reads the code for `device` from `file`. As under HIP, a file opens even if some of its
+    /// translation units have no code for the device; [`coverage`](Self::coverage) reports those.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be read, is damaged or past a limit, or has nothing that runs on `device`.
+    pub fn new(file: &Part, device: &Target) -> Result<Self, OpenError> {
+        let Gathered { images, unread, coverage, sightings } = Gathered::new(file, device)?;
+        let objects = images.into_iter().map(|image| ParsedImage::new(image.to_owned_image()?));
+        let mut elsewhere = HashMap::<_, Vec<_>>::new();
+        for sighting in
+            coverage.missing.iter().flat_map(|unit| &unit.sightings).map(|&at| &sightings[at])
+        {
+            for name in sighting.kernel_names() {
+                elsewhere.entry(name.into()).or_default().extend(sighting.target().cloned());
+            }
+        }
+        let (objects, (by_name, by_symbol, special)) =
+            (objects.collect::<Result<_, _>>()?, Default::default());
+        Ok(Self { objects, unread, coverage, elsewhere, by_name, by_symbol, special })
+    }
+
+    /// The code objects to load, in the order of the file. There is at least one.
+    pub fn objects(&self) -> &[ParsedImage] {
+        &self.objects
+    }
+
+    /// Which of the file's translation units have no code for the device.
+    pub fn coverage(&self) -> &Coverage {
+        &self.coverage
+    }
+
+    /// The file's entries that are sound and cannot be loaded, such as bitcode.
+    pub fn unread(&self) -> &[Error] {
+        &self.unread
+    }
+
+    /// The services that any of its kernels cannot run without.
+    pub fn needs(&self) -> KindSet {
+        self.objects.iter().fold(KindSet::EMPTY, |needs, parsed| needs | parsed.object().needs())
+    }
+
+    /// Every kernel of every code object, in the order of the file.
+    pub fn kernels(&self) -> impl Iterator<Item = ModuleKernel<'_>> + Clone {
+        self.objects.iter().enumerate().flat_map(|(index, parsed)| {
+            parsed.object().kernels().iter().map(move |kernel| ModuleKernel {
+                kernel,
+                parsed,
+                index,
+            })
+        })
+    }
+
+    /// The kernels that a loader must launch, each with one work-item, after it loads the code objects.
+    pub fn init_kernels(&self) -> impl Iterator<Item = ModuleKernel<'_>> + Clone {
+        self.of_kind(KernelKind::Init)
+    }
+
+    /// The kernels that a loader must launch, each with one work-item, before it unloads them.
+    pub fn fini_kernels(&self) -> impl Iterator<Item = ModuleKernel<'_>> + Clone {
+        self.of_kind(KernelKind::Fini)
+    }
+
+    fn of_kind(&self, kind: KernelKind) -> impl Iterator<Item = ModuleKernel<'_>> + Clone {
+        let special = self.special.get_or_init(|| {
+            let all = self.objects.iter().enumerate().flat_map(|(object, parsed)| {
+                parsed
+                    .object()
+                    .kernels()
+                    .iter()
+                    .enumerate()
+                    .map(move |(at, kernel)| (kernel.kind(), object, at))
+            });
+            all.filter(|found| found.0 != KernelKind::Normal).collect()
+        });
+        special
+            .iter()
+            .filter(move |found| found.0 == kind)
+            .map(|&(_, object, at)| self.kernel_at(object, at))
+    }
+
+    fn kernel_at(&self, index: usize, kernel: usize) -> ModuleKernel<'_> {
+        let parsed = &self.objects[index];
+        ModuleKernel { kernel: &parsed.object().kernels()[kernel], parsed, index }
+    }
+
+    /// The kernel with this mangled name, or else with this symbol for its descriptor.
+    ///
+    /// # Errors
+    ///
+    /// There is none, there is one only for other targets, or several translation units have different
+    /// kernels of this name. Choose among those with [`kernels_named`](Self::kernels_named).
+    pub fn kernel(&self, name: impl AsRef<[u8]>) -> Result<ModuleKernel<'_>, LookupError> {
+        let name = name.as_ref();
+        let shown = || String::from_utf8_lossy(name).into_owned();
+        let found = self.kernels_named(name);
+        let rank =
+            |kernel: &ModuleKernel| kernel.image().target().specificity(&self.coverage.device);
+        let Some(best) =
+            found.clone().reduce(|best, next| if rank(&next) > rank(&best) { next } else { best })
+        else {
+            let bare = name.strip_suffix(b".kd").unwrap_or(name);
+            let Some(mut targets) = self.elsewhere.get(name).or(self.elsewhere.get(bare)).cloned()
+            else {
+                let is_unknown = |unit: &crate::MissingUnit| unit.sightings.is_empty();
+                let is_whole =
+                    self.unread.is_empty() && !self.coverage.missing.iter().any(is_unknown);
+                return Err(LookupError::NotFound { name: shown(), is_whole });
+            };
+            targets.sort();
+            targets.dedup();
+            return Err(LookupError::OtherTargets {
+                name: shown(),
+                device: self.coverage.device.clone(),
+                targets,
+            });
+        };
+        if found.clone().all(|other| twins::are_alike(best, other)) {
+            return Ok(best);
+        }
+        Err(LookupError::Ambiguous { name: shown(), choices: found.map(twins::Twin::of).collect() })
+    }
+
+    /// Each kernel with this mangled name, or else with this symbol, in the order of the file.
+    pub fn kernels_named(
+        &self,
+        name: impl AsRef<[u8]>,
+    ) -> impl Iterator<Item = ModuleKernel<'_>> + Clone {
+        let find = |index: &'_ OnceLock<Index>, key| {
+            index.get_or_init(|| Index::new(self, key)).first(self, name.as_ref())
+        };
+        let (index, first) = match find(&self.by_name, |kernel| kernel.name) {
+            None => (&self.by_symbol, find(&self.by_symbol, |kernel| kernel.symbol)),
+            first => (&self.by_name, first),
+        };
+        std::iter::successors(first, move |&link| index.get()?.next(link))
+            .filter_map(move |link| Some(index.get()?.kernel(self, link)))
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module")
+            .field("objects", &self.objects)
+            .field("coverage", &self.coverage)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A [`Kernel`] of a module, which also knows its code object.
+#[derive(Debug, Clone, Copy)]
+pub struct ModuleKernel<'m> {
+    kernel: &'m Kernel<'m>,
+    parsed: &'m ParsedImage,
+    index: usize,
+}
+
+impl<'m> ModuleKernel<'m> {
+    /// The kernel, for as long as the module lasts.
+    pub fn kernel(self) -> &'m Kernel<'m> {
+        self.kernel
+    }
+
+    /// The code object to load for it.
+    pub fn image(self) -> &'m Image<'static> {
+        self.parsed.image()
+    }
+
+    /// Which of the module's [`objects`](Module::objects) that is.
+    pub fn object_index(self) -> usize {
+        self.index
+    }
+}
+
+impl<'m> Deref for ModuleKernel<'m> {
+    type Target = Kernel<'m>;
+
+    #[inline]
+    fn deref(&self) -> &Kernel<'m> {
+        self.kernel
+    }
+}

@@ -1,0 +1,103 @@
+//! The translation units that have no code for a device.
+
+use std::fmt;
+
+use super::Sighting;
+use crate::{Error, Location, Target};
+
+/// How many units a [`Coverage`] displays.
+const SHOWN: usize = 8;
+
+/// Whether all of a file has code for a device. It displays as "1 of 2 units has no code for gfx1100",
+/// and a line for each such unit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The device.
+    pub device: Target,
+    /// How many translation units the file has.
+    pub units: usize,
+    /// Those that have no code for the device.
+    pub missing: Vec<MissingUnit>,
+}
+
+/// A translation unit with no code for a device.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MissingUnit {
+    /// Where it is, or where its first build is.
+    pub location: Location,
+    /// What it was built for. A unit of a split library has none if no installed archive has it.
+    pub targets: Vec<Target>,
+    /// The name of one of its kernels, if it has any.
+    pub kernel: Option<String>,
+    /// The first of its entries that is sound and cannot be loaded, such as bitcode.
+    pub unread: Option<Error>,
+    /// The indices of its [`Sighting`]s.
+    pub sightings: Vec<usize>,
+}
+
+impl Coverage {
+    /// Whether every unit has code for the device.
+    pub fn is_complete(&self) -> bool {
+        self.missing.is_empty()
+    }
+}
+
+impl MissingUnit {
+    pub(super) fn new(all: &[Sighting], sightings: Vec<usize>, kernel: Option<&[u8]>) -> Self {
+        let builds = || sightings.iter().map(|&at| &all[at]);
+        let mut targets: Vec<_> = builds().filter_map(Sighting::target).cloned().collect();
+        targets.sort();
+        targets.dedup();
+        let first = &all[sightings[0]].location;
+        Self {
+            location: first.unit().unwrap_or(first).clone(),
+            targets,
+            kernel: kernel.map(|name| String::from_utf8_lossy(name).into()),
+            unread: builds().find_map(|build| build.build.clone().err()),
+            sightings,
+        }
+    }
+
+    pub(super) fn not_installed(library: &Location) -> Self {
+        let (targets, kernel, unread, sightings) = Default::default();
+        Self { location: library.clone(), targets, kernel, unread, sightings }
+    }
+}
+
+impl fmt::Display for Coverage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { device, units, missing } = self;
+        match missing.len() {
+            0 => return write!(f, "every unit has code for {device}"),
+            1 => write!(f, "1 of {units} units has no code for {device}")?,
+            count => write!(f, "{count} of {units} units have no code for {device}")?,
+        }
+        missing.iter().take(SHOWN).try_for_each(|unit| write!(f, "\n  {unit}"))?;
+        match missing.len().saturating_sub(SHOWN) {
+            0 => Ok(()),
+            more => write!(f, "\n  and {more} more"),
+        }
+    }
+}
+
+impl fmt::Display for MissingUnit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.sightings.is_empty() {
+            return f.write_str("a unit that no installed kpack archive has");
+        }
+        write!(f, "{}", self.location)?;
+        if let Some(kernel) = &self.kernel {
+            write!(
+                f,
+                ", with kernel {}",
+                kernel.chars().take(200).collect::<String>().escape_debug()
+            )?;
+        }
+        if !self.targets.is_empty() {
+            write!(f, ": built for {}", crate::target::list(&self.targets))?;
+        }
+        self.unread.iter().try_for_each(|error| write!(f, ": {}", error.kind()))
+    }
+}

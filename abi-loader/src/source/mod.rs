@@ -1,0 +1,11 @@
+//! Where bytes come from: memory, a file, or the files beside one.
+
+mod buffer;
+mod data;
+mod home;
+mod window;
+
+pub use buffer::{Bytes, Pool};
+pub use data::Data;
+pub use home::Home;
+pub use window::Window;

@@ -1,0 +1,225 @@
+//! Code is found wherever it ships, and a part is never passed off as the whole.
+
+mod common;
+
+use amdgpu_abi_loader::{Binary, ErrorKind, Module, Options, Target};
+use common::{
+    archive, big_coff, built, compressed, contents, fixture, host, offload_binary, unit, zip, zstd,
+};
+
+const K: &str = "gfx90a v6 k";
+
+fn device() -> Target {
+    "gfx90a:xnack-".parse().unwrap()
+}
+
+fn packed(plain: &[u8]) -> Vec<u8> {
+    compressed(plain, plain.len())
+}
+
+/// Both ways of opening refuse it, and say this.
+#[track_caller]
+fn is_refused(bytes: &[u8], expected: &str) {
+    let errors = [
+        Binary::parse(bytes).unwrap_err().to_string(),
+        Module::from_bytes(bytes, &device()).unwrap_err().to_string(),
+    ];
+    assert!(errors.iter().all(|error| error.contains(expected)), "{errors:?}");
+}
+
+#[test]
+fn every_section_and_flavour() {
+    let (bundle, binary) = (unit("gfx90a", "k"), offload_binary("gfx90a", "k"));
+    let lines = |bytes: &[u8]| {
+        let locations = Binary::parse(bytes)
+            .unwrap()
+            .images()
+            .iter()
+            .map(|image| image.location().to_string())
+            .collect::<String>();
+        assert!(locations.contains("section ."), "{locations}");
+        contents(bytes)
+    };
+    assert_eq!(lines(&host(&[(".llvm.offloading.relocatable", &binary)])), [K]);
+    assert_eq!(
+        lines(&archive(&[("text", b"hello"), ("big.obj", &big_coff(b".hip_fat", &bundle))])),
+        [K]
+    );
+    let mut for_arm = fixture("windows.obj");
+    for_arm[..2].copy_from_slice(b"\x64\xaa");
+    assert_eq!(lines(&for_arm), ["gfx90a v6 other"]);
+}
+
+#[test]
+fn code_among_any_data() {
+    let (object, bundle) = (fixture("v4.o"), unit("gfx90a", "k"));
+    let things = [&object[..], &bundle, &packed(&bundle), &offload_binary("gfx90a", "k")];
+    let expected = ["gfx90a v4 copy tiled", K, K, K];
+    // These put a magic on each side of where a search takes its next chunk.
+    for gap in [1, 4090, 4096, 20470, 200_000] {
+        let data: Vec<u8> =
+            things.iter().flat_map(|thing| [&vec![7; gap][..], thing].concat()).collect();
+        assert_eq!(contents(&data), expected);
+        assert_eq!(contents(&host(&[(".rodata", &data), (".hip_fatbin", &bundle)]))[..4], expected);
+        assert_eq!(Binary::parse(&data).unwrap().images()[0].bytes(), object);
+    }
+    assert_eq!(contents(&[object.clone(), built("gfx90a", "k")].concat()), expected[..2]);
+
+    let mut stripped = fixture("library.so");
+    stripped[40..48].fill(0);
+    stripped[60..64].fill(0);
+    assert_eq!(contents(&stripped), contents(&fixture("library.so")));
+}
+
+#[test]
+fn a_magic_alone_is_no_code() {
+    let strings = b"__CLANG_OFFLOAD_BUNDLE__\0__CLANG_OFFLOAD_BUNDLE____START__\0CCOB\0\x10\xff\x10\xad\x7fELF\x02\x01\x01".repeat(9);
+    assert_eq!(
+        *Binary::parse(&host(&[(".rodata", &strings)])).unwrap_err().kind(),
+        ErrorKind::NoCode
+    );
+    assert_eq!(
+        *Binary::parse(b"MZ is how this text starts").unwrap_err().kind(),
+        ErrorKind::Unrecognised
+    );
+    is_refused(b"\x1f\x8b\x08 and so on", "compressed with gzip");
+}
+
+#[test]
+fn zstd_files_and_zips() {
+    let bundle = unit("gfx90a", "k");
+    let skippable = b"\x53\x2a\x4d\x18\x02\0\0\0ab";
+    let frames = [&skippable[..], &zstd(&bundle[..50]), skippable, &zstd(&bundle[50..])].concat();
+    let version_1 = [
+        &b"CCOB\x01\0\x01\0"[..],
+        &(bundle.len() as u32).to_le_bytes(),
+        &common::hash(&bundle),
+        &frames,
+    ]
+    .concat();
+    assert_eq!(contents(&zstd::stream::encode_all(&bundle[..], 1).unwrap()), [K]);
+    assert_eq!(contents(&frames), [K]);
+    assert_eq!(
+        contents(
+            &[common::with_payload(&bundle, bundle.len(), &frames), version_1.clone(), version_1]
+                .concat()
+        ),
+        [K; 3]
+    );
+
+    let mut wheel = zip(&[("a/readme", b"text"), ("a/k.fatbin.zst", &frames), ("empty", b"")]);
+    assert_eq!(contents(&wheel), [K]);
+    let directory = wheel.windows(4).position(|word| word == b"PK\x01\x02").unwrap();
+    wheel[directory + 16] ^= 1;
+    is_refused(&wheel, "zip member a/readme: zip: the member's checksum is wrong");
+}
+
+#[test]
+fn one_damaged_magic_refuses_the_file_and_hides_no_other_bundle() {
+    for container in
+        [unit("gfx90a", "k"), packed(&unit("gfx90a", "k")), offload_binary("gfx90a", "k")]
+    {
+        for damaged in [0, 1, 139] {
+            let mut section = container.repeat(140);
+            section[damaged * container.len() + 2] ^= 4;
+            let library = host(&[(".hip_fatbin", &section)]);
+            is_refused(&library, &format!("bytes at {:#x}", damaged * container.len()));
+            let lines = contents(&library);
+            let found = lines.iter().filter(|&line| line == K).count();
+            assert!(found == 139 && lines[damaged].starts_with("error"), "{lines:?}");
+        }
+    }
+    // With no section to say what should be there, the rest of a compressed bundle's header still does.
+    let mut data = [&b"other data"[..], &packed(&unit("gfx90a", "k")).repeat(2)].concat();
+    data[10] ^= 1;
+    is_refused(&data, "compressed bundle at 0xa: at offset 0x0: its magic is damaged");
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_refused() {
+    let library = fixture("library.so");
+    for length in (100..library.len()).step_by(997) {
+        assert!(Module::from_bytes(&library[..length], &device()).is_err(), "{length}");
+    }
+}
+
+#[test]
+fn no_flipped_bit_of_a_compressed_bundle_gives_other_code() {
+    let (bundle, mut hashes) = (fixture("ccob-v1-zstd.bin"), 0);
+    let code = Binary::parse(&bundle).unwrap().images()[0].bytes().to_vec();
+    for bit in (0..8 * bundle.len()).step_by(3) {
+        let mut flipped = bundle.clone();
+        flipped[bit / 8] ^= 1 << (bit % 8);
+        match Binary::parse(&flipped) {
+            Ok(binary) => assert_eq!(binary.images()[0].bytes(), code),
+            Err(error) => hashes += usize::from(*error.kind() == ErrorKind::WrongHash),
+        }
+    }
+    assert!(hashes > 100, "{hashes}");
+
+    let mut unhashed = bundle.clone();
+    unhashed[12..20].fill(0);
+    is_refused(&unhashed, "the hash of the decompressed bundle");
+    assert!(Binary::new(&Options::new().verify_hashes(false).borrow(&unhashed)).is_ok());
+}
+
+#[test]
+fn a_limit_that_is_reached_half_way_refuses_the_file() {
+    let plain = unit("gfx90a", "k");
+    let (size, bytes) = (plain.len() as u64, packed(&plain).repeat(4));
+    let open = |options: Options| {
+        Module::new(&options.borrow(&bytes), &device())
+            .map(|module| module.objects().len())
+            .map_err(|e| e.to_string())
+    };
+    assert_eq!(open(Options::new().max_bundle(size).max_total(4 * size)), Ok(4));
+    assert!(
+        open(Options::new().max_total(2 * size))
+            .unwrap_err()
+            .contains("the file expands past the limit")
+    );
+    assert!(open(Options::new().max_bundle(size - 1)).unwrap_err().contains("is past the limit"));
+    let bomb = zstd(&zstd(&vec![0; 1 << 22]));
+    let error = Binary::new(&Options::new().max_bundle(1 << 20).borrow(&bomb)).unwrap_err();
+    assert_eq!(error.to_string(), "zstd stream: it expands past the limit of 1 MiB");
+}
+
+#[test]
+fn a_file_that_shrinks_is_an_error() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, [vec![7; 1 << 20], unit("gfx90a", "k")].concat()).unwrap();
+    assert_eq!(Module::open(&file, &device()).unwrap().objects().len(), 1);
+    let opened = Options::new().open(&file).unwrap();
+    file.as_file().set_len(1 << 19).unwrap();
+    assert_eq!(
+        Module::new(&opened, &device()).unwrap_err().to_string(),
+        "the file shrank while it was read"
+    );
+}
+
+#[test]
+fn reading_from_disk_gives_what_reading_from_memory_does() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for entry in std::fs::read_dir(common::FIXTURES)
+        .unwrap()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_name() != "kpack.o")
+    {
+        // The padding makes it too large to be read at once.
+        let bytes = archive(&[
+            ("fixture", &std::fs::read(entry.path()).unwrap()),
+            ("padding", &vec![1; 1 << 18]),
+        ]);
+        std::fs::write(&file, &bytes).unwrap();
+        let [on_disk, in_memory] =
+            [Options::new().open(&file).unwrap(), Options::new().borrow(&bytes)].map(|part| {
+                let mut found = Vec::new();
+                part.walk(|image| {
+                    found
+                        .push(image.map(|image| (image.location().clone(), image.bytes().to_vec())))
+                });
+                found
+            });
+        assert!(on_disk == in_memory, "{entry:?}");
+    }
+}
