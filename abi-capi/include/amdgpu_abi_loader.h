@@ -23,6 +23,9 @@
 /** A kernel, which belongs to its object. */
 typedef struct amdgpu_kernel amdgpu_kernel;
 
+/** A code object with its kernels read. */
+typedef struct amdgpu_object amdgpu_object;
+
 /**
  * The version of this header: major * 1000000 + minor * 1000 + patch.
  */
@@ -53,7 +56,7 @@ typedef enum {
    */
   AMDGPU_LOADER_UNSUPPORTED = 4,
   /**
-   * No code object runs on the device.
+   * No code object runs on the device, or the kernel was built only for others.
    */
   AMDGPU_LOADER_NO_MATCH = 5,
   /**
@@ -76,6 +79,22 @@ typedef enum {
    * The library has a bug.
    */
   AMDGPU_LOADER_INTERNAL_ERROR = 10,
+  /**
+   * The file is sound, and holds no AMDGPU code.
+   */
+  AMDGPU_LOADER_NO_CODE = 11,
+  /**
+   * There was not enough memory.
+   */
+  AMDGPU_LOADER_OUT_OF_MEMORY = 12,
+  /**
+   * The system could not read the file.
+   */
+  AMDGPU_LOADER_IO_ERROR = 13,
+  /**
+   * Several translation units have different kernels of that name.
+   */
+  AMDGPU_LOADER_AMBIGUOUS = 14,
 } amdgpu_loader_status;
 
 /**
@@ -84,9 +103,9 @@ typedef enum {
 typedef struct amdgpu_file amdgpu_file;
 
 /**
- * A code object with its kernels read.
+ * The code in a file for one device. It owns what it read.
  */
-typedef struct amdgpu_object amdgpu_object;
+typedef struct amdgpu_module amdgpu_module;
 
 /**
  * How to launch one kernel. It borrows nothing.
@@ -108,7 +127,7 @@ typedef struct {
 } amdgpu_text;
 
 /**
- * A code object in a file. The pointers last as long as the file.
+ * A code object in a file. The pointers last as long as the handle that gave them.
  */
 typedef struct {
   /**
@@ -317,6 +336,64 @@ typedef struct {
 } amdgpu_metadata_value;
 
 /**
+ * How to read a file. All zeroes are the defaults.
+ */
+typedef struct {
+  /**
+   * The most bytes that one compressed bundle may expand to, or 0 for 8 GiB.
+   */
+  uint64_t max_bundle;
+  /**
+   * The most bytes that the whole file may expand to, or 0 for 32 GiB.
+   */
+  uint64_t max_total;
+  /**
+   * Whether to take compressed bundles on trust, which is several times faster.
+   */
+  bool skip_hashes;
+} amdgpu_open_options;
+
+/**
+ * What a module holds.
+ */
+typedef struct {
+  /**
+   * How many code objects there are to load.
+   */
+  size_t object_count;
+  /**
+   * How many translation units the file has.
+   */
+  size_t unit_count;
+  /**
+   * How many of those have no code for the device.
+   */
+  size_t missing_count;
+  /**
+   * How many of the file's entries are sound and cannot be loaded, such as bitcode.
+   */
+  size_t unread_count;
+  /**
+   * The `AMDGPU_HIDDEN_` bits of the services that any kernel cannot run without.
+   */
+  uint64_t needs;
+} amdgpu_module_info;
+
+/**
+ * A kernel of a module. The pointer lasts as long as the module.
+ */
+typedef struct {
+  /**
+   * The kernel.
+   */
+  const amdgpu_kernel *kernel;
+  /**
+   * Which of the module's code objects to load for it.
+   */
+  size_t object_index;
+} amdgpu_found_kernel;
+
+/**
  * What a code object holds.
  */
 typedef struct {
@@ -467,7 +544,9 @@ uint32_t amdgpu_submission_init(amdgpu_submission *submission,
 
 /**
  * Finds the code objects in a code object, bundle, offload binary, host file or archive. There is
- * at least one. Release the file with `amdgpu_file_close`.
+ * at least one, and a file with any damage is refused. Release it with `amdgpu_file_close`.
+ *
+ * To load the code for one device, `amdgpu_module_open` is simpler.
  *
  * # Safety
  *
@@ -506,9 +585,10 @@ amdgpu_loader_status amdgpu_file_image(const amdgpu_file *file,
                                        amdgpu_image_info *info);
 
 /**
- * How many of the file's entries could not be read, such as bitcode beside code objects.
+ * How many of the file's entries are sound and cannot be loaded, such as bitcode beside code objects.
  */
-amdgpu_loader_status amdgpu_file_unread_count(const amdgpu_file *file, size_t *count);
+amdgpu_loader_status amdgpu_file_unread_count(const amdgpu_file *file,
+                                              size_t *count);
 
 /**
  * Which entry the one at `index` of those is, and why it could not be read.
@@ -619,6 +699,111 @@ amdgpu_loader_status amdgpu_kernel_argument_get(const amdgpu_kernel *kernel,
 amdgpu_loader_status amdgpu_object_note(const amdgpu_object *object,
                                         size_t index,
                                         amdgpu_text *note);
+
+/**
+ * Reads the code for a device, such as "gfx90a:sramecc+:xnack-", from the file at `path`. `options`
+ * may be null. A file with any damage is refused. One opens even if some of its translation units have
+ * no code for the device, which `amdgpu_module_describe` counts. Release it with `amdgpu_module_close`.
+ *
+ * # Safety
+ *
+ * `path` and `device` end in a zero byte.
+ */
+amdgpu_loader_status amdgpu_module_open(const char *path,
+                                        const char *device,
+                                        const amdgpu_open_options *options,
+                                        amdgpu_module **module);
+
+/**
+ * As `amdgpu_module_open`, for a file that is in memory. It copies what it keeps.
+ *
+ * # Safety
+ *
+ * There are `size` bytes at `bytes`, and `device` ends in a zero byte.
+ */
+amdgpu_loader_status amdgpu_module_open_bytes(const void *bytes,
+                                              size_t size,
+                                              const char *device,
+                                              const amdgpu_open_options *options,
+                                              amdgpu_module **module);
+
+/**
+ * Releases a module with its objects and kernels. Their plans stay valid. Null is ignored.
+ */
+void amdgpu_module_close(amdgpu_module *module);
+
+/**
+ * What the module holds.
+ */
+amdgpu_loader_status amdgpu_module_describe(const amdgpu_module *module, amdgpu_module_info *info);
+
+/**
+ * The bytes of the code object at `index`, to hand to the HSA runtime.
+ */
+amdgpu_loader_status amdgpu_module_image(const amdgpu_module *module,
+                                         size_t index,
+                                         amdgpu_image_info *info);
+
+/**
+ * The kernels of the code object at `index`. The object belongs to the module, and is not to be closed.
+ */
+amdgpu_loader_status amdgpu_module_object(const amdgpu_module *module,
+                                          size_t index,
+                                          const amdgpu_object **object);
+
+/**
+ * Where the translation unit at `index` of those with no code for the device is, and what it has.
+ */
+amdgpu_loader_status amdgpu_module_missing(const amdgpu_module *module,
+                                           size_t index,
+                                           amdgpu_text *text);
+
+/**
+ * Where the entry at `index` of those that cannot be loaded is, and what it is.
+ */
+amdgpu_loader_status amdgpu_module_unread(const amdgpu_module *module,
+                                          size_t index,
+                                          amdgpu_text *text);
+
+/**
+ * The kernel with this mangled name, or else with this symbol for its descriptor. The status is
+ * `AMDGPU_LOADER_NO_MATCH` if only other targets have it, and `AMDGPU_LOADER_AMBIGUOUS` if several
+ * differ. Choose among those with `amdgpu_module_kernel_named`.
+ *
+ * # Safety
+ *
+ * `name` ends in a zero byte.
+ */
+amdgpu_loader_status amdgpu_module_find_kernel(const amdgpu_module *module,
+                                               const char *name,
+                                               amdgpu_found_kernel *found);
+
+/**
+ * The kernel at `index` of those with this name. Past the last, the status is `AMDGPU_LOADER_NOT_FOUND`.
+ *
+ * # Safety
+ *
+ * `name` ends in a zero byte.
+ */
+amdgpu_loader_status amdgpu_module_kernel_named(const amdgpu_module *module,
+                                                const char *name,
+                                                size_t index,
+                                                amdgpu_found_kernel *found);
+
+/**
+ * The kernel at `index` of those that a loader must launch after it loads the code objects. Past the
+ * last, the status is `AMDGPU_LOADER_NOT_FOUND`.
+ */
+amdgpu_loader_status amdgpu_module_init_kernel(const amdgpu_module *module,
+                                               size_t index,
+                                               amdgpu_found_kernel *found);
+
+/**
+ * As `amdgpu_module_init_kernel`, for the kernels that it must launch before it unloads them.
+ */
+amdgpu_loader_status amdgpu_module_fini_kernel(const amdgpu_module *module,
+                                               size_t index,
+                                               amdgpu_found_kernel *found);
 
 /**
  * Reads the kernels of the file's code object at `index`. Release it with `amdgpu_object_close`;

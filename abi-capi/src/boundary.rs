@@ -5,10 +5,12 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::fmt::Display;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use amdgpu_abi_loader::{Error, ErrorKind, OpenError, Target};
 
 /// How a call ended. The values never change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,7 +27,7 @@ pub enum Status {
     AmdgpuLoaderBadInput = 3,
     /// The bytes are sound, but bitcode, an unsupported version or not AMD HSA code.
     AmdgpuLoaderUnsupported = 4,
-    /// No code object runs on the device.
+    /// No code object runs on the device, or the kernel was built only for others.
     AmdgpuLoaderNoMatch = 5,
     /// There is no kernel of that name.
     AmdgpuLoaderNotFound = 6,
@@ -37,9 +39,17 @@ pub enum Status {
     AmdgpuLoaderLaunchRefused = 9,
     /// The library has a bug.
     AmdgpuLoaderInternalError = 10,
+    /// The file is sound, and holds no AMDGPU code.
+    AmdgpuLoaderNoCode = 11,
+    /// There was not enough memory.
+    AmdgpuLoaderOutOfMemory = 12,
+    /// The system could not read the file.
+    AmdgpuLoaderIoError = 13,
+    /// Several translation units have different kernels of that name.
+    AmdgpuLoaderAmbiguous = 14,
 }
 
-const TEXTS: [&CStr; 11] = [
+const TEXTS: [&CStr; 15] = [
     c"success",
     c"a pointer was null",
     c"invalid argument",
@@ -51,6 +61,10 @@ const TEXTS: [&CStr; 11] = [
     c"the kernel cannot be launched right",
     c"the launch was refused",
     c"internal error",
+    c"the input holds no AMDGPU code",
+    c"out of memory",
+    c"the file cannot be read",
+    c"several kernels have that name",
 ];
 
 /// Bytes of text that belong to the handle that gave them. They need not end in a zero byte.
@@ -138,20 +152,58 @@ pub(crate) fn in_range<T>(item: Option<T>, index: usize, count: usize) -> Outcom
     })
 }
 
-pub(crate) fn unreadable(error: &amdgpu_abi_loader::Error) -> Status {
-    match error.kind().is_unsupported() {
-        true => fail(Status::AmdgpuLoaderUnsupported, error),
-        false => fail(Status::AmdgpuLoaderBadInput, error),
+pub(crate) fn status_of(error: &Error) -> Status {
+    match error.kind() {
+        ErrorKind::NoCode => Status::AmdgpuLoaderNoCode,
+        ErrorKind::OutOfMemory(_) => Status::AmdgpuLoaderOutOfMemory,
+        ErrorKind::Io(..) => Status::AmdgpuLoaderIoError,
+        kind if kind.is_unsupported() => Status::AmdgpuLoaderUnsupported,
+        _ => Status::AmdgpuLoaderBadInput,
     }
+}
+
+pub(crate) fn unreadable(error: Error) -> Status {
+    fail(status_of(&error), error)
+}
+
+pub(crate) fn unopened(error: impl Into<OpenError>) -> Status {
+    let error = error.into();
+    fail(error.unreadable().map_or(Status::AmdgpuLoaderNoMatch, status_of), error)
 }
 
 /// # Safety
 ///
 /// `text` is null, or ends in a zero byte and outlives the result.
-pub(crate) unsafe fn string<'a>(text: *const c_char, name: &str) -> Outcome<Cow<'a, str>> {
+pub(crate) unsafe fn c_string<'a>(text: *const c_char, name: &str) -> Outcome<&'a CStr> {
     need((!text.is_null()).then_some(()), name)?;
-    // SAFETY: it is not null, and the caller vouches for the rest.
-    Ok(unsafe { CStr::from_ptr(text) }.to_string_lossy())
+    // SAFETY: it is not null, and the caller promises the zero byte.
+    Ok(unsafe { CStr::from_ptr(text) })
+}
+
+/// # Safety
+///
+/// As for [`c_string`].
+pub(crate) unsafe fn string<'a>(text: *const c_char, name: &str) -> Outcome<Cow<'a, str>> {
+    // SAFETY: this function's own contract is the same.
+    unsafe { c_string(text, name) }.map(CStr::to_string_lossy)
+}
+
+/// # Safety
+///
+/// `device` is null, or ends in a zero byte.
+pub(crate) unsafe fn target(device: *const c_char) -> Outcome<Target> {
+    // SAFETY: the caller promises the zero byte, and the text is not used after this call.
+    let id = unsafe { string(device, "device") }?;
+    id.parse().map_err(|error| fail(Status::AmdgpuLoaderInvalidArgument, error))
+}
+
+/// # Safety
+///
+/// `bytes` is null, or its `size` bytes stay as they are for as long as the result is used.
+pub(crate) unsafe fn contents<'a>(bytes: *const c_void, size: usize) -> Outcome<&'a [u8]> {
+    need((!bytes.is_null()).then_some(()), "bytes")?;
+    // SAFETY: it is not null, and the caller promises the size.
+    Ok(unsafe { std::slice::from_raw_parts(bytes.cast(), size) })
 }
 
 /// `count` items at `first`, which may be null if there are none.

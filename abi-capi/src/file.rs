@@ -4,52 +4,71 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use amdgpu_abi_loader::{Binary, NoMatch, Target};
+use amdgpu_abi_loader::{Binary, Image, Options, Part};
 
-use crate::boundary::{
-    Outcome, Status, Text, call, fail, give, in_range, items, need, string, unreadable,
-};
+use crate::boundary::{Outcome, Status, Text, call, contents, fail, give, in_range, items, need};
+use crate::boundary::{target, unopened, unreadable};
 
 /// The code objects in a file, none of whose metadata has been read yet.
 pub struct File {
     pub(crate) binary: Binary<'static>,
-    /// Each image's target id and location, and each unread entry's message, for C to borrow.
-    labels: Vec<(String, String)>,
+    labels: Vec<Labels>,
+    /// Each unread entry's message, for C to borrow.
     unread: Vec<String>,
 }
 
 impl File {
     fn handle(binary: Binary<'static>) -> *mut Self {
-        let images = binary.images().iter();
-        let labels = images.map(|i| (i.target().to_string(), i.location().to_string())).collect();
+        let labels = binary.images().iter().map(Labels::new).collect();
         let unread = binary.errors().iter().map(ToString::to_string).collect();
         Box::into_raw(Box::new(Self { binary, labels, unread }))
     }
 }
 
-/// # Safety
-///
-/// `bytes` is null, or its `size` bytes stay as they are for as long as the result is used.
-unsafe fn contents(bytes: *const c_void, size: usize) -> Outcome<&'static [u8]> {
-    need((!bytes.is_null()).then_some(()), "bytes")?;
-    // SAFETY: it is not null, and the caller vouches for the rest.
-    Ok(unsafe { std::slice::from_raw_parts(bytes.cast(), size) })
+/// Bytes that C has promised to keep as they are until it closes the file and its objects.
+struct Lent(*const u8, usize);
+
+// SAFETY: the bytes are only read, and nothing changes them.
+unsafe impl Send for Lent {}
+// SAFETY: the bytes are only read, and nothing changes them.
+unsafe impl Sync for Lent {}
+
+impl AsRef<[u8]> for Lent {
+    fn as_ref(&self) -> &[u8] {
+        // SAFETY: `lent` made this of a slice, which C keeps for as long as any handle has this.
+        unsafe { std::slice::from_raw_parts(self.0, self.1) }
+    }
 }
 
 /// # Safety
 ///
-/// `device` is null, or ends in a zero byte.
-unsafe fn target(device: *const c_char) -> Outcome<Target> {
-    // SAFETY: the caller vouches for it, and it is not used after this call.
-    let id = unsafe { string(device, "device") }?;
-    id.parse().map_err(|error| fail(Status::AmdgpuLoaderInvalidArgument, error))
+/// `bytes` is null, or its `size` bytes stay as they are until all that comes of the result is dropped.
+unsafe fn lent(bytes: *const c_void, size: usize) -> Outcome<Part<'static>> {
+    // SAFETY: the caller promises the bytes for longer than this call.
+    let bytes = unsafe { contents(bytes, size) }?;
+    Ok(Options::new().own(Lent(bytes.as_ptr(), bytes.len())))
 }
 
-fn no_match(error: NoMatch) -> Status {
-    error.only_error().map_or_else(|| fail(Status::AmdgpuLoaderNoMatch, &error), unreadable)
+/// An image's target id and location, for C to borrow.
+pub(crate) struct Labels(String, String);
+
+impl Labels {
+    pub(crate) fn new(image: &Image) -> Self {
+        Self(image.target().to_string(), image.location().to_string())
+    }
+
+    pub(crate) fn describe(&self, image: &Image) -> ImageInfo {
+        ImageInfo {
+            bytes: image.bytes().as_ptr().cast(),
+            size: image.bytes().len(),
+            version: image.version().number(),
+            target_id: Text::new(&self.0),
+            location: Text::new(&self.1),
+        }
+    }
 }
 
-/// A code object in a file. The pointers last as long as the file.
+/// A code object in a file. The pointers last as long as the handle that gave them.
 #[derive(Debug, Clone, Copy)]
 #[repr(C)]
 pub struct ImageInfo {
@@ -66,7 +85,9 @@ pub struct ImageInfo {
 }
 
 /// Finds the code objects in a code object, bundle, offload binary, host file or archive. There is
-/// at least one. Release the file with `amdgpu_file_close`.
+/// at least one, and a file with any damage is refused. Release it with `amdgpu_file_close`.
+///
+/// To load the code for one device, `amdgpu_module_open` is simpler.
 ///
 /// # Safety
 ///
@@ -78,9 +99,9 @@ pub unsafe extern "C" fn amdgpu_file_open(
     file: Option<&mut MaybeUninit<*mut File>>,
 ) -> Status {
     give(file, || {
-        // SAFETY: the caller vouches for the bytes.
-        let binary = Binary::parse(unsafe { contents(bytes, size) }?);
-        binary.map(File::handle).map_err(|error| unreadable(&error))
+        // SAFETY: the caller promises to keep the bytes.
+        let binary = Binary::new(&unsafe { lent(bytes, size) }?);
+        binary.map(File::handle).map_err(unreadable)
     })
 }
 
@@ -98,9 +119,9 @@ pub unsafe extern "C" fn amdgpu_file_open_for(
     file: Option<&mut MaybeUninit<*mut File>>,
 ) -> Status {
     give(file, || {
-        // SAFETY: the caller vouches for both.
-        let binary = unsafe { Binary::parse_for(contents(bytes, size)?, &target(device)?) };
-        binary.map(File::handle).map_err(no_match)
+        // SAFETY: the caller promises to keep the bytes, and the device's zero byte.
+        let binary = unsafe { Binary::new_for(&lent(bytes, size)?, &target(device)?) };
+        binary.map(File::handle).map_err(unopened)
     })
 }
 
@@ -128,19 +149,11 @@ pub extern "C" fn amdgpu_file_image(
 ) -> Status {
     give(info, || {
         let File { binary, labels, .. } = need(file, "file")?;
-        let (target_id, location) = in_range(labels.get(index), index, labels.len())?;
-        let image = &binary.images()[index];
-        Ok(ImageInfo {
-            bytes: image.bytes().as_ptr().cast(),
-            size: image.bytes().len(),
-            version: image.version().number(),
-            target_id: Text::new(target_id),
-            location: Text::new(location),
-        })
+        Ok(in_range(labels.get(index), index, labels.len())?.describe(&binary.images()[index]))
     })
 }
 
-/// How many of the file's entries could not be read, such as bitcode beside code objects.
+/// How many of the file's entries are sound and cannot be loaded, such as bitcode beside code objects.
 #[unsafe(no_mangle)]
 pub extern "C" fn amdgpu_file_unread_count(
     file: Option<&File>,
@@ -179,12 +192,12 @@ pub unsafe extern "C" fn amdgpu_file_select(
     let invalid = Status::AmdgpuLoaderInvalidArgument;
     call(|| {
         let (binary, count) = (&need(file, "file")?.binary, need(count, "count")?);
-        // SAFETY: the caller vouches for both, and neither is used after this call.
+        // SAFETY: the caller promises the zero byte and the capacity, and neither is used after this call.
         let (device, indices) = unsafe {
             let indices = need(items(indices.cast::<MaybeUninit<usize>>(), capacity), "indices")?;
             (target(device)?, &mut *indices)
         };
-        let chosen = binary.select(&device).map_err(no_match)?;
+        let chosen = binary.select(&device).map_err(unopened)?;
         if chosen.len() > capacity {
             let needed = chosen.len();
             return Err(fail(invalid, format_args!("{needed} indices do not fit in {capacity}")));

@@ -12,10 +12,10 @@ use crate::boundary::{Status, Text, fail, give, in_range, need};
 ///
 /// cbindgen:no-export
 #[repr(transparent)]
-pub struct Kernel(pub(crate) amdgpu_abi_loader::Kernel<'static>);
+pub struct Kernel<'a>(pub(crate) amdgpu_abi_loader::Kernel<'a>);
 
-impl Kernel {
-    pub(crate) fn handle(kernel: &amdgpu_abi_loader::Kernel<'static>) -> *const Self {
+impl<'a> Kernel<'a> {
+    pub(crate) fn handle(kernel: &amdgpu_abi_loader::Kernel<'a>) -> *const Self {
         std::ptr::from_ref(kernel).cast()
     }
 }

@@ -6,6 +6,7 @@ mod file;
 mod kernel;
 mod launch;
 mod metadata;
+mod module;
 mod object;
 mod plan;
 
@@ -15,6 +16,7 @@ pub use file::*;
 pub use kernel::*;
 pub use launch::*;
 pub use metadata::*;
+pub use module::*;
 pub use object::*;
 pub use plan::*;
 

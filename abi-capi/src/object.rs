@@ -2,23 +2,25 @@
 
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
-use std::sync::Arc;
 
-use amdgpu_abi_loader::{CodeObject, Image};
+use amdgpu_abi_loader::{CodeObject, ParsedImage};
 
 use crate::boundary::{Status, fail, give, in_range, need, string, unreadable};
 use crate::{File, Kernel};
 
 /// A code object with its kernels read.
-pub struct Object {
-    /// Borrows from `_image`, and is declared first so that it is dropped first.
-    object: CodeObject<'static>,
-    _image: Arc<Image<'static>>,
-}
+///
+/// cbindgen:no-export
+#[repr(transparent)]
+pub struct Object(ParsedImage);
 
 impl Object {
-    pub(crate) fn code(&self) -> &CodeObject<'static> {
-        &self.object
+    pub(crate) fn handle(parsed: &ParsedImage) -> *const Self {
+        std::ptr::from_ref(parsed).cast()
+    }
+
+    pub(crate) fn code(&self) -> &CodeObject<'_> {
+        self.0.object()
     }
 }
 
@@ -44,12 +46,8 @@ pub extern "C" fn amdgpu_object_open(
 ) -> Status {
     give(object, || {
         let images = need(file, "file")?.binary.images();
-        let image = Arc::new(in_range(images.get(index), index, images.len())?.clone());
-        // SAFETY: the image stays where it is on the heap, and `Object` keeps it for longer than
-        // the borrow. C may keep what it is given from the borrow only until it closes the object.
-        let pinned: &'static Image = unsafe { &*Arc::as_ptr(&image) };
-        let object = pinned.parse().map_err(|error| unreadable(&error))?;
-        Ok(Box::into_raw(Box::new(Object { object, _image: image })))
+        let image = in_range(images.get(index), index, images.len())?.clone();
+        Ok(Box::into_raw(Box::new(Object(ParsedImage::new(image).map_err(unreadable)?))))
     })
 }
 
@@ -66,7 +64,7 @@ pub extern "C" fn amdgpu_object_describe(
     info: Option<&mut MaybeUninit<ObjectInfo>>,
 ) -> Status {
     give(info, || {
-        let object = &need(object, "object")?.object;
+        let object = need(object, "object")?.code();
         Ok(ObjectInfo {
             kernel_count: object.kernels().len(),
             needs: object.needs().bits(),
@@ -77,13 +75,13 @@ pub extern "C" fn amdgpu_object_describe(
 
 /// The kernel at `index`, in the order of the file. It lasts as long as the object.
 #[unsafe(no_mangle)]
-pub extern "C" fn amdgpu_object_kernel(
-    object: Option<&Object>,
+pub extern "C" fn amdgpu_object_kernel<'a>(
+    object: Option<&'a Object>,
     index: usize,
-    kernel: Option<&mut MaybeUninit<*const Kernel>>,
+    kernel: Option<&mut MaybeUninit<*const Kernel<'a>>>,
 ) -> Status {
     give(kernel, || {
-        let kernels = need(object, "object")?.object.kernels();
+        let kernels = need(object, "object")?.code().kernels();
         in_range(kernels.get(index), index, kernels.len()).map(Kernel::handle)
     })
 }
@@ -94,15 +92,15 @@ pub extern "C" fn amdgpu_object_kernel(
 ///
 /// `name` ends in a zero byte.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn amdgpu_object_find_kernel(
-    object: Option<&Object>,
+pub unsafe extern "C" fn amdgpu_object_find_kernel<'a>(
+    object: Option<&'a Object>,
     name: *const c_char,
-    kernel: Option<&mut MaybeUninit<*const Kernel>>,
+    kernel: Option<&mut MaybeUninit<*const Kernel<'a>>>,
 ) -> Status {
     give(kernel, || {
-        // SAFETY: the caller vouches for it, and it is not used after this call.
+        // SAFETY: the caller promises the zero byte, and the name is not used after this call.
         let name = unsafe { string(name, "name") }?;
-        let found = need(object, "object")?.object.kernel(&name).map(Kernel::handle);
+        let found = need(object, "object")?.code().kernel(&name).map(Kernel::handle);
         found.ok_or_else(|| fail(Status::AmdgpuLoaderNotFound, format_args!("no kernel {name:?}")))
     })
 }

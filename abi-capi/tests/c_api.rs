@@ -47,7 +47,11 @@ fn text(text: Text) -> String {
         .unwrap()
 }
 
-fn find(file: &str, image: usize, name: &CStr) -> Result<&'static Kernel, (Status, String)> {
+fn find(
+    file: &str,
+    image: usize,
+    name: &CStr,
+) -> Result<&'static Kernel<'static>, (Status, String)> {
     // The file is closed at once: an object outlives it.
     let file = open(fixture(file))?;
     let object = output(|out| amdgpu_object_open(Some(&file), image, out))?;
