@@ -9,7 +9,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use crate::elf::{self, Elf, Note};
-use crate::metadata::Metadata;
+use crate::metadata::{Metadata, MetadataValue};
 use crate::shared::Shared;
 use crate::target::processor_in;
 use crate::{Error, Kernel, Target, container};
@@ -19,6 +19,7 @@ use crate::{Error, Kernel, Target, container};
 pub struct CodeObject<'a> {
     pub(crate) shared: Arc<Shared<'a>>,
     notes: Vec<&'a [u8]>,
+    others: Vec<(&'a [u8], MetadataValue<'a>)>,
     target: Target,
     needs: KindSet,
     kernels: Vec<Kernel<'a>>,
@@ -64,12 +65,16 @@ impl<'a> CodeObject<'a> {
         if let Some(error) = built_for.or(unlisted.map(PlanError::ReadsUnlisted)) {
             shared.misbuilt.get_or_init(|| error.into());
         }
-        let named = || metadata.target.and_then(processor_in);
+        let named = || {
+            let (_, id) = metadata.others.iter().find(|entry| entry.0 == b"amdhsa.target")?;
+            processor_in(std::str::from_utf8(id.text()?).ok()?)
+        };
         Ok(Self {
             target: target.unwrap_or_else(|| Target::from_elf(elf.flags(), elf.version, named)),
             needs: metadata.needs,
             kernels: metadata.kernels,
             notes: metadata.notes,
+            others: metadata.others,
             shared,
             by_name: OnceLock::new(),
         })
@@ -78,6 +83,17 @@ impl<'a> CodeObject<'a> {
     /// The MessagePack of each of its metadata notes, for keys that this crate does not read.
     pub fn metadata_notes(&self) -> impl Iterator<Item = &'a [u8]> {
         self.notes.iter().copied()
+    }
+
+    /// The first value of a key of its metadata other than its kernels, such as `amdhsa.version`.
+    pub fn get(&self, key: &str) -> Option<MetadataValue<'a>> {
+        self.others.iter().find(|entry| entry.0 == key.as_bytes()).map(|entry| entry.1)
+    }
+
+    /// The entries of `amdhsa.printf` in all its notes, as the compiler wrote them.
+    pub fn printf_entries(&self) -> impl Iterator<Item = &'a [u8]> {
+        let lists = self.others.iter().filter(|entry| entry.0 == b"amdhsa.printf");
+        lists.filter_map(|entry| entry.1.items()).flatten().filter_map(MetadataValue::text)
     }
 
     /// Whether it is a shared object, as HSA loads them, and not the input to a linker.

@@ -19,6 +19,8 @@ pub struct Decoded {
     pub known: Vec<&'static Quantity<Inputs>>,
     /// What no correct runtime would have written.
     pub inconsistencies: Vec<Inconsistency>,
+    /// The reserved bytes that are not zero. No kernel reads them, and HIP leaves there whatever was.
+    pub dirty_reserved: Vec<Range<usize>>,
 }
 
 /// Something in a dump that no correct runtime would have written.
@@ -52,9 +54,6 @@ pub enum Inconsistency {
         /// The value that a fill gives it.
         expected: u64,
     },
-    /// These reserved bytes of the segment are not zero.
-    #[error("reserved bytes {} to {} are not zero", .0.start, .0.end - 1)]
-    DirtyReserved(Range<usize>),
 }
 
 /// A dump that cannot be decoded.
@@ -63,7 +62,7 @@ pub enum DumpError {
     /// The kernel's own metadata is at fault.
     #[error(transparent)]
     Kernel(#[from] KernelError),
-    /// The dump is shorter than the segment.
+    /// The dump ends before the kernel's last argument.
     #[error("the dump has {given} bytes, but the kernarg segment has {needed}")]
     TooShort {
         /// The segment's bytes.
@@ -75,9 +74,15 @@ pub enum DumpError {
 
 impl Kernel<'_> {
     /// Reads the hidden arguments back from `dump`, which starts with the kernarg segment.
+    ///
+    /// # Errors
+    ///
+    /// The kernel cannot be planned, or the dump is too short.
     pub fn decode(&self, dump: &[u8]) -> Result<Decoded, DumpError> {
         let plan = self.plan_with_nulls()?;
-        if dump.len() < plan.kernarg_size() {
+        // HIP writes up to the last argument that is listed, so a dump may end there too.
+        let ends = self.args().map(|argument| argument.layout().end());
+        if (dump.len() as u64) < ends.max().unwrap_or(0).min(plan.kernarg_size() as u64) {
             return Err(DumpError::TooShort { needed: plan.kernarg_size(), given: dump.len() });
         }
         let values: Vec<_> = (self.args().map(|argument| argument.layout()))
@@ -88,11 +93,16 @@ impl Kernel<'_> {
             .collect();
         let nulls = values.iter().filter(|(kind, value)| kind.is_required() && *value == 0);
         let inconsistencies = nulls.map(|&(kind, _)| Inconsistency::NullService(kind)).collect();
-        let mut decoded = Decoded { values, dispatch: None, known: Vec::new(), inconsistencies };
+        let mut decoded = Decoded {
+            values,
+            dispatch: None,
+            known: Vec::new(),
+            inconsistencies,
+            dirty_reserved: dirty(&plan, dump).collect(),
+        };
         if let Some(inputs) = decoded.recover() {
             decoded.compare(self, inputs);
         }
-        decoded.inconsistencies.extend(dirty(&plan, dump).map(Inconsistency::DirtyReserved));
         Ok(decoded)
     }
 }
@@ -150,7 +160,8 @@ fn dirty(plan: &Plan, dump: &[u8]) -> impl Iterator<Item = Range<usize>> {
         member.is_some_and(|member| !member.kinds.is_empty())
     };
     plan.reserved().filter_map(move |range| {
-        let mut dirty = range.filter(|&byte| dump[byte] != 0 && !is_field(byte));
+        let mut dirty = range
+            .filter(|&byte| dump.get(byte).is_some_and(|&value| value != 0) && !is_field(byte));
         let first = dirty.next()?;
         Some(first..dirty.next_back().unwrap_or(first) + 1)
     })

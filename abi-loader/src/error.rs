@@ -164,5 +164,6 @@ debug_as_display!(
     crate::KernelError,
     crate::NoMatch,
     crate::OpenError,
-    crate::LookupError
+    crate::LookupError,
+    crate::printf::PrintfError
 );

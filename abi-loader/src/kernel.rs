@@ -5,7 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use amdgpu_abi::{
-    Arg, KernelInfo, KernelProperties, KindSet, Plan, PlanError, Processor, Services, Signature,
+    Arg, HiddenKind, KernelInfo, KernelProperties, KindSet, Plan, PlanError, Processor, Services,
+    Signature,
 };
 use object::LittleEndian as LE;
 
@@ -112,6 +113,11 @@ impl<'a> Kernel<'a> {
     #[inline]
     pub fn needs(&self) -> KindSet {
         self.needs
+    }
+
+    /// Whether it gets the hidden argument `kind`, be that one that it needs or one that may be null.
+    pub fn uses(&self, kind: HiddenKind) -> bool {
+        self.args().any(|arg| arg.layout().hidden_within(self.kernarg_segment_size()) == Some(kind))
     }
 
     /// Its arguments, explicit and hidden, as the metadata lists them.

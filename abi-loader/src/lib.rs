@@ -16,6 +16,7 @@ mod location;
 mod metadata;
 mod module;
 mod options;
+pub mod printf;
 mod select;
 mod shared;
 mod source;

@@ -93,6 +93,17 @@ impl Location {
         })
     }
 
+    /// Whether a library that kpack has split led to the entry, which is in one of its archives.
+    pub fn is_of_split_library(&self) -> bool {
+        self.split_library().is_some()
+    }
+
+    /// Whether the entry is one of several builds that are shipped as files of their own: a bare code
+    /// object, compressed or not, or an entry of a kpack archive.
+    pub fn is_loose(&self) -> bool {
+        self.steps().all(|step| matches!(step.layer, Layer::Zstd | Layer::Entry))
+    }
+
     pub(crate) fn id(&self) -> ContainerId {
         ContainerId(self.0.as_ref().map_or(0, |step| Arc::as_ptr(step).addr()))
     }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use object::LittleEndian as LE;
-use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
+use object::elf::{self, Dyn64, FileHeader64, ProgramHeader64, Rela64, SectionHeader64, Sym64};
 use object::read::elf::{self as read, Dyn, FileHeader, ProgramHeader, SectionHeader, Sym};
 
 use crate::elf::Elf;
@@ -42,12 +42,10 @@ impl<'a> Symbols<'a> {
 
     /// With no section headers, the dynamic segment has the addresses and a hash table the count.
     fn of_segments(elf: &Elf<'a>) -> Option<Self> {
-        let segments = elf.header.program_headers(LE, elf.bytes).ok()?;
-        let Some(dynamic) = segments.iter().find_map(|s| s.dynamic(LE, elf.bytes).transpose())
-        else {
+        let dynamic = elf.dynamic()?;
+        if dynamic.is_empty() {
             return Some(Self::default());
-        };
-        let dynamic = dynamic.ok()?;
+        }
         let at = |tag| elf.loaded(dynamic.iter().find(|entry| entry.d_tag(LE) == tag)?.d_val(LE));
         let count = match at(elf::DT_HASH) {
             Some(table) => {
@@ -135,14 +133,70 @@ impl<'a> Elf<'a> {
         self.header.section_headers(LE, self.bytes).map_err(|_| "the section headers are cut off")
     }
 
+    /// The relocations that a loader applies, or those that a linker is to.
+    pub fn relocations(&self) -> Result<impl Iterator<Item = &'a Rela64<LE>>, Cause> {
+        const CUT: Cause = "the relocations are damaged or cut off";
+        let mut tables: Vec<&[Rela64<LE>]> = Vec::new();
+        if self.is_linked() {
+            let value = |tag| {
+                self.dynamic()?
+                    .iter()
+                    .find(|entry| entry.d_tag(LE) == tag)
+                    .map(|entry| entry.d_val(LE))
+            };
+            if let Some((address, size)) = value(elf::DT_RELA).zip(value(elf::DT_RELASZ)) {
+                let bytes = self
+                    .loaded(address)
+                    .and_then(|rest| rest.get(..size.try_into().ok()?))
+                    .ok_or(CUT)?;
+                tables.push(object::slice_from_all_bytes(bytes).map_err(|()| CUT)?);
+            }
+        } else {
+            for section in
+                self.sections()?.iter().filter(|section| section.sh_type(LE) == elf::SHT_RELA)
+            {
+                tables.push(section.data_as_array(LE, self.bytes).map_err(|_| CUT)?);
+            }
+        }
+        // Sections that overlap could otherwise multiply the work.
+        Ok(tables.into_iter().flatten().take(self.bytes.len() / size_of::<Rela64<LE>>()))
+    }
+
+    /// The entries of the dynamic segment, or `None` if it cannot be read.
+    fn dynamic(&self) -> Option<&'a [Dyn64<LE>]> {
+        let mut segments = self.header.program_headers(LE, self.bytes).ok()?.iter();
+        segments
+            .find_map(|segment| segment.dynamic(LE, self.bytes).transpose())
+            .map_or(Some(&[]), Result::ok)
+    }
+
+    pub fn section_named(&self, name: &[u8]) -> Option<&'a [u8]> {
+        let (_, section) = self.header.sections(LE, self.bytes).ok()?.section_by_name(LE, name)?;
+        section.data(LE, self.bytes).ok()
+    }
+
     /// The file's bytes from `address` to the end of the segment that loads them.
     pub fn loaded(&self, address: u64) -> Option<&'a [u8]> {
+        self.segment_at(address).map(|found| found.1)
+    }
+
+    #[inline]
+    fn segment_at(&self, address: u64) -> Option<(&'a ProgramHeader64<LE>, &'a [u8])> {
         // Real code objects have three or four. The bound keeps a look-up from growing with the file.
         let segments = self.header.program_headers(LE, self.bytes).ok()?.iter().take(64);
         segments.filter(|segment| segment.p_type(LE) == elf::PT_LOAD).find_map(|segment| {
             let within = usize::try_from(address.checked_sub(segment.p_vaddr(LE))?).ok()?;
-            segment.data(LE, self.bytes).ok()?.get(within..).filter(|rest| !rest.is_empty())
+            Some((
+                segment,
+                segment.data(LE, self.bytes).ok()?.get(within..).filter(|rest| !rest.is_empty())?,
+            ))
         })
+    }
+
+    /// Whether the file has an instruction for `address`.
+    pub fn is_executable(&self, address: u64) -> bool {
+        self.segment_at(address)
+            .is_some_and(|(segment, _)| segment.p_flags(LE).0 & elf::PF_X.0 != 0)
     }
 
     /// The bytes from a defined symbol to the end of its segment, or of its section if it is not linked.

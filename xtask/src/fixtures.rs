@@ -78,6 +78,9 @@ impl Maker<'_> {
              {asks} {stated}=4 -DACCESSOR=amdgpu_get_hostcall_buffer -DPRINTS -o out/wrong-pointer.o
              clang-22 --target=amdgcn-amd-amdhsa -c descriptors.s -mcpu=gfx9-generic -o descriptors.o
              ld.lld -shared -z max-page-size=256 descriptors.o -o out/descriptors.co
+             clang-22 --target=amdgcn-amd-amdhsa -c unloadable.s -mcpu=gfx90a -o unloadable.o
+             ld.lld -shared -z max-page-size=256 unloadable.o -o out/unloadable.co
+             clang-22 {AMDGCN} -O2 -c printf.cl -mcpu=gfx90a -o out/printf.o
              {HIP} --offload-arch=gfx1250 --cuda-device-only --no-gpu-bundle-output -c cluster.hip -o out/cluster.co
              clang-14 {opencl}=2 -mcpu=gfx906:sramecc-:xnack+ -Wno-everything -o out/v2.o
              clang-14 {opencl}=3 -mcpu=gfx906:sramecc-:xnack+ -o out/v3.o

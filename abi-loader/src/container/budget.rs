@@ -15,6 +15,8 @@ const OVERHEAD: u64 = 16;
 
 pub struct Budget {
     pub options: Options,
+    /// The size of the file.
+    pub size: usize,
     pub pool: Pool,
     passed: AtomicU64,
     /// The bytes that there are to pass: the file's, and those that came of it.
@@ -31,6 +33,7 @@ impl Budget {
         let (pool, passed, expanded, entries, spent, is_told) = Default::default();
         Self {
             options,
+            size,
             pool,
             passed,
             known: (size as u64 + 64).into(),

@@ -96,8 +96,12 @@ impl<'a> Part<'a> {
         let head = data.copy(0, &mut head).map(|count| &head[..count])?;
         let parts = match Format::of(head) {
             Format::CodeObject => return self.code_objects(data),
+            // Other vendors put their own formats under these labels.
+            _ if self.is_for_another_device() => {
+                Err(ErrorKind::Foreign("code for another device").into())
+            }
             format @ (Format::Other | Format::Elf) if self.is_listed_as_code() => {
-                Err(self.not_code(format))
+                Err(not_code(format))
             }
             Format::Bundle | Format::Compressed | Format::OffloadBinary => {
                 self.sequence(data, 0, Between::Zeroes)
@@ -131,25 +135,16 @@ impl<'a> Part<'a> {
         matches!(self.what, What::Entry(_)) && !self.location.is_host_entry()
     }
 
-    fn not_code(&self, format: Format) -> Error {
-        match self.location.label() {
-            Some(id) if !id.is_empty() && !id.contains("amdg") => {
-                ErrorKind::Foreign("code for another device")
-            }
-            _ if format == Format::Elf => {
-                ErrorKind::Malformed("an ELF file that is not for an AMD GPU".into())
-            }
-            _ => ErrorKind::Malformed("it is listed as device code, and is no code object".into()),
-        }
-        .into()
+    fn is_for_another_device(&self) -> bool {
+        self.is_listed_as_code()
+            && self.location.label().is_some_and(|id| !id.is_empty() && !id.contains("amdg"))
     }
 
     /// A code object is all of its file, unless more of them follow it.
     fn code_objects(&self, data: &Data<'a>) -> Result<Contents<'a>, Error> {
         let bytes = data.load(&self.budget.pool)?;
         let data = Data::Memory(bytes.clone());
-        let end = (!self.is_listed_as_code()).then(|| elf::length(&data, &self.budget));
-        match end.and_then(Result::ok).filter(|&end| end < data.len()) {
+        match elf::length(&data, &self.budget).ok().filter(|&end| end < data.len()) {
             Some(end) if scan::find(&mut Window::new(&data), end)?.is_some() => {
                 self.sequence(&data, 0, Between::Anything).map(Contents::Parts)
             }
@@ -300,4 +295,10 @@ impl<'a> Part<'a> {
         };
         Ok(zip.members.iter().enumerate().map(part).collect())
     }
+}
+
+fn not_code(format: Format) -> Error {
+    let what =
+        if format == Format::Elf { "an ELF file for another machine" } else { "no code object" };
+    ErrorKind::Malformed(format!("it is listed as AMDGPU code, and is {what}")).into()
 }

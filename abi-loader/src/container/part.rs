@@ -76,9 +76,26 @@ impl<'a> Part<'a> {
         Self { what: What::Any(data), location, depth: 0, budget, home, packed: None }
     }
 
+    /// The same part with nothing counted against its limits, so that a file can be read again.
+    pub(crate) fn anew(&self) -> Self {
+        Self { budget: Budget::new(self.budget.options, self.budget.size).into(), ..self.clone() }
+    }
+
     /// Where it is in its file.
     pub fn location(&self) -> &Location {
         &self.location
+    }
+
+    /// How many bytes it has, or `None` if it is compressed, so that opening it is real work.
+    pub fn plain_size(&self) -> Option<usize> {
+        match &self.what {
+            What::Found(Format::Compressed, _) | What::Frame(..) | What::Member(..) => None,
+            What::Any(data) | What::Entry(data) | What::Section(data) | What::Found(_, data) => {
+                Some(data.len())
+            }
+            What::Loose(data, start) => Some(data.len() - start),
+            What::Failed(_) => Some(0),
+        }
     }
 
     /// Reads one level of it.
@@ -105,7 +122,7 @@ impl<'a> Part<'a> {
     /// It holds one decompressed bundle at a time, unless `visit` keeps its images.
     pub fn walk(&self, mut visit: impl FnMut(Result<Image<'a>, Error>)) {
         let mut is_empty = true;
-        let Ok(()) = self.try_walk::<Infallible>(&mut |found| {
+        let Ok(()) = self.anew().try_walk::<Infallible>(&mut |found| {
             is_empty = false;
             visit(found);
             Ok(())

@@ -1,12 +1,18 @@
 //! Any map of the metadata, entry by entry, for the keys that no launch needs.
 
-use super::reader::Reader;
+use super::reader::{Read, Reader};
 
 /// The value of a key in the metadata.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct MetadataValue<'a>(&'a [u8]);
 
 impl<'a> MetadataValue<'a> {
+    pub(super) fn read(reader: &mut Reader<'a>) -> Read<Self> {
+        let start = reader.rest;
+        reader.skip()?;
+        Ok(Self(&start[..start.len() - reader.rest.len()]))
+    }
+
     /// Its MessagePack.
     pub fn raw(self) -> &'a [u8] {
         self.0
@@ -50,9 +56,7 @@ pub fn map_of(bytes: &[u8]) -> Option<MetadataValue<'_>> {
 }
 
 fn next<'a>(reader: &mut Reader<'a>) -> Option<MetadataValue<'a>> {
-    let start = reader.rest;
-    reader.skip().ok()?;
-    Some(MetadataValue(&start[..start.len() - reader.rest.len()]))
+    MetadataValue::read(reader).ok()
 }
 
 /// The entries of the map that `bytes` start with. They have been read before, so they are sound.

@@ -29,15 +29,16 @@ pub struct Metadata<'a> {
     pub kernels: Vec<Kernel<'a>>,
     pub notes: Vec<&'a [u8]>,
     pub needs: KindSet,
-    pub target: Option<&'a str>,
+    /// The notes' entries other than the kernels.
+    pub others: Vec<(&'a [u8], MetadataValue<'a>)>,
 }
 
 impl<'a> Metadata<'a> {
     pub fn new(shared: Arc<Shared<'a>>, processor: Option<&Processor>) -> Self {
         let mut blank = KernelInfo::new(shared.elf.version, 0);
         processor.inspect(|processor| blank.properties.set_limits(processor));
-        let (args, kernels, notes) = Default::default();
-        Self { shared, blank, args, kernels, notes, needs: KindSet::EMPTY, target: None }
+        let (args, kernels, notes, others) = Default::default();
+        Self { shared, blank, args, kernels, notes, needs: KindSet::EMPTY, others }
     }
 
     /// Adds the note at `place` in the code object.
@@ -64,11 +65,11 @@ impl<'a> Metadata<'a> {
                         reader = after.map_err(|fault| error(fault, &describe(index, reader)))?;
                     }
                 }
-                b"amdhsa.target" => {
-                    let text = reader.str_or_skip().map_err(outside)?;
-                    self.target = text.and_then(|text| std::str::from_utf8(text).ok());
+                key => {
+                    let value = MetadataValue::read(&mut reader).map_err(outside)?;
+                    reserve(&mut self.others, 1)?;
+                    self.others.push((key, value));
                 }
-                _ => reader.skip().map_err(outside)?,
             }
         }
         Ok(())

@@ -18,7 +18,7 @@ pub struct Gathered<'a> {
 impl<'a> Gathered<'a> {
     pub fn new(file: &Part<'a>, device: &Target) -> Result<Self, NoMatch> {
         let mut gatherer = Gatherer { file, device, seen: Vec::new() };
-        gatherer.visit(file).map_err(|error| NoMatch::because(device, error))?;
+        gatherer.visit(&file.anew()).map_err(|error| NoMatch::because(device, error))?;
         let is_alone = gatherer.seen.len() == 1;
         let (mut sightings, mut kept): (Vec<_>, Vec<_>) = gatherer.seen.into_iter().unzip();
         if sightings.is_empty() {
@@ -76,7 +76,7 @@ impl<'a> Gatherer<'_, 'a> {
         let (first, mut others) = (self.seen.len(), Vec::new());
         for part in parts {
             let location = part.location();
-            let can_wait = location.unit().is_some() || location.split_library().is_some();
+            let can_wait = location.unit().is_some() || location.is_of_split_library();
             match can_wait.then(|| part.target()).flatten() {
                 Some(target) if target.runs_on(self.device).is_err() => others.push(part),
                 _ => self.visit(part)?,
@@ -90,7 +90,7 @@ impl<'a> Gatherer<'_, 'a> {
                 .any(|found| found.id() == unit.id()),
             (_, split) => {
                 let mut counts = HashMap::<_, usize>::new();
-                let packed = running.filter(|image| image.location().split_library().is_some());
+                let packed = running.filter(|image| image.location().is_of_split_library());
                 packed.for_each(|image| *counts.entry(image.target()).or_default() += 1);
                 split.is_some_and(|(_, units)| {
                     units > 0 && counts.values().any(|&count| count >= units)

@@ -8,8 +8,8 @@ use amdgpu_abi::Processor;
 use super::Sighting;
 use crate::{Error, Mismatch, Target};
 
-/// How many unreadable entries, and how many targets, a [`NoMatch`] displays.
-const SHOWN: [usize; 2] = [8, 40];
+/// How many unreadable entries, and how many near misses, a [`NoMatch`] displays.
+const SHOWN: usize = 8;
 
 /// A file with no code for a device.
 #[derive(Clone, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl NoMatch {
                 .iter()
                 .filter_map(|sighting| sighting.build.clone().err())
                 .collect(),
-            is_split: sightings.iter().any(|sighting| sighting.location.split_library().is_some()),
+            is_split: sightings.iter().any(|sighting| sighting.location.is_of_split_library()),
         }
     }
 
@@ -79,14 +79,18 @@ impl fmt::Display for NoMatch {
                 self.device.processor()
             )?;
         }
-        self.candidates
-            .iter()
-            .take(SHOWN[1])
-            .try_for_each(|(target, why)| write!(f, "\n  {target}: {why}"))?;
-        self.unreadable.iter().take(SHOWN[0]).try_for_each(|error| write!(f, "\n  {error}"))?;
-        match self.unreadable.len().saturating_sub(SHOWN[0])
-            + self.candidates.len().saturating_sub(SHOWN[1])
-        {
+        let (others, near): (Vec<_>, Vec<_>) =
+            self.candidates.iter().partition(|(_, why)| *why == Mismatch::Processor);
+        near.iter().take(SHOWN).try_for_each(|(target, why)| write!(f, "\n  {target}: {why}"))?;
+        match &others.into_iter().map(|other| other.0.clone()).collect::<Vec<_>>()[..] {
+            [] => {}
+            [target] => write!(f, "\n  {target}: {}", Mismatch::Processor)?,
+            targets => {
+                write!(f, "\n  {}: these are other processors", crate::target::list(targets))?
+            }
+        }
+        self.unreadable.iter().take(SHOWN).try_for_each(|error| write!(f, "\n  {error}"))?;
+        match self.unreadable.len().saturating_sub(SHOWN) + near.len().saturating_sub(SHOWN) {
             0 => Ok(()),
             more => write!(f, "\n  and {more} more"),
         }

@@ -65,6 +65,11 @@ impl Sighting {
         Self { kernels, variables, ..Self::unparsed(image) }
     }
 
+    /// Where it is in its file.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
     /// What it was built for, if it is a code object.
     pub fn target(&self) -> Option<&Target> {
         self.build.as_ref().ok().map(|build| &build.0)
