@@ -113,6 +113,11 @@ typedef struct amdgpu_module amdgpu_module;
 typedef struct amdgpu_plan amdgpu_plan;
 
 /**
+ * The format strings of a code object. It borrows nothing.
+ */
+typedef struct amdgpu_printf_formats amdgpu_printf_formats;
+
+/**
  * Bytes of text that belong to the handle that gave them. They need not end in a zero byte.
  */
 typedef struct {
@@ -125,6 +130,29 @@ typedef struct {
    */
   size_t size;
 } amdgpu_text;
+
+/**
+ * Something wrong or odd in a code object. The texts last until the callback returns.
+ */
+typedef struct {
+  /**
+   * The name of the kernel that has it, which is empty for the whole code object.
+   */
+  amdgpu_text kernel;
+  /**
+   * What it is, with control characters escaped.
+   */
+  amdgpu_text message;
+  /**
+   * Whether something will not load or cannot be launched right, as opposed to its being odd.
+   */
+  bool is_error;
+} amdgpu_finding;
+
+/**
+ * Takes a finding, and the `context` that was given with this function. It must not throw.
+ */
+typedef void (*amdgpu_finding_callback)(const amdgpu_finding *finding, void *context);
 
 /**
  * A code object in a file. The pointers last as long as the handle that gave them.
@@ -496,6 +524,26 @@ typedef struct {
   amdgpu_u8 lacks_clusters;
 } amdgpu_plan_info;
 
+/**
+ * One format string, which lasts as long as the handle that gave it.
+ */
+typedef struct {
+  /**
+   * What a record calls it: an id in OpenCL, and a hash in HIP.
+   */
+  uint64_t id;
+  /**
+   * The string, as the source has it.
+   */
+  amdgpu_text text;
+} amdgpu_printf_format;
+
+/**
+ * Takes the text of one call of printf, which lasts until it returns, and the `context` that was given
+ * with this function. It must not throw.
+ */
+typedef void (*amdgpu_print_callback)(amdgpu_text text, bool is_stderr, void *context);
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -521,6 +569,13 @@ const char *amdgpu_loader_status_text(uint32_t status);
  * null, has control characters escaped, and lasts until the thread's next failure.
  */
 const char *amdgpu_loader_last_error(void);
+
+/**
+ * Calls `report` for each thing that `amdgpu-abi check` would find in the object.
+ */
+amdgpu_loader_status amdgpu_object_check(const amdgpu_object *object,
+                                         amdgpu_finding_callback report,
+                                         void *context);
 
 /**
  * Sets the input of this `name`, such as "dynamic_lds", to the `count` `values`: three for one that
@@ -883,6 +938,56 @@ amdgpu_loader_status amdgpu_plan_describe(const amdgpu_plan *plan, amdgpu_plan_i
 amdgpu_loader_status amdgpu_plan_offset_of(const amdgpu_plan *plan,
                                            uint64_t hidden,
                                            uint32_t *offset);
+
+/**
+ * Makes the `size` bytes at `buffer` an empty printf buffer. Its address on the device is a launch's
+ * `printf_buffer` service.
+ *
+ * # Safety
+ *
+ * `buffer` has room for `size` bytes.
+ */
+amdgpu_loader_status amdgpu_printf_prepare(void *buffer,
+                                           size_t size);
+
+/**
+ * Reads the object's format strings, of which there may be none. Release them with
+ * `amdgpu_printf_formats_destroy`.
+ */
+amdgpu_loader_status amdgpu_printf_formats_create(const amdgpu_object *object,
+                                                  amdgpu_printf_formats **formats);
+
+/**
+ * Releases format strings. Null is ignored.
+ */
+void amdgpu_printf_formats_destroy(amdgpu_printf_formats *formats);
+
+/**
+ * How many format strings there are.
+ */
+amdgpu_loader_status amdgpu_printf_format_count(const amdgpu_printf_formats *formats,
+                                                size_t *count);
+
+/**
+ * The format string at `index`, in the order of their ids.
+ */
+amdgpu_loader_status amdgpu_printf_format_at(const amdgpu_printf_formats *formats,
+                                             size_t index,
+                                             amdgpu_printf_format *format);
+
+/**
+ * Calls `print` with the text of each record in a buffer that kernels have written, in order. At a
+ * damaged record the status is `AMDGPU_LOADER_BAD_INPUT`, and the text before it has been given.
+ *
+ * # Safety
+ *
+ * There are `size` bytes at `buffer`, which nothing writes meanwhile.
+ */
+amdgpu_loader_status amdgpu_printf_decode(const amdgpu_printf_formats *formats,
+                                          const void *buffer,
+                                          size_t size,
+                                          amdgpu_print_callback print,
+                                          void *context);
 
 #ifdef __cplusplus
 }  // extern "C"

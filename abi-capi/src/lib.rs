@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod boundary;
+mod check;
 mod dispatch;
 mod file;
 mod kernel;
@@ -9,8 +10,10 @@ mod metadata;
 mod module;
 mod object;
 mod plan;
+mod printf;
 
 pub use boundary::{Status, Text, amdgpu_loader_last_error, amdgpu_loader_status_text};
+pub use check::*;
 pub use dispatch::*;
 pub use file::*;
 pub use kernel::*;
@@ -19,6 +22,7 @@ pub use metadata::*;
 pub use module::*;
 pub use object::*;
 pub use plan::*;
+pub use printf::*;
 
 /// The version of this header: major * 1000000 + minor * 1000 + patch.
 pub const AMDGPU_LOADER_VERSION: u32 = 2000;

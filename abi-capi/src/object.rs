@@ -12,7 +12,7 @@ use crate::{File, Kernel};
 ///
 /// cbindgen:no-export
 #[repr(transparent)]
-pub struct Object(ParsedImage);
+pub struct Object(pub(crate) ParsedImage);
 
 impl Object {
     pub(crate) fn handle(parsed: &ParsedImage) -> *const Self {

@@ -309,3 +309,109 @@ fn the_version_is_the_crates() {
     let parts = env!("CARGO_PKG_VERSION").split('.').map(|part| part.parse::<u32>().unwrap());
     assert_eq!(amdgpu_loader_version(), parts.fold(0, |version, part| version * 1000 + part));
 }
+
+fn module(file: &str, device: &CStr) -> Result<&'static Module, (Status, String)> {
+    let bytes = fixture(file);
+    // SAFETY: the size is the bytes', the device ends in a zero, and the module is never closed.
+    output(|out| unsafe {
+        amdgpu_module_open_bytes(bytes.as_ptr().cast(), bytes.len(), device.as_ptr(), None, out)
+    })
+    // SAFETY: the call has just made it.
+    .map(|module| unsafe { &*module })
+}
+
+#[test]
+fn a_module_says_what_it_lacks() {
+    let find = |module, name: &CStr| {
+        // SAFETY: the name ends in a zero.
+        output(|out| unsafe { amdgpu_module_find_kernel(Some(module), name.as_ptr(), out) })
+            .map(|found| found.object_index)
+    };
+    let part = module("units.so", c"gfx1100").unwrap();
+    let info = output(|out| amdgpu_module_describe(Some(part), out)).unwrap();
+    assert_eq!((info.object_count, info.unit_count, info.missing_count), (1, 2, 1));
+    assert!(
+        text(output(|out| amdgpu_module_missing(Some(part), 0, out)).unwrap())
+            .ends_with("built for gfx90a")
+    );
+    assert_eq!(
+        (find(part, c"first.kd"), find(part, c"second").unwrap_err().0),
+        (Ok(0), AmdgpuLoaderNoMatch)
+    );
+
+    let (whole, twin) = (module("units.so", c"gfx90a").unwrap(), c"_ZL10other_codePi");
+    assert_eq!(find(whole, twin).unwrap_err().0, AmdgpuLoaderAmbiguous);
+    // SAFETY: the name ends in a zero.
+    let nth = |index| {
+        output(|out| unsafe { amdgpu_module_kernel_named(Some(whole), twin.as_ptr(), index, out) })
+    };
+    assert_eq!(
+        (nth(1).ok().unwrap().object_index, nth(2).err().unwrap().0),
+        (1, AmdgpuLoaderNotFound)
+    );
+
+    let with_init = module("descriptors.co", c"gfx900").unwrap();
+    assert!(output(|out| amdgpu_module_init_kernel(Some(with_init), 0, out)).is_ok());
+    assert!(output(|out| amdgpu_module_fini_kernel(Some(with_init), 0, out)).is_err());
+}
+
+#[test]
+fn no_code_is_not_damage() {
+    let host_only = std::fs::read(std::env::current_exe().unwrap()).unwrap().leak();
+    assert_eq!(open(host_only).err().unwrap().0, AmdgpuLoaderNoCode);
+    // SAFETY: both texts end in a zero.
+    let absent = output(|out| unsafe {
+        amdgpu_module_open(c"absent".as_ptr(), c"gfx90a".as_ptr(), None, out)
+    });
+    assert!(
+        matches!(absent, Err((AmdgpuLoaderIoError, message)) if message.starts_with("absent: "))
+    );
+}
+
+#[test]
+fn findings_and_printed_text_reach_a_callback() {
+    fn push(context: *mut std::ffi::c_void, more: String) {
+        // SAFETY: each call below passes its own list.
+        unsafe { &mut *context.cast::<Vec<String>>() }.push(more);
+    }
+    extern "C" fn report(finding: &Finding, context: *mut std::ffi::c_void) {
+        push(context, format!("{} {}", finding.is_error, text(finding.message)));
+    }
+    extern "C" fn print(printed: Text, _: bool, context: *mut std::ffi::c_void) {
+        push(context, text(printed));
+    }
+    let object = |file| {
+        let object = output(|out| amdgpu_module_object(module(file, c"gfx90a").ok(), 0, out));
+        // SAFETY: the module is never closed.
+        unsafe { object.unwrap().as_ref() }
+    };
+    let mut lines = Vec::<String>::new();
+    assert_eq!(
+        amdgpu_object_check(object("unloadable.co"), Some(report), (&raw mut lines).cast()),
+        AmdgpuLoaderOk
+    );
+    assert_eq!(std::mem::take(&mut lines)[0], "true undefined symbol cos");
+
+    let (formats, mut buffer) = (
+        output(|out| amdgpu_printf_formats_create(object("printf.o"), out)).unwrap(),
+        [0xAAu8; 32],
+    );
+    // SAFETY: the sizes are the buffer's, and the formats are never destroyed.
+    let status = unsafe {
+        assert_eq!(
+            text(output(|out| amdgpu_printf_format_at(formats.as_ref(), 0, out)).unwrap().text),
+            "n: %d, %s\n"
+        );
+        assert_eq!(amdgpu_printf_prepare(buffer.as_mut_ptr().cast(), 32), AmdgpuLoaderOk);
+        buffer[0] = 16;
+        buffer[8..20].copy_from_slice(b"\x01\0\0\0\x07\0\0\0hi\0\0");
+        amdgpu_printf_decode(
+            formats.as_ref(),
+            buffer.as_ptr().cast(),
+            32,
+            Some(print),
+            (&raw mut lines).cast(),
+        )
+    };
+    assert_eq!((status, lines), (AmdgpuLoaderBadInput, vec!["n: 7, hi\n".into()]));
+}
