@@ -2,8 +2,11 @@
 
 use std::io::{self, Write};
 
-use amdgpu_abi::{ArgKind, KernelProperties, Packet, Quantity, cluster_packet, packet};
-use amdgpu_abi_loader::{Argument, Kernel};
+use amdgpu_abi::{
+    ArgKind, KernelProperties, Packet, Processor, Quantity, cluster_packet, kernel_descriptor,
+    packet,
+};
+use amdgpu_abi_loader::{Argument, Descriptor, Kernel};
 
 use crate::terminal;
 
@@ -46,8 +49,13 @@ fn value(kernel: &Kernel, arg: &Argument, segment: &[u8]) -> String {
 
 /// Each property that the kernel sets, such as "reqd_workgroup_size 64,1,1".
 pub fn properties(kernel: &Kernel) -> Vec<String> {
-    let set =
-        KernelProperties::ALL.iter().filter(|p| p.values(kernel.properties()).any(|v| v != 0));
+    // The limits of a processor are no statement of the kernel's.
+    let mut limits = KernelProperties::default();
+    Processor::ALL.first().inspect(|processor| limits.set_limits(processor));
+    let is_stated = |p: &&Quantity<_>| {
+        p.values(kernel.properties()).any(|v| v != 0) && p.values(&limits).all(|v| v == 0)
+    };
+    let set = KernelProperties::ALL.iter().filter(is_stated);
     set.map(|property| quantity(property, kernel.properties(), 3)).collect()
 }
 
@@ -55,6 +63,23 @@ pub fn properties(kernel: &Kernel) -> Vec<String> {
 pub fn quantity<T>(quantity: &Quantity<T>, owner: &T, axes: usize) -> String {
     let values: Vec<_> = quantity.values(owner).take(axes).map(|value| value.to_string()).collect();
     format!("{} {}", quantity.name, values.join(","))
+}
+
+/// Each field of a descriptor that an assembler directive sets on the kernel's processor.
+pub fn descriptor(
+    descriptor: &Descriptor,
+    kernel: &Kernel,
+) -> impl Iterator<Item = (&'static str, u32)> + use<> {
+    let (fields, processor) = (descriptor.fields, kernel.processor());
+    let sizes = [
+        ("group_segment_fixed_size", fields.group_segment_fixed_size),
+        ("private_segment_fixed_size", fields.private_segment_fixed_size),
+        ("kernarg_size", fields.kernarg_size),
+    ];
+    let bits = kernel_descriptor::BIT_FIELDS.iter().filter(|field| field.assembled);
+    sizes.into_iter().chain(
+        bits.filter_map(move |field| Some((field.name, field.get(&fields.to_bytes(), processor)?))),
+    )
 }
 
 /// Prints each field of a packet.

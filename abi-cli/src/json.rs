@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use amdgpu_abi::KernelProperties;
-use serde::{Serialize, ser::SerializeMap};
+use serde::Serialize;
 use serde_json::ser::Formatter;
 
 struct Ascii;
@@ -38,20 +37,13 @@ impl<F: Fn() -> I, I: IntoIterator<Item: Serialize>> Serialize for List<F> {
     }
 }
 
-/// Serializes each property under its name: a flag as a boolean, and three values as a list.
-pub struct Properties<'a>(pub &'a KernelProperties);
+/// Serializes the pairs that the function yields as a map.
+pub struct Map<F>(pub F);
 
-impl Serialize for Properties<'_> {
+impl<F: Fn() -> I, I: IntoIterator<Item = (K, V)>, K: Serialize, V: Serialize> Serialize
+    for Map<F>
+{
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        for property in KernelProperties::ALL {
-            let values = || property.values(self.0);
-            match values().next().unwrap_or(0) {
-                _ if property.per_axis => map.serialize_entry(property.name, &List(values)),
-                value if property.max == 1 => map.serialize_entry(property.name, &(value != 0)),
-                value => map.serialize_entry(property.name, &value),
-            }?;
-        }
-        map.end()
+        serializer.collect_map(self.0())
     }
 }

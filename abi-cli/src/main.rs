@@ -3,12 +3,15 @@
 mod args;
 mod commands;
 mod describe;
+mod hex_dump;
 mod input;
 mod json;
 mod launch_options;
 mod lookup;
 mod names;
+mod object_json;
 mod output;
+mod read;
 mod terminal;
 mod value;
 
@@ -26,6 +29,16 @@ enum Status {
     Fault = 1,
     /// Bad usage, or unreadable input.
     Unreadable = 2,
+}
+
+impl Status {
+    /// Shows a problem after what `out` has so far, and becomes no better than that warrants.
+    fn report(&mut self, problem: &read::Problem, out: &mut impl Write) -> io::Result<()> {
+        *self = problem.status.max(*self);
+        let flushed = out.flush();
+        terminal::complain(problem.level(), &problem.message);
+        flushed
+    }
 }
 
 /// Marks an error as a verdict on sound input. Any other error is [`Status::Unreadable`].
@@ -59,12 +72,15 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command, status: &mut Status) -> anyhow::Result<()> {
-    use commands::{check, decode, generate, inspect, kernarg, layout, lds};
+    use commands::{
+        check, decode, extract, generate, inspect, kernarg, kernels, layout, lds, printf,
+    };
     // Text for people passes a filter that drops colour off a terminal. Data has none to drop.
     let sink: Box<dyn Write> = match &command {
         Command::Inspect(inspect::Args { json: true, .. })
         | Command::Check(check::Args { json: true, .. })
         | Command::Lds(lds::Args { json: true, .. })
+        | Command::Printf(_)
         | Command::Generate(_) => Box::new(io::stdout().lock()),
         Command::Kernarg(args) if args.writes_data_to_stdout() => Box::new(io::stdout().lock()),
         _ => Box::new(anstream::stdout().lock()),
@@ -75,6 +91,9 @@ fn run(command: Command, status: &mut Status) -> anyhow::Result<()> {
         Command::Layout(args) => layout::run(&args, out)?,
         Command::Inspect(args) => inspect::run(&args, out, status)?,
         Command::Check(args) => check::run(&args, out, status)?,
+        Command::Kernels(args) => kernels::run(&args, out, status)?,
+        Command::Extract(args) => extract::run(&args, out, status)?,
+        Command::Printf(args) => printf::run(&args, out)?,
         Command::Kernarg(args) => kernarg::run(&args, out)?,
         Command::Decode(args) => decode::run(&args, out, status)?,
         Command::Lds(args) => lds::run(&args, out)?,

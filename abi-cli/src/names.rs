@@ -1,23 +1,32 @@
 //! Kernels' names as people know them.
 //!
-//! A short symbol can take exponential time to parse, and expand exponentially. So names are
-//! demangled on a thread that can be abandoned, and past either bound they stay mangled.
+//! A crafted name of a few dozen bytes can keep the demangler busy for years, and it cannot be told to stop.
+//! So each thread has a helper that does the demangling, and that can be left behind.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt;
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
+use amdgpu_abi_loader::{CodeObject, Kernel};
+use anyhow::{Context, Result, ensure};
 use cpp_demangle::{DemangleOptions, Symbol};
+use wildmatch::WildMatch;
 
-const LONGEST: usize = 16 << 10;
-/// Real names take a hundredth of this.
-const TIME_PER_BYTE: Duration = Duration::from_micros(5);
+/// A name that is longer, or that expands past the second size, stays mangled.
+const LONGEST: [usize; 2] = [16 << 10, 64 << 10];
 
-thread_local! {
-    /// The time left for demangling, which each name adds to, or `None` once it has run out.
-    static TIME: Cell<Option<Duration>> = const { Cell::new(Some(Duration::from_secs(2))) };
-}
+/// A name stays mangled once a helper has been found on it this many times running, which is over ten
+/// thousand times what a real one takes. Looks are counted and time is not, so a stop of the process,
+/// however long, is one look.
+const LOOKS_PER_NAME: usize = 100;
+const BETWEEN_LOOKS: Duration = Duration::from_millis(10);
+/// After this many fruitless looks in all, the input is refused.
+const MAX_LOOKS: usize = 1000;
+static FRUITLESS_LOOKS: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -27,18 +36,32 @@ pub enum Form {
     Bare,
 }
 
+/// What `--kernel` takes: a part of a name, or all of it with `*` and `?`.
+#[derive(Clone)]
+pub struct Pattern(pub String, pub WildMatch);
+
+impl From<&str> for Pattern {
+    fn from(text: &str) -> Self {
+        Self(text.into(), WildMatch::new(text))
+    }
+}
+
+impl Pattern {
+    pub fn matches(&self, mangled: &str, demangled: &str) -> bool {
+        [mangled, demangled].iter().any(|name| name.contains(&self.0) || self.1.matches(name))
+    }
+}
+
 struct Bounded(String);
 
 impl fmt::Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0 += text;
-        if self.0.len() > LONGEST { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > LONGEST[1] { Err(fmt::Error) } else { Ok(()) }
     }
 }
 
 fn demangle(name: &str, form: Form) -> Option<String> {
-    // Without the prefix, a kernel named "f" would be read as the type float.
-    let name = Some(name).filter(|name| name.starts_with("_Z") && name.len() <= LONGEST)?;
     let options = match form {
         Form::Full => DemangleOptions::new().no_return_type(),
         Form::Bare => DemangleOptions::new().no_return_type().no_params(),
@@ -48,21 +71,109 @@ fn demangle(name: &str, form: Form) -> Option<String> {
     Some(text.0)
 }
 
-/// Each of `names`, demangled if it can be.
-pub fn demangle_all<'a>(names: impl Iterator<Item = &'a str> + Clone, form: Form) -> Vec<String> {
-    let copies = || names.clone().map(str::to_owned).collect::<Vec<_>>();
-    let attempt = || {
-        let bytes: usize = names.clone().map(|name| name.len().min(LONGEST)).sum();
-        let allowed = TIME.take()? + TIME_PER_BYTE.mul_f64(bytes as f64);
-        let (start, names, (sender, receiver)) = (Instant::now(), copies(), mpsc::channel());
-        let work = move || {
-            sender
-                .send(names.into_iter().map(|name| demangle(&name, form).unwrap_or(name)).collect())
+type Names = Vec<Arc<str>>;
+
+struct Helper {
+    work: Sender<(Names, Form)>,
+    /// The names of the present batch that are done.
+    results: Arc<Mutex<Names>>,
+    finished: Receiver<()>,
+}
+
+impl Helper {
+    fn start() -> Result<Self> {
+        let ((work, batches), (finish, finished)) =
+            (mpsc::channel::<(Names, Form)>(), mpsc::channel());
+        let results = Arc::new(Mutex::new(Vec::new()));
+        let shared = Arc::downgrade(&results);
+        let serve = move || -> Option<()> {
+            loop {
+                let (names, form) = batches.recv().ok()?;
+                for name in names {
+                    let demangled = demangle(&name, form).map_or(name, Into::into);
+                    shared.upgrade()?.lock().ok()?.push(demangled);
+                }
+                finish.send(()).ok()?;
+            }
         };
-        std::thread::Builder::new().spawn(work).ok()?;
-        let demangled = receiver.recv_timeout(allowed).ok()?;
-        TIME.set(allowed.checked_sub(start.elapsed()));
-        Some(demangled)
-    };
-    attempt().unwrap_or_else(copies)
+        std::thread::Builder::new().spawn(serve).context("cannot start a thread")?;
+        Ok(Self { work, results, finished })
+    }
+
+    /// The first of `names` demangled: all of them, or those before one that does not end.
+    fn run(&self, names: Names, form: Form) -> Result<Names> {
+        let results = || self.results.lock().unwrap_or_else(PoisonError::into_inner);
+        self.work.send((names, form)).context("the demangler has ended")?;
+        let (mut done, mut looks) = (0, 0);
+        while looks < LOOKS_PER_NAME
+            && self.finished.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout)
+        {
+            let now = results().len();
+            (done, looks) = (now, if now == done { looks + 1 } else { 0 });
+            // The first few may only mean that the machine is busy.
+            let fruitless = FRUITLESS_LOOKS.fetch_add(usize::from(looks > 5), Relaxed);
+            ensure!(
+                fruitless < MAX_LOOKS,
+                "too many of its kernels' names are past the limit on the work of demangling"
+            );
+        }
+        Ok(std::mem::take(&mut results()))
+    }
+}
+
+#[derive(Default)]
+struct Demangler {
+    helper: Option<Helper>,
+    /// A library has each name once for every target.
+    known: [HashMap<Arc<str>, Arc<str>>; 2],
+}
+
+impl Demangler {
+    fn learn(&mut self, mut names: &[Arc<str>], form: Form) -> Result<()> {
+        while !names.is_empty() {
+            let helper = self.helper.take().map_or_else(Helper::start, Ok)?;
+            let mut results = helper.run(names.into(), form)?;
+            match names.get(results.len()) {
+                Some(endless) => results.push(endless.clone()),
+                None => self.helper = Some(helper),
+            }
+            let done;
+            (done, names) = names.split_at(results.len());
+            self.known[form as usize].extend(done.iter().cloned().zip(results));
+        }
+        Ok(())
+    }
+}
+
+/// Each of `names`, demangled if it can be.
+pub fn demangle_all<'a>(names: impl Iterator<Item = &'a str> + Clone, form: Form) -> Result<Names> {
+    thread_local!(static DEMANGLER: RefCell<Demangler> = RefCell::default());
+    // Without the prefix, a kernel named "f" would be read as the type float.
+    let is_mangled = |name: &&str| name.starts_with("_Z") && name.len() <= LONGEST[0];
+    DEMANGLER.with_borrow_mut(|demangler| {
+        let known = &demangler.known[form as usize];
+        let new: Names = names
+            .clone()
+            .filter(is_mangled)
+            .filter(|&name| !known.contains_key(name))
+            .map(Into::into)
+            .collect();
+        demangler.learn(&new, form)?;
+        let known = &demangler.known[form as usize];
+        Ok(names.map(|name| known.get(name).cloned().unwrap_or_else(|| name.into())).collect())
+    })
+}
+
+/// The kernels that `pattern` matches, or all of them, each with its demangled name.
+pub fn matching<'o, 'a>(
+    code: &'o CodeObject<'a>,
+    pattern: Option<&Pattern>,
+) -> Result<Vec<(&'o Kernel<'a>, Arc<str>)>> {
+    let all = code
+        .kernels()
+        .iter()
+        .zip(demangle_all(code.kernels().iter().map(Kernel::name), Form::Full)?);
+    Ok(all
+        .filter(|(kernel, name)| pattern.is_none_or(|pattern| pattern.matches(kernel.name(), name)))
+        .collect())
 }

@@ -1,12 +1,15 @@
 //! Files that the command writes: whole or not at all, and never over an input.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::input::name;
+
+/// How the name of a file starts until it is whole.
+pub const STAGED: &str = ".amdgpu-abi-";
 
 pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
@@ -31,30 +34,23 @@ pub fn check_distinct<'a>(
 }
 
 /// Bytes that are on the disk, and not yet under their name.
-pub struct Output {
-    file: NamedTempFile,
-    path: PathBuf,
-}
+pub struct Output(TempPath);
 
 impl Output {
-    pub fn stage(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let stage = || {
-            ensure!(!path.is_dir(), "it is a folder");
-            let folder =
-                path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-            let mut builder = tempfile::Builder::new();
-            // The mode of any new file, which the umask then narrows.
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let mut file = builder.tempfile_in(folder)?;
-            file.write_all(bytes)?;
-            Ok(Self { file, path: path.into() })
-        };
-        stage().with_context(|| name(path))
+    /// Writes them into the `folder` where they are to get their name.
+    pub fn stage(folder: &Path, bytes: &[u8]) -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        // The mode of any new file, which the umask then narrows.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file = builder.prefix(STAGED).tempfile_in(folder).with_context(|| name(folder))?;
+        file.write_all(bytes).with_context(|| name(folder))?;
+        Ok(Self(file.into_temp_path()))
     }
 
-    pub fn commit(self) -> Result<()> {
-        self.file.persist(&self.path).map(drop).with_context(|| name(&self.path))
+    /// It replaces a link at `path`, and does not follow it.
+    pub fn commit(self, path: &Path) -> Result<()> {
+        self.0.persist(path).with_context(|| name(path))
     }
 
     /// Writes each file only if all can be written.
@@ -68,16 +64,20 @@ impl Output {
         };
         let (streams, files): (Vec<_>, Vec<_>) = files.partition(|file| is_stream(file.0));
         let real = |path: &Path| path.canonicalize().unwrap_or(path.into());
-        let staged = files
-            .iter()
-            .map(|(path, bytes)| Self::stage(&real(path), bytes))
-            .collect::<Result<Vec<_>>>()?;
+        let stage = |(path, bytes): (&Path, &[u8])| {
+            ensure!(!path.is_dir(), "{}: it is a folder", name(path));
+            let path = real(path);
+            let folder =
+                path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+            Ok((Self::stage(folder, bytes).with_context(|| name(&path))?, path))
+        };
+        let staged = files.into_iter().map(stage).collect::<Result<Vec<_>>>()?;
         for (path, bytes) in streams {
             match is_stdout(path) {
                 true => stdout.write_all(bytes)?,
                 false => std::fs::write(path, bytes).with_context(|| name(path))?,
             }
         }
-        staged.into_iter().try_for_each(Self::commit)
+        staged.into_iter().try_for_each(|(output, path)| output.commit(&path))
     }
 }

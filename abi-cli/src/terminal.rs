@@ -1,6 +1,7 @@
 //! Colour, tables and messages, with text from files made harmless.
 
-use std::fmt::{self, Display, Write as _};
+use std::borrow::Cow;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -13,28 +14,43 @@ pub struct Escaped<T>(pub T);
 
 impl<T: Display> Display for Escaped<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.to_string().chars().try_for_each(|c| match c {
-            ' '..='~' => f.write_char(c),
-            _ => c.escape_debug().fmt(f),
-        })
+        f.write_str(&escape(&self.0.to_string()))
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+pub fn escape(text: &str) -> Cow<'_, str> {
+    if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
+    let escaped =
+        |c: char| if c.is_ascii_graphic() { c.to_string() } else { c.escape_debug().to_string() };
+    text.chars().map(escaped).collect::<String>().into()
+}
+
+/// The columns of the terminal, if that is where the output goes. `COLUMNS` overrides it.
+pub fn width() -> Option<usize> {
+    let given = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    given
+        .or_else(|| terminal_size::terminal_size_of(io::stdout()).map(|size| size.0.0.into()))
+        .filter(|&columns| columns > 0)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Level {
     Error,
     Warning,
+    Note,
 }
 
 impl Level {
     pub fn name(self) -> &'static str {
-        if self == Self::Error { "error" } else { "warning" }
+        ["error", "warning", "note"][self as usize]
     }
 }
 
 impl Display for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let colour = if *self == Self::Error { AnsiColor::Red } else { AnsiColor::Yellow };
+        let colour = [AnsiColor::Red, AnsiColor::Yellow, AnsiColor::Cyan][*self as usize];
         let style = colour.on_default().bold();
         write!(f, "{style}{}:{style:#}", self.name())
     }
@@ -74,4 +90,15 @@ pub fn table(out: &mut impl Write, heads: &[&str], rows: &[Vec<String>]) -> io::
         writeln!(out, "{style}{}{style:#}", line.trim_end())?;
     }
     Ok(())
+}
+
+/// `text` in at most `width` characters. Its middle goes, since names of templates differ at both ends.
+pub fn fitted(text: &str, width: Option<usize>) -> String {
+    let length = text.chars().count();
+    let Some(kept) = width.filter(|&width| width < length).map(|width| width.saturating_sub(1))
+    else {
+        return text.into();
+    };
+    let end = kept / 3;
+    text.chars().take(kept - end).chain(['…']).chain(text.chars().skip(length - end)).collect()
 }

@@ -2,57 +2,13 @@
 
 #[path = "../../abi-loader/tests/common/mod.rs"]
 mod common;
+mod shell;
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use serde_json::{Value, json};
-use tempfile::TempDir;
-
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../abi-loader/tests/fixtures");
-
-/// A folder to run in. In a command, `@name` stands for that fixture.
-struct Shell(TempDir);
-
-impl Shell {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), contents).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Option<Vec<u8>> {
-        std::fs::read(self.0.path().join(name)).ok()
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_amdgpu-abi"));
-        let word = |word: &str| {
-            word.strip_prefix('@').map_or(word.into(), |name| Path::new(FIXTURES).join(name))
-        };
-        command.args(line.split(' ').map(word)).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
-        command
-    }
-
-    /// Checks the status and that the output has each of `expected`, and returns standard output.
-    #[track_caller]
-    fn check(&self, line: &str, status: i32, expected: &[&str]) -> String {
-        let output = self.command(line).output().unwrap();
-        let stdout = String::from_utf8(output.stdout).unwrap();
-        let all = stdout.clone() + std::str::from_utf8(&output.stderr).unwrap();
-        assert_eq!(output.status.code(), Some(status), "{all}");
-        assert!(expected.iter().all(|part| all.contains(part)), "{all}");
-        assert!(!all.contains(|c: char| c.is_control() && c != '\n'), "{all:?}");
-        stdout
-    }
-
-    #[track_caller]
-    fn json(&self, line: &str, status: i32) -> Value {
-        self.check(line, status, &[]).parse().unwrap()
-    }
-}
+use serde_json::json;
+use shell::{FIXTURES, Shell};
 
 #[test]
 fn generate_and_layout() {
@@ -98,7 +54,7 @@ fn inspect() {
         &["1 code object", "not linked yet", "version 2", "version 42"],
     );
     sh.check(
-        "inspect @bitcode.o absent . @v4.o",
+        "inspect @bitcode.o absent /dev/null @v4.o",
         2,
         &["not linked yet", "absent: No such", "not a regular file", "2 kernels"],
     );
@@ -116,7 +72,7 @@ fn inspect() {
 #[test]
 fn check() {
     let sh = Shell::new();
-    sh.check("check @library.so @oddities.o @mixed.bin", 0, &["0 errors, 6 warnings"]);
+    sh.check("check @library.so @oddities.o @mixed.bin", 0, &["0 errors, 9 warnings"]);
     sh.check(
         "check @faults.o",
         1,
@@ -179,7 +135,7 @@ fn kernarg_and_decode() {
     sh.check(
         &format!("decode {report} dump"),
         1,
-        &["group_size_x is zero", "hostcall_buffer is null", "reserved bytes 255"],
+        &["group_size_x is zero", "hostcall_buffer is null", "note: reserved bytes 255"],
     );
     sh.write("short", &bytes[..7]);
     sh.check(&format!("decode {report} short"), 2, &["short: the dump has 7 bytes"]);
@@ -280,7 +236,7 @@ fn a_refused_launch_writes_no_file() {
         1,
         "lds_limit",
     );
-    check("--kernel saxpy --grid 1 --group 1", 2, "--target:\n  gfx1100\n  gfx90a");
+    check("--kernel saxpy --grid 1 --group 1", 2, "--target:\n  gfx90a\n  gfx1100");
     check("--kernel absent --grid 1 --group 1", 2, "no kernel \"absent\"; it has\n  clear");
     check("--kernel stage --grid 1 --group 1", 2, "it has\n  demo::stage<float>\n");
     check(

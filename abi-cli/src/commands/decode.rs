@@ -10,20 +10,20 @@ use crate::{Status, describe, input, refused};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  (gdb) dump binary memory dump.bin ADDRESS ADDRESS+264
-  amdgpu-abi decode k.co --kernel saxpy dump.bin")]
+  (gdb) pipe x/35gx ADDRESS | cat > dump.txt
+  amdgpu-abi decode k.co --kernel saxpy dump.txt")]
 pub struct Args {
     #[command(flatten)]
     kernel: KernelChoice,
-    /// The raw bytes, from the start of the kernarg segment
+    /// The kernarg segment from its start: raw, or as gdb or xxd prints it; - is standard input
     dump: PathBuf,
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
     args.kernel.with(|kernel| {
-        let dump = input::read_start(&args.dump, input::MAX_SEGMENT)?;
+        let dump = input::read_dump(&args.dump, input::MAX_SEGMENT)?;
         let decoded = kernel.decode(&dump).map_err(|error| match error {
-            DumpError::Kernel(_) => refused(error).context(input::name(&args.kernel.file)),
+            DumpError::Kernel(_) => refused(error).context(input::name(&args.kernel.from.file)),
             DumpError::TooShort { .. } => anyhow!(error).context(input::name(&args.dump)),
         })?;
         if !decoded.inconsistencies.is_empty() {
@@ -37,6 +37,19 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
             let known: Vec<_> =
                 known.iter().map(|i| describe::quantity(i, &inputs, axes)).collect();
             writeln!(out, "launch: {}", known.join(", "))?;
+        }
+        let dirty: Vec<_> = decoded
+            .dirty_reserved
+            .iter()
+            .map(|range| format!("{} to {}", range.start, range.end - 1))
+            .collect();
+        if !dirty.is_empty() {
+            writeln!(
+                out,
+                "{} reserved bytes {} are not zero, as HIP may leave them",
+                Level::Note,
+                dirty.join(", ")
+            )?;
         }
         for inconsistency in &decoded.inconsistencies {
             writeln!(out, "{} {inconsistency}", Level::Error)?;

@@ -1,96 +1,109 @@
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
 
-use amdgpu_abi::{CodeObjectVersion, HiddenKind, KindSet};
-use amdgpu_abi_loader::{Argument, CodeObject, Image, Kernel, Target};
+use amdgpu_abi::{CodeObjectVersion, HiddenKind};
+use amdgpu_abi_loader::{CodeObject, Kernel, Target};
 use anyhow::Result;
-use serde::Serialize;
-use wildmatch::WildMatch;
 
-use crate::json::{self, List};
+use crate::names::{self, Pattern};
+use crate::read::{self, Item, Object, Paths, Request, Totals};
 use crate::terminal::{self, BOLD, DIM, Escaped, Level, count};
-use crate::{Status, describe, input, names};
+use crate::{Status, describe, json, object_json};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   amdgpu-abi inspect libfoo.so
-  amdgpu-abi inspect --target gfx90a:xnack- --kernel 'gemm*' libfoo.so
+  amdgpu-abi inspect --target gfx90a --kernel 'gemm*' libfoo.so
   amdgpu-abi inspect --json libfoo.so | jq '.code_objects[].target_id'")]
 pub struct Args {
     /// Print every kernel and argument as JSON
     #[arg(long)]
     pub json: bool,
-    /// Only the code objects that a loader would choose for this device, such as gfx90a:xnack-
+    /// Only the code objects that a loader would choose for this device, such as gfx90a
     #[arg(long, value_name = "ID")]
     target: Option<Target>,
     /// Detail the kernels whose mangled or demangled name contains this, or matches it with * and ?
     #[arg(long, value_name = "PATTERN")]
-    kernel: Option<String>,
-    /// Code objects, bundles, libraries or archives
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    kernel: Option<Pattern>,
+    #[command(flatten)]
+    paths: Paths,
+}
+
+/// What is made of one code object.
+enum Described {
+    Counted((Target, CodeObjectVersion), Counts),
+    /// Its output, and how many kernels that has.
+    Text(Vec<u8>, usize),
+}
+
+fn describe(args: &Args, object: &Object) -> Result<Described> {
+    if !args.json && args.kernel.is_none() {
+        return Ok(Described::Counted(
+            (object.code.target().clone(), object.code.version()),
+            Counts::of(object.code),
+        ));
+    }
+    let (kernels, mut text) = (names::matching(object.code, args.kernel.as_ref())?, Vec::new());
+    if args.json {
+        json::write(&mut text, &object_json::object(object, &kernels, args.kernel.is_some()))?;
+    } else {
+        kernels.iter().try_for_each(|(kernel, name)| detail(&mut text, object, kernel, name))?;
+    }
+    Ok(Described::Text(text, kernels.len()))
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
-    let pattern = args.kernel.as_deref().map(|text| (text, WildMatch::new(text)));
-    let (mut objects, mut shown, mut messages) = (0, 0, Vec::new());
+    let request = Request {
+        paths: &args.paths,
+        targets: args.target.as_slice(),
+        selects: true,
+        verifies: args.target.is_some(),
+    };
+    let (mut objects, mut shown, mut messages, mut summary) = (0, 0, Vec::new(), Summary::new());
     if args.json {
         out.write_all(b"{\"code_objects\":[")?;
     }
-    for path in &args.files {
-        let file = input::name(path);
-        let mut summary = Summary::new();
-        let problems = input::each_object(path, args.target.as_ref(), status, |image, object| {
-            let (kernels, demangled) = match &pattern {
-                Some((text, glob)) => {
-                    matching(object, |name| name.contains(text) || glob.matches(name))
+    let totals = read::each_object(
+        &request,
+        |object| describe(args, object),
+        |item| {
+            match item {
+                Item::Object(Described::Counted(key, counts)) => {
+                    summary.entry(key).or_default().add(counts)
                 }
-                None => (object.kernels().iter().collect(), Vec::new()),
-            };
-            shown += kernels.len();
-            objects += 1;
-            if args.json {
-                out.write_all(if objects == 1 { b"\n" } else { b",\n" })?;
-                as_json(out, &file, image, object, &kernels)?;
-            } else if pattern.is_some() {
-                for (kernel, name) in kernels.iter().zip(demangled) {
-                    writeln!(out, "{BOLD}{}{BOLD:#}", Escaped(name))?;
-                    detail(out, &file, image, kernel)?;
+                Item::Object(Described::Text(text, kernels)) => {
+                    if args.json {
+                        out.write_all(if objects == 0 { b"\n" } else { b",\n" })?;
+                    }
+                    out.write_all(&text)?;
+                    (objects, shown) = (objects + 1, shown + kernels);
                 }
-            } else {
-                summary.entry((object.target().clone(), object.version())).or_default().add(object);
+                Item::Problem(problem) => {
+                    status.report(&problem, out)?;
+                    messages.push(problem.message);
+                }
+                Item::End { name, totals } => {
+                    summarise(out, &name, totals, &std::mem::take(&mut summary))?
+                }
             }
             Ok(())
-        })?;
-        summarise(out, &file, &summary)?;
-        out.flush()?;
-        for problem in problems {
-            terminal::complain(problem.level, &problem.message);
-            messages.push(problem.message);
-        }
-    }
+        },
+    )?;
     if args.json {
-        out.write_all(b"\n],\"unread\":")?;
+        write!(out, "\n],\"files_without_code\":{},\"unread\":", totals.passed_over)?;
         json::write(out, &messages)?;
         out.write_all(b"}\n")?;
+    } else if totals.files > 0
+        && totals.passed_over > 0
+        && (args.paths.all.len() > 1 || args.kernel.is_some())
+    {
+        out.flush()?;
+        terminal::complain(Level::Note, format_args!("there is code{}", totals.suffix()));
     }
-    if let Some((text, _)) = pattern.as_ref().filter(|_| shown == 0 && objects > 0) {
+    if let Some(Pattern(text, _)) = args.kernel.as_ref().filter(|_| shown == 0 && objects > 0) {
         terminal::complain(Level::Warning, format_args!("no kernel matches {text:?}"));
     }
     Ok(())
-}
-
-/// The kernels with a mangled or demangled name that `matches`, and their demangled names.
-fn matching<'o, 'a>(
-    object: &'o CodeObject<'a>,
-    matches: impl Fn(&str) -> bool,
-) -> (Vec<&'o Kernel<'a>>, Vec<String>) {
-    let demangled =
-        names::demangle_all(object.kernels().iter().map(Kernel::name), names::Form::Full);
-    let all = object.kernels().iter().zip(demangled);
-    all.filter(|(kernel, demangled)| matches(kernel.name()) || matches(demangled)).unzip()
 }
 
 type Summary = BTreeMap<(Target, CodeObjectVersion), Counts>;
@@ -103,24 +116,35 @@ struct Counts {
 }
 
 impl Counts {
-    fn add(&mut self, object: &CodeObject) {
-        self.objects += 1;
-        self.kernels += object.kernels().len();
-        for kind in object.needs().iter() {
-            let needing = object.kernels().iter().filter(|kernel| kernel.needs().contains(kind));
-            *self.needs.entry(kind).or_default() += needing.count();
-        }
+    fn of(object: &CodeObject) -> Self {
+        let needing =
+            |kind| object.kernels().iter().filter(|kernel| kernel.needs().contains(kind)).count();
+        let needs = object.needs().iter().map(|kind| (kind, needing(kind))).collect();
+        Self { objects: 1, kernels: object.kernels().len(), needs }
+    }
+
+    fn add(&mut self, more: Self) {
+        self.objects += more.objects;
+        self.kernels += more.kernels;
+        more.needs
+            .into_iter()
+            .for_each(|(kind, count)| *self.needs.entry(kind).or_default() += count);
     }
 }
 
-fn summarise(out: &mut impl Write, file: &str, summary: &Summary) -> io::Result<()> {
+fn summarise(
+    out: &mut impl Write,
+    file: &str,
+    totals: Totals,
+    summary: &Summary,
+) -> io::Result<()> {
     if summary.is_empty() {
         return Ok(());
     }
     let total = |part: fn(&Counts) -> usize| summary.values().map(part).sum();
     let (objects, kernels) = (total(|counts| counts.objects), total(|counts| counts.kernels));
     let (objects, kernels) = (count(objects, "code object"), count(kernels, "kernel"));
-    writeln!(out, "{BOLD}{}{BOLD:#}: {objects}, {kernels}", Escaped(file))?;
+    writeln!(out, "{BOLD}{}{BOLD:#}: {objects}, {kernels}{}", Escaped(file), totals.suffix())?;
     let row = |((target, version), counts): (&(Target, CodeObjectVersion), &Counts)| {
         let needs: Vec<_> = counts.needs.iter().map(|(kind, n)| format!("{kind}: {n}")).collect();
         let needs = if needs.is_empty() { "none".into() } else { needs.join(", ") };
@@ -131,93 +155,40 @@ fn summarise(out: &mut impl Write, file: &str, summary: &Summary) -> io::Result<
     terminal::table(out, &heads, &summary.iter().map(row).collect::<Vec<_>>())
 }
 
-fn detail(out: &mut impl Write, file: &str, image: &Image, kernel: &Kernel) -> io::Result<()> {
-    for (label, text) in [
-        ("symbol", kernel.symbol().into_owned()),
-        ("target", format!("{}, version {}", image.target(), image.version())),
-        ("in", format!("{file}: {}", image.location())),
-        ("kernarg", format!("{} bytes", kernel.kernarg_segment_size())),
-        ("needs", kernel.needs().to_string()),
-    ] {
-        let text = if text.is_empty() { "none" } else { &text };
-        writeln!(out, "  {DIM}{label:9}{DIM:#}{}", Escaped(text))?;
-    }
-    for (index, property) in describe::properties(kernel).iter().enumerate() {
-        writeln!(out, "  {DIM}{:9}{DIM:#}{property}", if index == 0 { "states" } else { "" })?;
-    }
+fn detail(out: &mut impl Write, object: &Object, kernel: &Kernel, name: &str) -> io::Result<()> {
+    let Object { file, image, .. } = object;
+    let (used, kind) = (kernel.registers(), kernel.kind().name());
+    let place = kernel
+        .descriptor()
+        .ok()
+        .and_then(|found| Some(format!(", at {:#x}, entry {:#x}", found.address?, found.entry()?)));
+    writeln!(out, "{BOLD}{}{BOLD:#}", Escaped(name))?;
+    let mut section = |label: &str, lines: &[String]| {
+        let labels = [label].into_iter().chain(std::iter::repeat(""));
+        labels.zip(lines).try_for_each(|(label, line)| {
+            writeln!(out, "  {DIM}{label:11}{DIM:#}{}", Escaped(line))
+        })
+    };
+    section("symbol", &[format!("{}{}", kernel.symbol(), place.unwrap_or_default())])?;
+    section("target", &[format!("{}, version {}", image.target(), image.version())])?;
+    section("in", &[format!("{file}: {}", image.location())])?;
+    section("kind", &[kind.into()])?;
+    section("kernarg", &[format!("{} bytes", kernel.kernarg_segment_size())])?;
+    section(
+        "registers",
+        &[format!("{} VGPRs, {} AGPRs, {} SGPRs", used.vgprs, used.agprs, used.sgprs)],
+    )?;
+    section("spills", &[format!("{} of VGPRs, {} of SGPRs", used.vgpr_spills, used.sgpr_spills)])?;
+    section(
+        "needs",
+        &[if kernel.needs().is_empty() { "none".into() } else { kernel.needs().to_string() }],
+    )?;
+    section("states", &describe::properties(kernel))?;
+    let set = kernel
+        .descriptor()
+        .map(|found| describe::descriptor(&found, kernel).filter(|field| field.1 != 0));
+    let lines = set.map(|set| set.map(|(name, value)| format!("{name} {value}")).collect());
+    section("descriptor", &lines.unwrap_or_else(|error| vec![error.to_string()]))?;
     describe::arguments(out, kernel, None)?;
     writeln!(out)
-}
-
-#[derive(Serialize)]
-struct ObjectJson<'a, N, K> {
-    file: &'a str,
-    location: String,
-    processor: &'a str,
-    target_id: String,
-    code_object_version: u32,
-    size: usize,
-    needs: N,
-    kernels: K,
-}
-
-#[derive(Serialize)]
-struct KernelJson<'a, N, A> {
-    name: &'a str,
-    symbol: Cow<'a, str>,
-    kernarg_segment_size: u32,
-    #[serde(flatten)]
-    properties: json::Properties<'a>,
-    needs: N,
-    args: A,
-}
-
-#[derive(Serialize)]
-struct ArgJson<'a> {
-    kind: Cow<'a, str>,
-    offset: u32,
-    size: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<Cow<'a, str>>,
-}
-
-fn as_json(
-    out: &mut impl Write,
-    file: &str,
-    image: &Image,
-    object: &CodeObject,
-    kernels: &[&Kernel],
-) -> io::Result<()> {
-    let object = ObjectJson {
-        file,
-        location: image.location().to_string(),
-        processor: object.target().processor(),
-        target_id: object.target().to_string(),
-        code_object_version: object.version().number(),
-        size: image.bytes().len(),
-        needs: kinds_json(object.needs()),
-        kernels: List(|| kernels.iter().copied().map(kernel_json)),
-    };
-    json::write(out, &object)
-}
-
-fn kinds_json(kinds: KindSet) -> impl Serialize {
-    List(move || kinds.iter().map(HiddenKind::name))
-}
-
-fn kernel_json<'a>(kernel: &'a Kernel<'a>) -> impl Serialize {
-    let arg = |arg: Argument<'a>| ArgJson {
-        kind: arg.value_kind(),
-        offset: arg.offset(),
-        size: arg.size(),
-        name: arg.kind().is_explicit().then(|| arg.name()).flatten(),
-    };
-    KernelJson {
-        name: kernel.name(),
-        symbol: kernel.symbol(),
-        kernarg_segment_size: kernel.kernarg_segment_size(),
-        properties: json::Properties(kernel.properties()),
-        needs: kinds_json(kernel.needs()),
-        args: List(move || kernel.args().map(arg)),
-    }
 }

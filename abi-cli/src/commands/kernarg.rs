@@ -35,7 +35,7 @@ pub struct Args {
     /// Supply a service, or a kind that is newer than this release; 0 is an explicit null
     #[arg(long, value_name = "hidden_KIND=VALUE", value_parser = assignment)]
     set: Vec<(String, u64)>,
-    /// Start from these bytes instead of zeroes; without --arg they hold the explicit arguments
+    /// Start from this dump, raw or as gdb or xxd prints it; without --arg they hold the explicit arguments
     #[arg(long, value_name = "FILE")]
     initial: Option<PathBuf>,
     /// Write the segment here instead of showing it; - is standard output
@@ -85,13 +85,13 @@ impl Args {
                 PlanError::MissingServices(_) | PlanError::UnknownKind { .. }
             );
             let hint = if lacks { "; use --set KIND=VALUE" } else { "" };
-            refused(format!("{}: {error}{hint}", input::name(&self.kernel.file)))
+            refused(format!("{}: {error}{hint}", input::name(&self.kernel.from.file)))
         })
     }
 
     fn initial(&self, kernel: &Kernel, size: usize) -> Result<Vec<u8>> {
         let Some(path) = &self.initial else { return Ok(vec![0; size]) };
-        let mut bytes = input::read_start(path, size)?;
+        let mut bytes = input::read_dump(path, size)?;
         let (given, needed) = (bytes.len(), kernel.explicit_end());
         ensure!(
             given as u64 >= needed || !self.values.is_empty(),
@@ -165,7 +165,7 @@ impl Args {
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let paths = [&args.out, &args.packet].map(Option::as_deref);
-    let inputs = [Some(&*args.kernel.file)];
+    let inputs = [Some(&*args.kernel.from.file)];
     output::check_distinct(paths.into_iter().flatten(), inputs.into_iter().flatten())?;
     args.kernel.with(|kernel| {
         let plan = args.plan(kernel)?;
@@ -191,7 +191,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             )
         });
         let packet = launched.map_err(|error| {
-            let (file, name) = (input::name(&args.kernel.file), kernel.name().escape_debug());
+            let (file, name) = (input::name(&args.kernel.from.file), kernel.name().escape_debug());
             refused(format!("{file}: kernel {name}: {error}{}", args.hint(error, kernel)))
         })?;
         let bytes = keep_gaps(kernel, &plan, initial, &bytes);

@@ -2,8 +2,11 @@
 
 pub mod check;
 pub mod decode;
+pub mod extract;
 pub mod generate;
 pub mod inspect;
 pub mod kernarg;
+pub mod kernels;
 pub mod layout;
 pub mod lds;
+pub mod printf;

@@ -1,0 +1,405 @@
+//! What people ask of built files, folders and wheels.
+
+#[path = "../../abi-loader/tests/common/mod.rs"]
+mod common;
+mod shell;
+
+use std::fs::File;
+
+use common::{compressed, fixture, kpack, unit, zip};
+use serde_json::json;
+use shell::Shell;
+
+/// The words of each line, with single spaces between.
+fn lines(text: &str) -> Vec<String> {
+    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+}
+
+#[test]
+fn folders_wheels_and_standard_input() {
+    let (sh, library) = (Shell::new(), fixture("library.so"));
+    let files: [(&str, &[u8]); 4] = [
+        ("pkg/libfoo.so.1", &library),
+        ("pkg/a.py", b"pass"),
+        ("pkg/x.bc", b"BC\xc0\xde"),
+        ("pkg/deep/k.co", &fixture("cluster.co")),
+    ];
+    files.iter().for_each(|(name, bytes)| sh.write(name, bytes));
+    #[cfg(unix)]
+    for (link, to) in [("libfoo.so", "libfoo.so.1"), ("loop", "."), ("dangling", "absent")] {
+        std::os::unix::fs::symlink(to, sh.0.path().join("pkg").join(link)).unwrap();
+    }
+    sh.write("foo.whl", zip(&files));
+    let summary = "5 code objects, 13 kernels in 2 files (2 files without GPU code passed over)";
+    for path in ["pkg", "foo.whl"] {
+        let shown = lines(&sh.check(&format!("inspect {path}"), 0, &[summary]));
+        assert_eq!(
+            shown[2..],
+            [
+                "gfx90a 6 2 6 hidden_hostcall_buffer: 1",
+                "gfx1100 6 2 6 hidden_hostcall_buffer: 1",
+                "gfx1250 6 1 1 none"
+            ]
+        );
+    }
+    assert_eq!(
+        sh.json("inspect --json foo.whl", 0)["code_objects"][0]["file"],
+        "foo.whl/pkg/libfoo.so.1"
+    );
+    sh.check(
+        "check pkg/a.py pkg/libfoo.so.1",
+        0,
+        &["(1 file without GPU code passed over): 0 errors"],
+    );
+    sh.check("check pkg/a.py", 2, &["pkg/a.py: not a code object"]);
+    sh.check(
+        "check --max-bundle 1K foo.whl",
+        2,
+        &["foo.whl/pkg/libfoo.so.1: a plain size of", "past the limit of 1024 bytes"],
+    );
+
+    let piped = sh
+        .command("inspect -")
+        .stdin(File::open(sh.0.path().join("foo.whl")).unwrap())
+        .output()
+        .unwrap();
+    assert!(
+        String::from_utf8_lossy(&piped.stdout).starts_with(&format!("standard input: {summary}"))
+    );
+}
+
+#[test]
+fn a_feature_that_is_left_out_matches_either_setting() {
+    let sh = Shell::new();
+    sh.write("both", unit("gfx90a:xnack+ gfx90a:xnack-", "k"));
+    assert_eq!(
+        lines(&sh.check("kernels --target gfx90a both", 0, &["took the code for gfx90a:xnack-"]))
+            .len(),
+        2
+    );
+    sh.check("inspect --target gfx90a @xnack-only.bin", 0, &["took the code for gfx90a:xnack+"]);
+    sh.check(
+        "kernarg @xnack-only.bin --target gfx90a --kernel tiny --grid 1 --group 1",
+        0,
+        &["took the code for gfx90a:xnack+"],
+    );
+    sh.check("inspect --target gfx90a:xnack- @xnack-only.bin", 1, &["it needs xnack+"]);
+    // No one device runs both of these.
+    sh.write("mixed", [unit("gfx90a:xnack+", "a"), unit("gfx90a:xnack-", "b")].concat());
+    sh.check(
+        "inspect --target gfx90a mixed",
+        1,
+        &["2 kernels", "1 of 2 units has no code for gfx90a:sramecc+:xnack-"],
+    );
+}
+
+#[test]
+fn the_gate_needs_code_in_every_unit() {
+    let sh = Shell::new();
+    sh.check("check --target gfx90a @units.so", 0, &["0 errors"]);
+    for command in ["check --target gfx90a", "inspect", "kernels"] {
+        sh.check(
+            &format!("{command} --target gfx1100 @units.so"),
+            1,
+            &["1 of 2 units has no code for gfx1100", "built for gfx90a"],
+        );
+    }
+    sh.check("check --target gfx1101 @units.so", 1, &["the nearest of its family is gfx1100"]);
+    sh.check(
+        "check --deny hostcall @library.so",
+        1,
+        &["kernel report: it needs hidden_hostcall_buffer, which --deny forbids (2 times in all)"],
+    );
+    sh.check("check --deny heap --deny hidden_printf_buffer @library.so", 0, &[]);
+    sh.check("check --deny h @library.so", 2, &["the services are printf_buffer, hostcall_buffer"]);
+    let launch = "--grid 1 --group 1 @units.so --kernel";
+    sh.check(&format!("kernarg --target gfx1100 {launch} second"), 1, &["it was built for gfx90a"]);
+    sh.check(
+        &format!("kernarg --target gfx90a {launch} other_arguments"),
+        2,
+        &["arguments of [32] bytes", "--object"],
+    );
+    sh.check(
+        &format!("kernarg --target gfx90a --object 1 {launch} other_arguments"),
+        0,
+        &["0    32  by_value"],
+    );
+}
+
+#[test]
+fn files_of_one_target_each_count_together_and_archives_count_once() {
+    let sh = Shell::new();
+    sh.write("bare/a.co", common::built("gfx90a", "k"));
+    sh.write("bare/b.co", common::built("gfx1100", "k"));
+    assert_eq!(lines(&sh.check("kernels --target gfx1100 bare", 0, &[])).len(), 2);
+    sh.check("inspect --target gfx942 bare", 1, &["bare: no code object runs on gfx942"]);
+
+    let archive = |target| kpack(target, &[("lib/split#0", "a"), ("lib/split#1", "b")], true);
+    let (marker, first, second) = (fixture("kpack.o"), archive("gfx90a"), archive("gfx1100"));
+    let files: [(&str, &[u8]); 3] = [
+        ("r/.kpack/x_gfx90a.kpack", &first),
+        ("r/.kpack/x_gfx1100.kpack", &second),
+        ("r/lib/split.so", &marker),
+    ];
+    files.iter().for_each(|(name, bytes)| sh.write(name, bytes));
+    sh.write("r.whl", zip(&files));
+    sh.write("device.whl", zip(&files[..2]));
+    for path in ["r", "r.whl", "device.whl"] {
+        sh.check(&format!("inspect {path}"), 0, &["4 code objects"]);
+        sh.check(&format!("inspect --target gfx1100 {path}"), 0, &["2 code objects"]);
+    }
+    sh.check("inspect @kpack.o", 2, &["its device package is missing"]);
+    let elsewhere =
+        sh.command("kernels @kpack.o").env("ROCM_KPACK_PATH", files[1].0).output().unwrap();
+    assert_eq!(lines(&String::from_utf8_lossy(&elsewhere.stdout)).len(), 3);
+}
+
+#[test]
+fn kernels_has_a_row_for_each() {
+    let sh = Shell::new();
+    let all = lines(&sh.check("kernels --target gfx90a --sort lds @library.so", 0, &[]));
+    assert_eq!(
+        (all.len(), &*all[0]),
+        (7, "kernel target vgprs sgprs spills scratch lds kernarg needs")
+    );
+    assert!(
+        all[1].starts_with("demo::stage<float>(float*, int) gfx90a ")
+            && all[1].ends_with(" 64 272 -"),
+        "{all:?}"
+    );
+    assert!(all.iter().any(|row| row.starts_with("deep ") && row.contains("+ 0 ")), "{all:?}");
+    let needing = lines(&sh.check("kernels --needs hostcall @library.so", 0, &[]));
+    assert!(
+        needing.len() == 3
+            && needing[1].starts_with("report gfx90a")
+            && needing[2].ends_with("264 hostcall")
+    );
+    assert_eq!(
+        lines(&sh.check("kernels --kernel more --sort spills @descriptors.co", 0, &[]))[1..],
+        ["more_lds gfx9-generic 6 8 3 0 32768 0 -", "more_else gfx9-generic 6 8 0 0+ 0 8 -"]
+    );
+
+    let narrow = sh.command("kernels @library.so").env("COLUMNS", "72").output().unwrap().stdout;
+    let narrow = String::from_utf8(narrow).unwrap();
+    assert!(
+        narrow.contains('…') && narrow.lines().all(|line| line.chars().count() <= 72),
+        "{narrow}"
+    );
+}
+
+#[test]
+fn json_has_the_figures_and_the_descriptor() {
+    let sh = Shell::new();
+    let kernel = &sh.json("inspect --json --kernel more_lds @descriptors.co", 0)["code_objects"][0]
+        ["kernels"][0];
+    let values = |value: &serde_json::Value, keys: &str| {
+        json!(keys.split(' ').map(|key| &value[key]).collect::<Vec<_>>())
+    };
+    assert_eq!(
+        values(kernel, "demangled kind vgpr_count vgpr_spill_count sgpr_spill_count cluster_dims"),
+        json!(["more_lds", "normal", 6, 3, 0, [0, 0, 0]])
+    );
+    assert_eq!(
+        values(
+            &kernel["descriptor"],
+            "group_segment_fixed_size next_free_vgpr ieee_mode wavefront_size32"
+        ),
+        json!([32768, 8, 1, null])
+    );
+    let plain = &sh.json("inspect --json @printf.o", 0)["code_objects"][0];
+    assert_eq!(
+        (&plain["printf"], plain["kernels"][0].get("descriptor")),
+        (&json!([r"1:2:4:4:n\72 %d, %s\n"]), None)
+    );
+}
+
+fn listing(sh: &Shell, folder: &str) -> Vec<String> {
+    let entries = sh.0.path().join(folder).read_dir().into_iter().flatten();
+    let mut names: Vec<_> =
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn extract_writes_each_code_object_and_stays_in_its_folder() {
+    let (sh, object) = (Shell::new(), fixture("v4.o"));
+    sh.check("extract --out all @library.so", 0, &["wrote 4 code objects"]);
+    assert_eq!(
+        listing(&sh, "all"),
+        [
+            "library.so.0.gfx1100.co",
+            "library.so.0.gfx90a.co",
+            "library.so.1.gfx1100.co",
+            "library.so.1.gfx90a.co"
+        ]
+    );
+    sh.check("extract --target gfx90a --kernel other --out one @library.so", 0, &[]);
+    assert_eq!(
+        (listing(&sh, "one").len(), sh.read("one/library.so.0.gfx90a.co")),
+        (1, sh.read("all/library.so.1.gfx90a.co"))
+    );
+
+    sh.write(
+        "in/evil.zip",
+        zip(&[("../../x", &object), ("/tmp/x", &object), ("..\\..\\x", &object)]),
+    );
+    sh.check("extract --out deep/out in", 0, &[]);
+    let names = listing(&sh, "deep/out");
+    assert!(
+        names.len() == 3
+            && names.iter().all(|name| sh.read(&format!("deep/out/{name}")).unwrap() == object),
+        "{names:?}"
+    );
+    assert_eq!(
+        [listing(&sh, "."), listing(&sh, "deep")].concat(),
+        ["all", "deep", "in", "one", "out"]
+    );
+
+    sh.check("extract --kernel absent --out none @library.so", 1, &["no kernel matches"]);
+    assert!(!sh.0.path().join("none").exists());
+}
+
+#[test]
+fn a_wrong_hash_stops_verdicts_and_code_but_not_listing() {
+    let (sh, plain) = (Shell::new(), fixture("bundle.bin"));
+    let mut wrong = compressed(&plain, plain.len());
+    wrong[24] ^= 1;
+    sh.write("lib", [plain, wrong].concat());
+    sh.check("inspect lib", 0, &["4 code objects"]);
+    sh.check("check lib", 1, &["the hash of the decompressed bundle"]);
+    sh.check("extract --out out lib", 2, &["nothing was written"]);
+    assert!(!sh.0.path().join("out").exists());
+}
+
+#[test]
+fn the_output_is_the_same_on_any_number_of_threads() {
+    let sh = Shell::new();
+    let units = (0..700).map(|index| unit("gfx90a gfx1100", &format!("k{index}")));
+    sh.write("lib", units.flat_map(|plain| compressed(&plain, plain.len())).collect::<Vec<_>>());
+    for line in ["check --json lib", "inspect --json --target gfx90a lib"] {
+        let [one, four] = ["1", "4"].map(|threads| {
+            sh.command(line).env("RAYON_NUM_THREADS", threads).output().unwrap().stdout
+        });
+        assert!(one == four && one.len() > 100_000, "{line}");
+    }
+    sh.check("check lib", 1, &["it has no descriptor: the code object does not define the symbol that its .symbol names (1400 times in all)"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_that_runs_out_is_an_error() {
+    let (sh, frame) = (Shell::new(), common::zstd(&vec![0; 16 << 20]));
+    sh.write("large", common::with_payload(b"", 5 << 30, &frame.repeat(320)));
+    let script =
+        format!("ulimit -v 1000000; exec {} check large", env!("CARGO_BIN_EXE_amdgpu-abi"));
+    let output =
+        std::process::Command::new("sh").args(["-c", &script]).current_dir(&sh.0).output().unwrap();
+    assert!(
+        output.status.code() == Some(2)
+            && String::from_utf8_lossy(&output.stderr).contains("out of memory"),
+        "{output:?}"
+    );
+}
+
+#[test]
+fn dumps_may_be_text() {
+    let (sh, kernel) = (Shell::new(), "@library.so --target gfx90a --kernel saxpy");
+    sh.check(
+        &format!("kernarg {kernel} --blocks 3 --group 65 --arg 0x4142 --arg 2 --arg 2.5 --out raw"),
+        0,
+        &[],
+    );
+    let (raw, expected) =
+        (sh.read("raw").unwrap(), sh.check(&format!("decode {kernel} raw"), 0, &["grid 195"]));
+    let dump = |line: &dyn Fn(usize, &[u8]) -> String| {
+        raw.chunks(16)
+            .zip((0..).step_by(16))
+            .map(|(bytes, at)| line(at, bytes) + "\n")
+            .collect::<String>()
+    };
+    let groups = |bytes: &[u8], size, show: fn(&[u8]) -> String| {
+        bytes.chunks(size).map(show).collect::<String>()
+    };
+    let word: fn(&[u8]) -> String =
+        |word| format!("\t0x{}", hex::encode(word.iter().rev().copied().collect::<Vec<_>>()));
+    let shown = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .map(|&byte| if (32..127).contains(&byte) { byte as char } else { '.' })
+            .collect::<String>()
+    };
+    let gdb = |size| {
+        dump(&|at, bytes| {
+            format!("{:#x} <a::b+{at}>:{}", 0x7f00_0000 + at, groups(bytes, size, word))
+        })
+    };
+    let xxd = dump(&|at, bytes| {
+        format!(
+            "{at:08x}:{:40}  {}",
+            groups(bytes, 2, |pair| format!(" {}", hex::encode(pair))),
+            shown(bytes)
+        )
+    });
+    let hexdump = dump(&|at, bytes| {
+        format!(
+            "{at:08x} {}  |{}|",
+            groups(bytes, 1, |byte| format!(" {}", hex::encode(byte))),
+            shown(bytes)
+        )
+    });
+    let squeezed: String = hexdump
+        .lines()
+        .enumerate()
+        .filter_map(|(index, line)| {
+            [Some(line), Some("*"), None]
+                .get(if (8..17).contains(&index) { (index - 7).min(2) } else { 0 })
+                .copied()?
+        })
+        .map(|line| format!("{line}\n"))
+        .collect();
+    let pasted = format!("\u{feff}(gdb) x/35gx $p\n{}(gdb) ", gdb(8)).replace('\n', "\r\n");
+    for text in [
+        gdb(8),
+        gdb(4),
+        gdb(1),
+        pasted,
+        xxd.clone(),
+        squeezed + "00000118\n",
+        dump(&|_, bytes| hex::encode(bytes)),
+    ] {
+        sh.write("text", &text);
+        assert_eq!(sh.check(&format!("decode {kernel} text"), 0, &[]), expected, "{text}");
+        sh.check(
+            &format!("kernarg {kernel} --blocks 3 --group 65 --initial text --out again"),
+            0,
+            &[],
+        );
+        assert_eq!(sh.read("again").unwrap(), raw);
+    }
+    for (text, cause) in [
+        (xxd.replacen("00000020", "00000030", 1), "line 3 does not start"),
+        (xxd.replacen("4241", "4142", 1), "order of the bytes"),
+        ("0x10:\t12\t13\n".into(), "line 1"),
+    ] {
+        sh.write("text", text);
+        sh.check(&format!("decode {kernel} text"), 2, &[cause]);
+    }
+
+    // HIP leaves reserved bytes as they were, and stops after the last argument.
+    sh.write("hip", [&raw[..48], &[0xAA; 16], &raw[64..90]].concat());
+    sh.check(&format!("decode {kernel} hip"), 0, &["note: reserved bytes 48 to 63 are not zero"]);
+}
+
+#[test]
+fn printf_prints_only_the_text() {
+    let (sh, record) = (Shell::new(), b"\x01\0\0\0\x07\0\0\0hi\0\0");
+    sh.write("dump", [&b"\x18\0\0\0\x40\0\0\0"[..], record, record].concat());
+    assert_eq!(sh.check("printf @printf.o dump", 0, &[]), "n: 7, hi\nn: 7, hi\n");
+    sh.write("dump", [&b"\x18\0\0\0\x40\0\0\0"[..], record, &[9; 12]].concat());
+    assert_eq!(
+        sh.check("printf @printf.o --target gfx90a dump", 1, &["dump: at offset 0x14"]),
+        "n: 7, hi\n"
+    );
+    sh.check("printf @v4.o dump", 2, &["it has no format strings"]);
+}
