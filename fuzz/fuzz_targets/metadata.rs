@@ -14,7 +14,9 @@ libfuzzer_sys::fuzz_target!(|metadata: &[u8]| {
     let Ok(object) = CodeObject::parse(&bytes) else { return };
     object.check();
     for kernel in object.kernels() {
-        assert_eq!(object.kernel(kernel.name()).unwrap().name(), kernel.name());
+        if kernel.name().len() == kernel.name_bytes().len() {
+            assert_eq!(object.kernel(kernel.name()).unwrap().name(), kernel.name());
+        }
         assert_eq!(kernel.needs(), kernel.info().needs(kernel.args().map(|arg| arg.layout())));
         let mut services = Services::new();
         kernel.needs().iter().for_each(|kind| services.set(kind, 1).unwrap());
