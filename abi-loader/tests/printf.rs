@@ -85,6 +85,8 @@ fn a_string_whose_length_is_a_multiple_of_four_moves_what_follows() {
         assert_eq!(print(b"abcd*\0\0\0\x07\0\0\0", is_prepared), "abcd* 7;");
         assert_eq!(print(b"hello\0\0\0\0\0\0\0", is_prepared), "hello 0;");
     }
+    let vector: [&[u8]; 2] = [b"\x01\0\0\0hello\0\0\0", &[1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]];
+    assert_eq!(decode(&["1:2:8:16:%s %v3hld"], &vector, 4, true), "hello 1,2,3");
     // In zeroed memory these are the bytes of "hello" and 0.
     assert_eq!(print(b"hello\0\0\0", true), "hell 111;");
     let records: [&[u8]; 2] = [b"\x01\0\0\0hello\0\0\0\0\0\0\0", b"\x01\0\0\0hellp\0\0\0"];

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use amdgpu_abi::constants::PRINTF_HEADER_SIZE;
 
-use super::conversion::{self, Source, until_zero};
+use super::conversion::{self, Piece, Source, until_zero};
 use super::formats::OpenCl;
 use super::{CUT_SHORT, Formats, Printed, UNWRITTEN, word};
 
@@ -51,7 +51,7 @@ impl<'f> Layouts<'f> {
             let unwritten =
                 |body: &&[u8]| body.rchunks(WORD).take_while(|&word| word == UNWRITTEN).count();
             let known = if is_prepared {
-                bodies.iter().map(unwritten).min()
+                bodies.iter().map(unwritten).min().map(|words| words.saturating_sub(padding(entry)))
             } else {
                 formats.ends_strings.then_some(0)
             };
@@ -66,6 +66,18 @@ impl<'f> Layouts<'f> {
         let places = self.places.get(&id).map_or(&[][..], Vec::as_slice).iter();
         let text = conversion::print(&entry.format, &mut Arguments { body, places })?;
         Ok((Printed { text, is_stderr: false }, WORD + body.len()))
+    }
+}
+
+/// The words at a record's end that are the fourth element of a vector of three, which is not written.
+fn padding(entry: &OpenCl) -> usize {
+    let elements = conversion::pieces(&entry.format).filter_map(|piece| match piece {
+        Piece::Conversion(conversion) => Some(conversion.elements),
+        Piece::Text(_) => None,
+    });
+    match elements.zip(&entry.sizes).last() {
+        Some((3, &size)) => size as usize / 4 / WORD,
+        _ => 0,
     }
 }
 
