@@ -313,11 +313,12 @@ fn the_version_is_the_crates() {
 fn module(file: &str, device: &CStr) -> Result<&'static Module, (Status, String)> {
     let bytes = fixture(file);
     // SAFETY: the size is the bytes', the device ends in a zero, and the module is never closed.
-    output(|out| unsafe {
-        amdgpu_module_open_bytes(bytes.as_ptr().cast(), bytes.len(), device.as_ptr(), None, out)
-    })
-    // SAFETY: the call has just made it.
-    .map(|module| unsafe { &*module })
+    unsafe {
+        output(|out| {
+            amdgpu_module_open_bytes(bytes.as_ptr().cast(), bytes.len(), device.as_ptr(), None, out)
+        })
+        .map(|module| &*module)
+    }
 }
 
 #[test]
@@ -341,8 +342,8 @@ fn a_module_says_what_it_lacks() {
 
     let (whole, twin) = (module("units.so", c"gfx90a").unwrap(), c"_ZL10other_codePi");
     assert_eq!(find(whole, twin).unwrap_err().0, AmdgpuLoaderAmbiguous);
-    // SAFETY: the name ends in a zero.
     let nth = |index| {
+        // SAFETY: the name ends in a zero.
         output(|out| unsafe { amdgpu_module_kernel_named(Some(whole), twin.as_ptr(), index, out) })
     };
     assert_eq!(

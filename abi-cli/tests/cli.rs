@@ -81,7 +81,7 @@ fn check() {
     sh.check("check @faults.o @kpack.o", 2, &["kpack", "6 errors"]);
     let report = sh.json("check --json @faults.o", 1);
     assert_eq!(
-        (&report["errors"], &report["findings"][0]["kernel"]),
+        (&report["errors"], &report["findings"][1]["kernel"]),
         (&json!(5), &json!("overlap"))
     );
 }
