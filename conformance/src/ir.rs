@@ -38,3 +38,15 @@ pub fn attributes(ir: &str) -> HashMap<&str, &str> {
     });
     definitions.collect()
 }
+
+/// A GPU's IR as the host can compile it. Each intrinsic of the GPU becomes a call of `host_` and its name.
+pub fn for_host(ir: &str) -> anyhow::Result<String> {
+    use regex_lite::{Captures, Regex};
+    // What ties it to the GPU, and the promises about ranges that extreme launches break.
+    let gpu = r#"(?m)^(target|attributes|!|@llvm\.compiler\.used).*$|,? addrspace\(\d\)| #\d+|,? ![a-z._]+ !\d+| range\([^)]*\)|protected |amdgpu_kernel | syncscope\("[^"]*"\)"#;
+    let ir = Regex::new(gpu)?.replace_all(ir, "").replace("addrspacecast", "bitcast");
+    // The GPU stores a vector at any multiple of 4, whatever the IR claims.
+    let ir = Regex::new(r"(?m)^(  store [^a].*, align )\d+")?.replace_all(&ir, "${1}1");
+    let rename = |found: &Captures| format!("@host_{}", found[1].replace('.', "_"));
+    Ok(Regex::new(r"@llvm\.amdgcn\.([a-z.]+)")?.replace_all(&ir, rename).into())
+}

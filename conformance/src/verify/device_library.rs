@@ -6,7 +6,6 @@ use amdgpu_abi::compiler::{Declaration, ModuleFacts, Parameter, Target, Usage};
 use amdgpu_abi::{CodeObjectVersion, Dispatch, Plan, Services};
 use anyhow::Result;
 use fastrand::Rng;
-use regex_lite::Regex;
 
 use super::{Context, none_of};
 use crate::tools::{Library, Run, Scratch, installed, source};
@@ -116,7 +115,8 @@ impl Axis {
         ];
         let grid = grids[rng.usize(..grids.len())];
         let item = [0, grid - 1, rng.u32(..grid)][rng.usize(..3)];
-        let offset = [0, rng.u64(..1000), rng.u64(..u64::MAX >> 1), u64::MAX - u64::from(grid)][rng.usize(..4)];
+        let offset = [0, rng.u64(..1000), rng.u64(..u64::MAX >> 1), u64::MAX - u64::from(grid)]
+            [rng.usize(..4)];
         Self { grid, group, offset, group_id: item / group, item_id: item % group }
     }
 
@@ -135,12 +135,9 @@ fn build(scratch: &Scratch) -> Result<PathBuf> {
     let functions: String =
         COLUMNS[..7].iter().map(|name| format!(" --func=__ockl_get_{name}")).collect();
     let extract = Run::new("llvm-extract-22", "--recursive -S -o -").words(&functions);
-    let mut ir = extract.arg(installed("amdgcn/bitcode/ockl.bc", "rocm-device-libs")?).text()?;
-    // What ties it to the GPU, and the promises about ranges that our extreme launches break.
-    let gpu = r"(?m)^(target|attributes|!).*$| addrspace\(\d\)| #\d+|, ![a-z.]+ !\d+| range\([^)]*\)|protected ";
-    ir = Regex::new(gpu)?.replace_all(&ir, "").into();
-    let rename = |found: &regex_lite::Captures| format!("@host_{}", found[1].replace('.', "_"));
-    ir = Regex::new(r"@llvm\.amdgcn\.([a-z.]+)")?.replace_all(&ir, rename).into();
+    let ir = crate::ir::for_host(
+        &extract.arg(installed("amdgcn/bitcode/ockl.bc", "rocm-device-libs")?).text()?,
+    )?;
     (Run::new("clang-22", "-shared -fPIC -Wno-override-module").with_headers())
         .arg(scratch.write("ockl.ll", ir)?)
         .arg(source("conformance/probes/device_on_host.c"))

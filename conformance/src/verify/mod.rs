@@ -11,6 +11,8 @@ mod layouts;
 mod lds;
 mod limits;
 mod packet;
+mod printf;
+mod printf_calls;
 mod processors;
 mod rocrand;
 mod sgprs;
@@ -73,7 +75,7 @@ fn share_of_processors(count: usize) -> String {
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
-const STEPS: [(&str, Step); 15] = [
+const STEPS: [(&str, Step); 16] = [
     ("layouts", layouts::run),
     ("headers", headers::run),
     ("packet", packet::run),
@@ -84,6 +86,7 @@ const STEPS: [(&str, Step); 15] = [
     ("indirect", indirect::run),
     ("accessors", accessors::run),
     ("device-library", device_library::run),
+    ("printf", printf::run),
     ("rocrand", rocrand::run),
     ("inference", inference::run),
     ("declarations", declarations::run),
