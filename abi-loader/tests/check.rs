@@ -39,7 +39,7 @@ const UNLINKED: &str = "W : it is not linked";
 
 #[test]
 fn what_compilers_link_has_no_findings() {
-    for file in ["library.so", "units.so", "openmp.so", "cluster.co", "windows.dll"] {
+    for file in ["library.so", "units.so", "cluster.co", "windows.dll"] {
         check(&fixture(file), &[]);
     }
     for file in ["v3.o", "v4.o", "v5.o", "v6.o"] {

@@ -141,7 +141,7 @@ fn a_dump_is_read_back() {
         let good = filled(kernel);
         let decoded = kernel.decode(&good).unwrap();
         assert_eq!((decoded.dispatch, decoded.inconsistencies), (Some(launch()), vec![]));
-        assert!(kernel.decode(&good[1..]).is_err());
+        assert!(kernel.decode(&good[..96]).is_ok() && kernel.decode(&good[..95]).is_err());
 
         let after = |offset: usize, byte: u8| {
             let mut dump = good.clone();
@@ -191,7 +191,7 @@ fn a_descriptor_is_found_with_or_without_sections_or_a_link() {
         (unlinked.address, unlinked.fields.compute_pgm_rsrc1),
         (None, linked.fields.compute_pgm_rsrc1)
     );
-    assert_eq!(find("oddities.o", "slack"), Err(DescriptorError::Missing));
+    assert_eq!(find("unloadable.co", "no_descriptor"), Err(DescriptorError::Missing));
 
     // The addresses that llvm-nm gives for more_else.kd and more_else.
     let found = find("descriptors.co", "more_else").unwrap();

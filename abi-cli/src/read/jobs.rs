@@ -1,13 +1,14 @@
 //! Opening files and their parts side by side, and giving what they hold in order.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use amdgpu_abi_loader::{ArchiveEntry, Contents, Error, Image, Part, Sighting};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
+use super::mapped::Maps;
 use super::progress::Progress;
 use super::{Object, Request, paths};
 use crate::input::name;
@@ -56,6 +57,7 @@ pub struct Reader<'r, W> {
     devices: Vec<amdgpu_abi_loader::Target>,
     /// What split libraries have led to, which their archives are then not to give again.
     packed: Mutex<HashSet<ArchiveEntry>>,
+    maps: Maps,
     progress: Progress,
 }
 
@@ -64,7 +66,14 @@ type Take<'t, T> = &'t mut dyn FnMut(Event<T>) -> Result<()>;
 impl<'r, T: Send, W: Fn(&Object) -> Result<T> + Sync> Reader<'r, W> {
     pub fn new(request: &'r Request<'r>, work: W) -> Self {
         let devices = request.targets.iter().flat_map(|target| target.completions()).collect();
-        Self { request, work, devices, packed: Mutex::default(), progress: Progress::new() }
+        Self {
+            request,
+            work,
+            devices,
+            packed: Mutex::default(),
+            maps: Maps::default(),
+            progress: Progress::new(),
+        }
     }
 
     pub fn read_all(&self, take: Take<T>) -> Result<()> {
@@ -83,6 +92,7 @@ impl<'r, T: Send, W: Fn(&Object) -> Result<T> + Sync> Reader<'r, W> {
             let is_large = size >= BATCH_BYTES;
             if is_large || bytes >= BATCH_BYTES || batch.len() >= BATCH_JOBS {
                 let events = self.collect(std::mem::take(&mut batch));
+                self.maps.release();
                 self.progress.clear();
                 events.into_iter().try_for_each(&mut *take)?;
                 bytes = 0;
@@ -134,12 +144,10 @@ impl<'r, T: Send, W: Fn(&Object) -> Result<T> + Sync> Reader<'r, W> {
                 };
                 archives_last(paths::files_in(&path).into_iter().map(file))
             }
-            Job::Path { path, is_named } => {
-                match self.request.paths.limits.open(&path, self.request.verifies) {
-                    Ok(part) => vec![Job::File { name: name(&path).into(), part, is_named }],
-                    Err(error) => unreadable(name(&path).into(), is_named, error),
-                }
-            }
+            Job::Path { path, is_named } => match self.file(&path) {
+                Ok(part) => vec![Job::File { name: name(&path).into(), part, is_named }],
+                Err(error) => unreadable(name(&path).into(), is_named, error),
+            },
             Job::File { name, part, is_named } => match part.files() {
                 Some(Ok(files)) => archives_last(files.into_iter().map(|(inner, part)| {
                     let name = format!("{name}/{inner}").into();
@@ -165,6 +173,14 @@ impl<'r, T: Send, W: Fn(&Object) -> Result<T> + Sync> Reader<'r, W> {
                 Err(error) => vec![Job::Done(Event::Error(error))],
             },
             Job::Barrier | Job::Done(_) => vec![job],
+        }
+    }
+
+    fn file(&self, path: &Path) -> Result<Part<'static>, Error> {
+        let Request { paths, verifies, .. } = self.request;
+        match (path != Path::new("-")).then(|| self.maps.open(path)).flatten() {
+            Some(map) => Ok(paths.limits.options(*verifies).own(map).with_path(path)),
+            None => paths.limits.open(path, *verifies),
         }
     }
 

@@ -1,6 +1,7 @@
 //! From the paths on a command line to their code objects, on every core and in order.
 
 mod jobs;
+mod mapped;
 mod paths;
 mod progress;
 mod report;

@@ -31,12 +31,13 @@ pub struct Limits {
 }
 
 impl Limits {
+    pub fn options(&self, verifies: bool) -> Options {
+        Options::new().verify_hashes(verifies).max_bundle(self.max_bundle).max_total(self.max_total)
+    }
+
     /// The file at `path`, which may be `-` or a pipe.
     pub fn open(&self, path: &Path, verifies: bool) -> Result<Part<'static>, Error> {
-        let options = Options::new()
-            .verify_hashes(verifies)
-            .max_bundle(self.max_bundle)
-            .max_total(self.max_total);
+        let options = self.options(verifies);
         let stream: Box<dyn Read> = match is_dash(path) {
             true => Box::new(std::io::stdin()),
             false if is_pipe(path) => Box::new(std::fs::File::open(path)?),

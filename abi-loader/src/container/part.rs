@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use amdgpu_abi::Processor;
@@ -79,6 +79,12 @@ impl<'a> Part<'a> {
     /// The same part with nothing counted against its limits, so that a file can be read again.
     pub(crate) fn anew(&self) -> Self {
         Self { budget: Budget::new(self.budget.options, self.budget.size).into(), ..self.clone() }
+    }
+
+    /// Says that a file in memory came from `path`, beside which kpack's archives are then looked for.
+    #[must_use]
+    pub fn with_path(self, path: &Path) -> Self {
+        Self { home: Some(Home::on_disk(path)), ..self }
     }
 
     /// Where it is in its file.
