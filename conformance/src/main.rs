@@ -21,16 +21,16 @@ enum Task {
     Verify(verify::Args),
     /// Time the crates against their peers
     Bench(bench::Args),
-    /// A baseline that the benchmarks start as a program
+    /// Open a module, so that a benchmark can measure the memory of that alone
     #[command(hide = true)]
-    Decompress { file: std::path::PathBuf },
+    Open { file: std::path::PathBuf },
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Verify(args) => verify::run(&args),
         Task::Bench(args) => bench::run(&args),
-        Task::Decompress { file } => bench::decompress(&file),
+        Task::Open { file } => bench::open(&file, Default::default(), None),
     };
     outcome.map_or_else(
         |error| {

@@ -1,108 +1,165 @@
-//! The command against LLVM's tools, and against decompression alone.
+//! The command: against LLVM's tools, on inputs of each size, and on one core and two.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use amdgpu_abi_loader::Binary;
-use anyhow::{Context as _, Result};
+use amdgpu_abi_loader::Module;
+use anyhow::{Context as _, Result, ensure};
 
-use super::{Context, inputs, time_program};
+use super::{Context, MILLI, inputs, peak_memory, time_program};
 use crate::tools::{Run, extract, installed};
-
-const MILLI: f64 = 1e6;
 
 pub fn run(context: &Context) -> Result<()> {
     let scratch = &context.scratch;
-    let rocrand = installed("librocrand.so.1", "librocrand1")?;
-    let object = inputs::code_object(scratch, &inputs::varied(1000))?;
-    let generated =
-        ["gfx900", "gfx906", "gfx908", "gfx90a"].map(|target| (target.into(), object.clone()));
-    let large = inputs::library(scratch, &generated, 5, false)?;
+    let usual = inputs::fat_library(scratch, 1000, 5, false)?;
+    against_llvm(
+        context,
+        &[
+            ("librocrand.so.1", &installed("librocrand.so.1", "librocrand1")?),
+            ("20,000 kernels", &usual),
+        ],
+    )?;
 
-    println!("\nWhole commands, in ms\n");
+    let (one, folder) = (inputs::code_object(scratch, &inputs::varied(1))?, scratch.path("folder"));
+    let few = inputs::fat_library(scratch, 5, 1, true)?;
+    fs::create_dir(&folder)?;
+    for number in 0..2000 {
+        fs::copy(&few, folder.join(format!("{number}.o")))?;
+        fs::write(folder.join(format!("{number}.txt")), "text\n".repeat(number))?;
+    }
+    by_size(context, &[one, usual, inputs::fat_library(scratch, 1000, 50, false)?, folder])?;
+    by_cores(context)
+}
+
+fn against_llvm(context: &Context, libraries: &[(&str, &Path)]) -> Result<()> {
+    println!("\nWhole commands in ms, and how many times faster they are than LLVM's tools\n");
     println!(
-        "| | objdump and readelf | check | times faster | inspect --json | times faster |\n|---|{}",
-        "--:|".repeat(5)
+        "| | objdump | readelf | cxxfilt | extract | check | inspect --json | kernels |\n|---|{}",
+        "--:|".repeat(7)
     );
-    for (name, library) in [("librocrand.so.1", &rocrand), ("generated, 20,000 kernels", &large)] {
-        let isolated = scratch.isolate(library)?;
-        let notes =
-            extract(&isolated)?.iter().fold(Run::new("llvm-readelf-22", "--notes"), Run::arg);
-        let llvm = time_program(Run::new("llvm-objdump-22", "--offloading").arg(&isolated))?
-            + time_program(notes)?;
-        let check = time_program(context.command("check").arg(library))?;
-        let json = time_program(context.command("inspect --json").arg(library))?;
-        let [llvm, check, json] = [llvm, check, json].map(|nanos| nanos / MILLI);
+    for (name, library) in libraries {
+        let isolated = context.scratch.isolate(library)?;
+        let notes = || {
+            extract(&isolated)
+                .map(|files| files.iter().fold(Run::new("llvm-readelf-22", "--notes"), Run::arg))
+        };
+        let listing = notes()?.text()?;
+        let names: String = listing
+            .lines()
+            .filter_map(|line| Some(line.strip_prefix("    .name:")?.trim().to_owned() + "\n"))
+            .collect();
+        let names = context.scratch.write("names", names)?;
+        let objdump = time_program(Run::new("llvm-objdump-22", "--offloading").arg(&isolated))?;
+        let readelf = time_program(notes()?)?;
+        let cxxfilt =
+            time_program(Run::new("sh", "-c").arg(r#"exec llvm-cxxfilt-22 <"$0""#).arg(names))?;
+        let ours = |command: Run, peer: f64| {
+            time_program(command.arg(library))
+                .map(|time| format!("{:.1} ({:.1}x)", time / MILLI, peer / time))
+        };
         println!(
-            "| {name} | {llvm:.0} | {check:.1} | {:.0} | {json:.1} | {:.0} |",
-            llvm / check,
-            llvm / json
+            "| {name} | {:.0} | {:.0} | {:.0} | {} | {} | {} | {} |",
+            objdump / MILLI,
+            readelf / MILLI,
+            cxxfilt / MILLI,
+            ours(context.command("extract --out").arg(context.scratch.path("out")), objdump)?,
+            ours(context.command("check"), objdump + readelf)?,
+            ours(context.command("inspect --json"), objdump + readelf)?,
+            ours(context.command("kernels"), objdump + readelf + cxxfilt)?,
         );
-    }
-
-    let bytes = fs::read(&rocrand)?;
-    let save = |image: &amdgpu_abi_loader::Image| {
-        Ok((image.target().to_string(), scratch.write("image.co", image.bytes())?))
-    };
-    let images = Binary::parse(&bytes)?.images().iter().map(save).collect::<Result<Vec<_>>>()?;
-    let mut compressed =
-        vec![("librocrand's code, compressed".into(), inputs::library(scratch, &images, 1, true)?)];
-    let named =
-        |path: &PathBuf| (path.file_name().unwrap_or_default().display().to_string(), path.clone());
-    compressed.extend(context.args.library.iter().map(named));
-    println!("\n| | decompression alone | check | times that |\n|---|--:|--:|--:|");
-    for (name, library) in compressed {
-        let alone =
-            time_program(Run::new(std::env::current_exe()?, "decompress").arg(&library))? / MILLI;
-        let check = time_program(context.command("check").arg(&library))? / MILLI;
-        println!("| {name} | {alone:.1} | {check:.1} | {:.2} |", check / alone);
-    }
-
-    println!("\n| On the generated library | ms |\n|---|--:|");
-    let bytes = fs::read(&object)?;
-    let parsed = amdgpu_abi_loader::CodeObject::parse(&bytes)?;
-    let kernel = format!("--target gfx90a --kernel {}", parsed.kernels()[0].name());
-    let dump = scratch.path("dump");
-    let fill = context
-        .command("kernarg --blocks 4 --group 64")
-        .words(&kernel)
-        .arg(&large)
-        .arg("--out")
-        .arg(&dump);
-    for (name, command) in [
-        ("inspect", context.command("inspect").arg(&large)),
-        ("inspect --kernel, matching 20", context.command("inspect --kernel <7>").arg(&large)),
-        ("kernarg", fill),
-        ("decode", context.command("decode").words(&kernel).arg(&large).arg(&dump)),
-        ("generate c", context.command("generate c")),
-        ("generate rust", context.command("generate rust")),
-        ("layout", context.command("layout")),
-    ] {
-        println!("| {name} | {:.1} |", time_program(command)? / MILLI);
     }
     Ok(())
 }
 
-/// The baseline, as a program: decompresses each zstd bundle in a file into one reused buffer.
-pub fn decompress(file: &Path) -> Result<()> {
-    let bytes = fs::read(file)?;
-    let (mut decompressor, mut plain) = (zstd::bulk::Decompressor::new()?, Vec::new());
-    let mut start = 0;
-    while let Some(rest) = bytes.get(start..) {
-        // Clang aligns each bundle to a page within its section, and sections to 8 at least.
-        start += 8;
-        let (header, field) = match rest {
-            [b'C', b'C', b'O', b'B', 2, 0, 1, 0, ..] => (24, 12),
-            [b'C', b'C', b'O', b'B', 3, 0, 1, 0, ..] => (32, 16),
-            _ => continue,
+fn by_size(context: &Context, paths: &[PathBuf; 4]) -> Result<()> {
+    println!(
+        "\n| ms (peak MB) | 1 kernel | 20,000 | 200,000 | a folder of 4,000 files |\n|---|{}",
+        "--:|".repeat(4)
+    );
+    let row = |name: &str, paths: &[PathBuf], command: &dyn Fn(&Path) -> Result<Run>| {
+        let cell = |path: &PathBuf| {
+            Ok(format!(
+                " {:.1} ({:.0}) |",
+                time_program(command(path)?)? / MILLI,
+                peak_memory(command(path)?)?
+            ))
         };
-        let frame = zstd::zstd_safe::find_frame_compressed_size(&rest[header..])
-            .ok()
-            .context("bad frame")?;
-        plain.clear();
-        plain.reserve(u32::from_le_bytes(rest[field..][..4].try_into()?) as usize);
-        decompressor.decompress_to_buffer(&rest[header..][..frame], &mut plain)?;
-        start += frame / 8 * 8;
+        println!(
+            "| {name} |{}{}",
+            paths.iter().map(cell).collect::<Result<String>>()?,
+            " |".repeat(4 - paths.len())
+        );
+        anyhow::Ok(())
+    };
+    for words in [
+        "inspect",
+        "inspect --kernel <7,",
+        "inspect --json",
+        "check",
+        "check --target gfx90a",
+        "kernels",
+    ] {
+        row(words, paths, &|path| Ok(context.command(words).arg(path)))?;
     }
-    plain.first().map(drop).context("the file has no zstd bundle")
+    let (out, dump) = (context.scratch.path("out"), context.scratch.path("dump"));
+    row("extract", paths, &|path| Ok(context.command("extract --out").arg(&out).arg(path)))?;
+    let of_kernel = |words: &str, path: &Path| {
+        let module = Module::open(path, &"gfx90a".parse()?)?;
+        let name = module.kernels().next().context("no kernel")?.name();
+        anyhow::Ok(context.command(words).words("--target gfx90a --kernel").arg(name).arg(path))
+    };
+    row("kernarg", &paths[..3], &|path| {
+        Ok(of_kernel("kernarg --blocks 4 --group 64", path)?.arg("--out").arg(&dump))
+    })?;
+    row("decode", &paths[..3], &|path| {
+        of_kernel("kernarg --blocks 4 --group 64", path)?.arg("--out").arg(&dump).both()?;
+        Ok(of_kernel("decode", path)?.arg(&dump))
+    })?;
+
+    let printing = crate::tools::source("abi-loader/tests/fixtures/printf.o");
+    println!();
+    for count in [1, 20_000, 200_000] {
+        let records = b"\x01\0\0\0\x07\0\0\0hi\0\0".repeat(count);
+        let size = (records.len() as u32).to_le_bytes();
+        let buffer = context.scratch.write("buffer", [&size, &size, &records[..]].concat())?;
+        println!(
+            "printf of {count} record(s): {:.1} ms",
+            time_program(context.command("printf").arg(&printing).arg(buffer))? / MILLI
+        );
+    }
+    for words in ["generate c", "generate rust", "layout"] {
+        println!("{words}: {:.1} ms", time_program(context.command(words))? / MILLI);
+    }
+    Ok(())
+}
+
+fn by_cores(context: &Context) -> Result<()> {
+    println!(
+        "\n| check, compressed | one core, ms | two cores | times faster | peak MB |\n|---|{}",
+        "--:|".repeat(4)
+    );
+    let generated = [40, 400].map(|units| {
+        Ok((format!("{units} bundles"), inputs::fat_library(&context.scratch, 250, units, true)?))
+    });
+    let given = context.args.library.iter().map(|path| {
+        anyhow::Ok((path.file_name().unwrap_or_default().display().to_string(), path.clone()))
+    });
+    for library in generated.into_iter().chain(given) {
+        let (name, path) = library?;
+        let on = |cores: &str| {
+            Run::new("taskset", "-c")
+                .arg(cores)
+                .arg(context.built.join("amdgpu-abi"))
+                .arg("check")
+                .arg(&path)
+        };
+        ensure!(on("0").text()? == on("0,1").text()?, "the outputs differ");
+        let (one, two) = (time_program(on("0"))? / MILLI, time_program(on("0,1"))? / MILLI);
+        println!(
+            "| {name} | {one:.0} | {two:.0} | {:.2} | {:.0} |",
+            one / two,
+            peak_memory(on("0,1"))?
+        );
+    }
+    Ok(())
 }

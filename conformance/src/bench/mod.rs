@@ -6,6 +6,7 @@ mod heap;
 mod inputs;
 mod launch;
 mod lds;
+mod module;
 mod parse;
 mod shapes;
 
@@ -17,7 +18,10 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
 use crate::tools::{Library, Run, Scratch, cargo, source};
-pub use command::decompress;
+pub use module::open;
+
+/// Nanoseconds in a millisecond.
+const MILLI: f64 = 1e6;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,10 +45,11 @@ pub struct Context<'a> {
 
 type Bench = fn(&Context) -> Result<()>;
 
-const BENCHES: [(&str, Bench); 5] = [
+const BENCHES: [(&str, Bench); 6] = [
     ("fill", fill::run),
     ("launch", launch::run),
     ("parse", parse::run),
+    ("module", module::run),
     ("command", command::run),
     ("lds", lds::run),
 ];
@@ -98,9 +103,19 @@ fn time(millis: u64, mut job: impl FnMut()) -> f64 {
 /// The least nanoseconds from a program's start to its exit, with its output discarded.
 fn time_program(run: Run) -> Result<f64> {
     let mut command = run.command();
-    command.stdout(Stdio::null());
+    command.stdout(Stdio::null()).stderr(Stdio::null());
     let mut succeeded = true;
     let nanos = time(500, || succeeded &= command.status().is_ok_and(|status| status.success()));
     ensure!(succeeded, "{command:?} failed");
     Ok(nanos)
+}
+
+/// The most megabytes that a program has in memory. GNU time starts it, since a child of this process
+/// would count this one's pages.
+fn peak_memory(run: Run) -> Result<f64> {
+    let command = run.command();
+    let timed =
+        command.get_args().fold(Run::new("time", "-f %M").arg(command.get_program()), Run::arg);
+    let (_, said) = timed.both()?;
+    Ok(said.lines().last().context("time said nothing")?.parse::<f64>()? * 1024.0 / 1e6)
 }
