@@ -176,3 +176,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_long_chain_of_calls_is_shown_by_its_ends() {
+    let names: Vec<_> =
+        ["k".into()].into_iter().chain((1..1000).map(|step| format!("f{step}"))).collect();
+    let mut functions: Vec<_> =
+        names.windows(2).map(|pair| function(&pair[0], "", &pair[1])).collect();
+    functions.push(function("f999", "big", ""));
+    let error = plan(&[variable("big", 8, 4)], &functions, 4).unwrap_err().to_string();
+    assert!(
+        error.ends_with("by k -> f1 -> f2 -> f3 -> (992 more) -> f996 -> f997 -> f998 -> f999"),
+        "{error}"
+    );
+}

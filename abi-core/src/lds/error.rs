@@ -13,6 +13,8 @@ use super::{Function, MAX_ENTRIES, Variable};
 
 /// How many variables an oversized frame's error names.
 const CULPRITS: usize = 3;
+/// How many calls at each end of a chain it displays.
+const ENDS_SHOWN: usize = 4;
 
 /// A module whose LDS cannot be laid out. Names are displayed with control characters escaped.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -145,8 +147,11 @@ impl fmt::Display for Error {
 impl fmt::Display for Reached {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} has {} bytes and is reached by", self.variable, self.size)?;
-        self.path.iter().enumerate().try_for_each(|(step, name)| {
-            write!(f, "{} {}", if step == 0 { "" } else { " ->" }, name.escape_debug())
+        let hidden = self.path.len().saturating_sub(2 * ENDS_SHOWN);
+        self.path.iter().enumerate().try_for_each(|(step, name)| match step {
+            ENDS_SHOWN if hidden > 0 => write!(f, " -> ({hidden} more)"),
+            _ if (ENDS_SHOWN..ENDS_SHOWN + hidden).contains(&step) => Ok(()),
+            _ => write!(f, "{} {}", if step == 0 { "" } else { " ->" }, name.escape_debug()),
         })
     }
 }
