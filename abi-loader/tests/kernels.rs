@@ -151,7 +151,11 @@ fn a_dump_is_read_back() {
         };
         assert_eq!(after(12, 0), "hidden_group_size_x is zero");
         assert_eq!(after(80, 0), "hidden_hostcall_buffer is null, but the kernel needs it");
-        assert_eq!(after(33, 1), "reserved bytes 41 to 41 are not zero");
+        let dirty = kernel.decode(&[&good[..41], &[1], &good[42..]].concat()).unwrap();
+        assert_eq!(
+            (dirty.inconsistencies.len(), dirty.dirty_reserved.first()),
+            (0, Some(&(41..42)))
+        );
         assert_eq!(after(64, 9), "the launch is not valid: dims must be at most 3");
         assert!(after(18, 5).contains("not a multiple of the group"));
         assert!(after(18, 64).contains("hidden_remainder_x is 64, but the other fields imply 0"));

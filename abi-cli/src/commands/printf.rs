@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use crate::lookup::FileChoice;
 use crate::{input, read, refused, terminal};
 
-/// A buffer's header has sizes of 32 bits.
-const MAX_BUFFER: usize = u32::MAX as usize;
+/// The most of a buffer that is read. Runtimes make them a few megabytes.
+const MAX_BUFFER: usize = 256 << 20;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

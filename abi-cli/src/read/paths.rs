@@ -20,13 +20,12 @@ pub struct Paths {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Limits")]
 pub struct Limits {
     /// The most that one bundle, zstd file or zip member may expand to, such as 512M
-    #[arg(long, value_name = "SIZE", value_parser = size, default_value = format!("{}G", limits::DECOMPRESSED_BUNDLE >> 30))]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits", default_value = format!("{}G", limits::DECOMPRESSED_BUNDLE >> 30))]
     max_bundle: u64,
     /// The most that one file may expand to in all
-    #[arg(long, value_name = "SIZE", value_parser = size, default_value = format!("{}G", limits::DECOMPRESSED_FILE >> 30))]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits", default_value = format!("{}G", limits::DECOMPRESSED_FILE >> 30))]
     max_total: u64,
 }
 
