@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(loader-plugin LANGUAGES CXX)
 
-find_package(amdgpu-abi 0.1 REQUIRED)
+find_package(amdgpu-abi 0.2 REQUIRED)
 
 add_executable(loader-plugin plugin.cpp)
 target_link_libraries(loader-plugin PRIVATE amdgpu-abi::loader)

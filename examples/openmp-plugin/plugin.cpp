@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,9 @@ public:
     size_t explicit_end = 0;
     for (const auto &arg : metadata.args) {
       if (arg.value_kind.rfind("hidden_", 0) == 0) {
-        info.listed |= amdgpu_hidden_from_name(arg.value_kind.data(), arg.value_kind.size());
+        const uint64_t bit = amdgpu_hidden_from_name(arg.value_kind.data(), arg.value_kind.size());
+        if (!bit && arg.value_kind != "hidden_none") throw std::runtime_error("unknown " + arg.value_kind);
+        info.listed |= bit;
       } else {
         parameters.push_back({arg.offset, arg.size, /*is_local=*/0, /*pointee_align=*/0});
         explicit_end = arg.offset + arg.size;
