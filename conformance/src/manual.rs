@@ -4,6 +4,7 @@
 #[doc = concat!(
     include_str!("../../README.md"),
     include_str!("../../docs/runtimes.md"),
+    include_str!("../../docs/files.md"),
     include_str!("../../docs/compilers.md"),
 )]
 struct Manual;
