@@ -35,7 +35,7 @@ impl<'a> Binary<'a> {
     /// there instead.
     pub fn new(file: &Part<'a>) -> Result<Self, Error> {
         let (mut images, mut errors) = (Vec::new(), Vec::new());
-        file.anew().try_walk(&mut |found| {
+        file.try_walk(&mut |found| {
             match found {
                 Ok(image) => images.push(image),
                 Err(error) if error.kind().is_unsupported() => errors.push(error),

@@ -23,8 +23,8 @@ pub struct CodeObject<'a> {
     target: Target,
     needs: KindSet,
     kernels: Vec<Kernel<'a>>,
-    /// Indices of `kernels`, made at the first look-up.
-    by_name: OnceLock<(RandomState, HashTable<u32>)>,
+    /// Indices of `kernels`, made at the first look-up if there is memory for them.
+    by_name: OnceLock<Option<(RandomState, HashTable<u32>)>>,
 }
 
 impl<'a> CodeObject<'a> {
@@ -124,18 +124,23 @@ impl<'a> CodeObject<'a> {
     /// The first kernel of this (mangled) name, found by hashing.
     pub fn kernel(&self, name: &str) -> Option<&Kernel<'a>> {
         let name_of = |&index: &u32| self.kernels[index as usize].name;
-        let (hasher, table) = self.by_name.get_or_init(|| {
-            let hasher = RandomState::default();
-            let mut table = HashTable::with_capacity(self.kernels.len());
+        let indexed = self.by_name.get_or_init(|| {
+            let (hasher, mut table) = (RandomState::default(), HashTable::new());
+            table.try_reserve(self.kernels.len(), |_| 0).ok()?;
             for (index, Kernel { name, .. }) in (0..).zip(&self.kernels) {
                 let hash = |index: &u32| hasher.hash_one(name_of(index));
                 table.entry(hash(&index), |other| name_of(other) == *name, hash).or_insert(index);
             }
-            (hasher, table)
+            Some((hasher, table))
         });
-        let index = table
-            .find(hasher.hash_one(name.as_bytes()), |index| name_of(index) == name.as_bytes())?;
-        Some(&self.kernels[*index as usize])
+        let name = name.as_bytes();
+        let Some((hasher, table)) = indexed else {
+            return self.kernels.iter().find(|kernel| kernel.name == name);
+        };
+        Some(
+            &self.kernels
+                [*table.find(hasher.hash_one(name), |index| name_of(index) == name)? as usize],
+        )
     }
 }
 

@@ -33,6 +33,9 @@ pub enum ErrorKind {
     /// It is sound, but not an AMD HSA code object.
     #[error("{0}, not an AMD HSA code object")]
     Foreign(&'static str),
+    /// Its container labels it for a device that is not AMD's.
+    #[error("code for another vendor's device")]
+    OtherVendor,
     /// It is a host file or an archive with no device code.
     #[error("holds no AMDGPU code")]
     NoCode,
@@ -63,10 +66,18 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// Whether the entry may well be sound, and is only not something that this crate can launch.
     pub fn is_unsupported(&self) -> bool {
-        use ErrorKind::{Bitcode, Compressed, Foreign, KpackSplit, NoDevicePackage, Version};
+        use ErrorKind::{
+            Bitcode, Compressed, Foreign, KpackSplit, NoDevicePackage, OtherVendor, Version,
+        };
         matches!(
             self,
-            Bitcode | Version(_) | KpackSplit | NoDevicePackage(_) | Compressed(_) | Foreign(_)
+            Bitcode
+                | Version(_)
+                | KpackSplit
+                | NoDevicePackage(_)
+                | Compressed(_)
+                | Foreign(_)
+                | OtherVendor
         )
     }
 }

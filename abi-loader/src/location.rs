@@ -85,6 +85,12 @@ impl Location {
         (is_in_bundle || step.layer == Layer::Section).then_some(&step.outer)
     }
 
+    /// What holds the offload binary that the entry is in, together with its neighbours.
+    pub(crate) fn offload_section(&self) -> Option<&Self> {
+        let binary = self.entry()?.outer.0.as_ref()?;
+        (binary.layer == Layer::OffloadBinary).then_some(&binary.outer)
+    }
+
     /// The split library that led to the entry, and how many translation units that has.
     pub(crate) fn split_library(&self) -> Option<(&Self, usize)> {
         self.steps().find_map(|step| match step.layer {

@@ -130,9 +130,11 @@ fn one_damaged_magic_refuses_the_file_and_hides_no_other_bundle() {
         }
     }
     // With no section to say what should be there, the rest of a compressed bundle's header still does.
-    let mut data = [&b"other data"[..], &packed(&unit("gfx90a", "k")).repeat(2)].concat();
-    data[10] ^= 1;
-    is_refused(&data, "compressed bundle at 0xa: at offset 0x0: its magic is damaged");
+    for byte in (0..8).chain(32..36) {
+        let mut data = [&b"other data"[..], &packed(&unit("gfx90a", "k")).repeat(2)].concat();
+        data[10 + byte] ^= 8;
+        is_refused(&data, "compressed bundle at 0xa");
+    }
 }
 
 #[test]
@@ -179,6 +181,8 @@ fn a_limit_that_is_reached_half_way_refuses_the_file() {
             .contains("the file expands past the limit")
     );
     assert!(open(Options::new().max_bundle(size - 1)).unwrap_err().contains("is past the limit"));
+    let file = Options::new().max_total(4 * size).borrow(&bytes);
+    assert!((0..50).all(|_| file.open().is_ok() && Binary::new(&file).is_ok()));
     let bomb = zstd(&zstd(&vec![0; 1 << 22]));
     let error = Binary::new(&Options::new().max_bundle(1 << 20).borrow(&bomb)).unwrap_err();
     assert_eq!(error.to_string(), "zstd stream: it expands past the limit of 1 MiB");

@@ -58,13 +58,16 @@ fn a_unit_with_no_code_is_reported_and_the_rest_is_usable() {
     }
     assert!(load(&fixture("units.so"), "gfx90a").coverage().is_complete());
 
-    let with_bitcode = common::archive(&[
-        ("a.o", &fixture("hip-host.o")),
-        ("b.o", &fixture("bitcode-sections.o")),
-    ]);
-    let module = load(&with_bitcode, "gfx90a");
-    assert!(module.coverage().missing[0].to_string().ends_with("not linked yet"));
-    assert!(matches!(module.kernel("other"), Err(LookupError::NotFound { is_whole: false, .. })));
+    for bitcode in ["bitcode-sections.o", "bitcode.o"] {
+        let archive =
+            common::archive(&[("a.o", &fixture("hip-host.o")), ("b.o", &fixture(bitcode))]);
+        let module = load(&archive, "gfx90a");
+        assert!(module.coverage().missing[0].to_string().ends_with("not linked yet"));
+        assert!(matches!(
+            module.kernel("other"),
+            Err(LookupError::NotFound { is_whole: false, .. })
+        ));
+    }
 }
 
 #[test]
@@ -124,7 +127,9 @@ fn different_kernels_of_one_name_are_for_the_caller_to_choose() {
         module.kernels().map(|kernel| kernel.name()).find(|name| name.contains(part)).unwrap()
     };
     assert_eq!(module.kernel(name("alike")).unwrap().object_index(), 0);
-    assert!(matches!(module.kernel(name("other_code")), Err(LookupError::Ambiguous { .. })));
+    for twin in ["other_code", "other_data"] {
+        assert!(matches!(module.kernel(name(twin)), Err(LookupError::Ambiguous { .. })));
+    }
     let error = module.kernel(name("other_arguments")).unwrap_err().to_string();
     assert!(
         error.contains("object 0 (gfx90a, arguments of [4] bytes)")
@@ -193,6 +198,12 @@ fn a_split_library_leads_to_its_archives() {
         open("lib/split.so", "gfx1201"),
         "gfx12-generic a; 1 of 2 units has no code for gfx1201"
     );
+
+    install(
+        root.path(),
+        &[(".kpack/x_gfx1201.kpack", kpack("gfx1201", &[("lib/split#0", "a")], false))],
+    );
+    assert_eq!(open("lib/split.so", "gfx1201"), "gfx1201 a; 1 of 2 units has no code for gfx1201");
 
     install(root.path(), &files);
     std::os::unix::fs::symlink("lib/split.so", root.path().join("link")).unwrap();

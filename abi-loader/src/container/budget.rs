@@ -1,8 +1,8 @@
 //! What one file may cost, over all its containers and all the threads that open them.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::source::Pool;
 use crate::{Error, ErrorKind, Options, limits};
@@ -15,8 +15,6 @@ const OVERHEAD: u64 = 16;
 
 pub struct Budget {
     pub options: Options,
-    /// The size of the file.
-    pub size: usize,
     pub pool: Pool,
     passed: AtomicU64,
     /// The bytes that there are to pass: the file's, and those that came of it.
@@ -25,33 +23,17 @@ pub struct Budget {
     entries: AtomicU64,
     /// The first limit on the whole file that was passed.
     spent: OnceLock<Error>,
-    is_told: AtomicBool,
 }
 
 impl Budget {
     pub fn new(options: Options, size: usize) -> Self {
-        let (pool, passed, expanded, entries, spent, is_told) = Default::default();
-        Self {
-            options,
-            size,
-            pool,
-            passed,
-            known: (size as u64 + 64).into(),
-            expanded,
-            entries,
-            spent,
-            is_told,
-        }
+        let (pool, passed, expanded, entries, spent) = Default::default();
+        Self { options, pool, passed, known: (size as u64 + 64).into(), expanded, entries, spent }
     }
 
-    /// Whether a limit on the whole file has been passed.
-    pub fn is_spent(&self) -> bool {
-        self.spent.get().is_some()
-    }
-
-    /// The error for that limit, for the first who asks.
-    pub fn take_error(&self) -> Option<Error> {
-        self.spent.get().filter(|_| !self.is_told.swap(true, Relaxed)).cloned()
+    /// Fails once a limit on the whole file has been passed, even if whoever passed it said nothing.
+    pub fn check(&self) -> Result<(), Error> {
+        self.spent.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Counts bytes from outside the file that are now a part of it.

@@ -15,7 +15,7 @@ pub const MAGIC: &[u8; 4] = b"CCOB";
 #[derive(FromBytes)]
 #[repr(C)]
 struct Start {
-    _magic: [u8; 4],
+    magic: [u8; 4],
     version: U16,
     /// 0 for zlib and 1 for zstd.
     method: U16,
@@ -101,17 +101,21 @@ pub fn expand(data: &Data, budget: &Budget) -> Result<Bytes<'static>, Error> {
     Ok(plain)
 }
 
-/// Whether a compressed bundle starts at `head`. One byte of its magic may be wrong, since the rest is
+/// Whether a compressed bundle starts at `head`. Any one thing about it may be wrong, since the rest is
 /// proof enough, and one that is damaged must not pass for other data.
 pub fn is_plausible(head: &[u8]) -> bool {
-    let right = head.iter().zip(MAGIC).filter(|(found, due)| found == due).count();
-    right + 1 >= MAGIC.len()
-        && Header::parse(head).is_ok_and(|header| match (header.method, &head[header.size..]) {
-            (Method::Zstd, payload) => expand::is_frame(payload),
-            // RFC 1950: the method is 8, and the first two bytes are a multiple of 31.
-            (_, &[first, second, ..]) => {
-                first & 15 == 8 && u16::from_be_bytes([first, second]) % 31 == 0
-            }
-            _ => false,
-        })
+    let Ok((Start { magic, version, method }, _)) = Start::read_from_prefix(head) else {
+        return false;
+    };
+    // Compressors start a zlib stream with 0x78, and RFC 1950 makes two bytes a multiple of 31.
+    let is_stream = |&size: &usize| match head.get(size..).unwrap_or_default() {
+        &[0x78, second, ..] => u16::from_be_bytes([0x78, second]) % 31 == 0,
+        payload => expand::is_frame(payload),
+    };
+    let size = HEADER_SIZES.get(usize::from(version.get()).wrapping_sub(1));
+    let has_stream = size.map_or_else(|| HEADER_SIZES.iter().any(is_stream), is_stream);
+    let wrong_bytes = magic.iter().zip(MAGIC).filter(|(found, due)| found != due).count();
+    wrong_bytes
+        + [size.is_none(), method.get() > 1, !has_stream].map(usize::from).iter().sum::<usize>()
+        <= 1
 }

@@ -97,9 +97,7 @@ impl<'a> Part<'a> {
         let parts = match Format::of(head) {
             Format::CodeObject => return self.code_objects(data),
             // Other vendors put their own formats under these labels.
-            _ if self.is_for_another_device() => {
-                Err(ErrorKind::Foreign("code for another device").into())
-            }
+            _ if self.is_for_another_device() => Err(ErrorKind::OtherVendor.into()),
             format @ (Format::Other | Format::Elf) if self.is_listed_as_code() => {
                 Err(not_code(format))
             }
@@ -214,6 +212,8 @@ impl<'a> Part<'a> {
                 end = end.max(range.end);
             }
             match (role, &section.range) {
+                // A file of debugging information keeps the headers of sections, and not their bytes.
+                (_, Ok(range)) if range.is_empty() => {}
                 (Role::Marker, Ok(range)) => {
                     let archives = self.split(&data.slice(range.clone()), range.start, units);
                     parts.extend(
@@ -222,7 +222,6 @@ impl<'a> Part<'a> {
                 }
                 // kpack cuts out whole pages only. What it leaves is garbage, or stale.
                 (Role::Containers, _) if is_split && section.name.starts_with(b".hip_fat") => {}
-                (_, Ok(range)) if range.is_empty() => {}
                 (Role::BundleEntry, _) => {
                     parts.push(self.inner(Layer::Section, data, section, What::Entry))
                 }
@@ -266,9 +265,9 @@ impl<'a> Part<'a> {
         home: Option<&Home>,
         entries: Vec<Packed>,
     ) -> Vec<Self> {
-        let path = home.map(|home| Arc::new(home.path()));
+        let place = home.map(|home| Arc::new((home.zip_number(), home.path())));
         let part = |Packed { key, target, range, plain_size }| {
-            let entry = path.clone().map(|path| ArchiveEntry(path, range.start));
+            let entry = place.clone().map(|place| ArchiveEntry(place, range.start));
             let name = format!("{key} amdgcn-amd-amdhsa--{target}");
             let (location, bytes) =
                 (archive.inner(Layer::Entry, name.as_bytes(), range.start), data.slice(range));

@@ -63,7 +63,7 @@ pub enum Contents<'a> {
 
 /// Names a code object of a kpack archive, whether a split library or the archive itself led to it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct ArchiveEntry(pub(super) Arc<PathBuf>, pub(super) usize);
+pub struct ArchiveEntry(pub(super) Arc<(Option<u64>, PathBuf)>, pub(super) usize);
 
 /// [`Part::walk`] over a file in memory, with the default [`Options`].
 pub fn walk<'a>(bytes: &'a [u8], visit: impl FnMut(Result<Image<'a>, Error>)) {
@@ -76,9 +76,13 @@ impl<'a> Part<'a> {
         Self { what: What::Any(data), location, depth: 0, budget, home, packed: None }
     }
 
-    /// The same part with nothing counted against its limits, so that a file can be read again.
-    pub(crate) fn anew(&self) -> Self {
-        Self { budget: Budget::new(self.budget.options, self.budget.size).into(), ..self.clone() }
+    /// A whole file with nothing counted against its limits, so that it can be read any number of times.
+    fn anew(&self) -> Option<Self> {
+        let What::Any(data) = &self.what else { return None };
+        (self.depth == 0).then(|| Self {
+            budget: Budget::new(self.budget.options, data.len()).into(),
+            ..self.clone()
+        })
     }
 
     /// Says that a file in memory came from `path`, beside which kpack's archives are then looked for.
@@ -109,17 +113,16 @@ impl<'a> Part<'a> {
     /// # Errors
     ///
     /// It is damaged or past a limit, or it is sound but nothing that this crate can launch. That says
-    /// nothing of other parts, but once a limit on the whole file is passed, they all open as empty.
+    /// nothing of other parts, but once a limit on the whole file is passed, they all fail with it.
     pub fn open(&self) -> Result<Contents<'a>, Error> {
-        if !self.budget.is_spent() {
-            let contents = self.read();
-            let is_entry = !matches!(contents, Ok(Contents::Parts(_)));
-            if !(is_entry && self.budget.entry().is_err() || self.budget.is_spent()) {
-                return contents.map_err(|error| error.within(&self.location));
-            }
+        let anew = self.anew();
+        let (part, within) =
+            (anew.as_ref().unwrap_or(self), |error: Error| error.within(&self.location));
+        let contents = part.budget.check().and_then(|()| part.read());
+        if !matches!(contents, Ok(Contents::Parts(_))) {
+            part.budget.entry().map_err(within)?;
         }
-        let error = self.budget.take_error().map(|error| error.within(&self.location));
-        error.map_or(Ok(Contents::Parts(Vec::new())), Err)
+        part.budget.check().and(contents).map_err(within)
     }
 
     /// Calls `visit` for each code object in it and for each entry that cannot be read, in the order of
@@ -128,7 +131,7 @@ impl<'a> Part<'a> {
     /// It holds one decompressed bundle at a time, unless `visit` keeps its images.
     pub fn walk(&self, mut visit: impl FnMut(Result<Image<'a>, Error>)) {
         let mut is_empty = true;
-        let Ok(()) = self.anew().try_walk::<Infallible>(&mut |found| {
+        let Ok(()) = self.try_walk::<Infallible>(&mut |found| {
             is_empty = false;
             visit(found);
             Ok(())
@@ -143,7 +146,13 @@ impl<'a> Part<'a> {
         visit: &mut impl FnMut(Result<Image<'a>, Error>) -> Result<(), E>,
     ) -> Result<(), E> {
         match self.open() {
-            Ok(Contents::Parts(parts)) => parts.iter().try_for_each(|part| part.try_walk(visit)),
+            Ok(Contents::Parts(parts)) => {
+                // The part that passed a limit on the whole file has said so.
+                parts
+                    .iter()
+                    .take_while(|part| part.budget.check().is_ok())
+                    .try_for_each(|part| part.try_walk(visit))
+            }
             Ok(Contents::Image(image)) => visit(Ok(image)),
             Err(error) => visit(Err(error)),
         }
@@ -154,7 +163,10 @@ impl<'a> Part<'a> {
         let is_unknown = |data| {
             let format = Window::new(data).get(0, HEAD).map(Format::of);
             format == Ok(Format::Other)
-                && matches!(super::host::sections(data, &self.budget), Ok(None))
+                && matches!(
+                    super::host::sections(data, &Budget::new(self.budget.options, data.len())),
+                    Ok(None)
+                )
         };
         match &self.what {
             What::Any(data) if is_unknown(data) => ErrorKind::Unrecognised.into(),
@@ -168,7 +180,16 @@ impl<'a> Part<'a> {
         let is_zip = Window::new(data).get(0, HEAD).map(Format::of) == Ok(Format::Zip);
         let as_file =
             |(name, part): (String, Self)| (name, Self { location: Location::default(), ..part });
-        is_zip.then(|| Ok(self.members(data)?.into_iter().map(as_file).collect()))
+        is_zip.then(|| {
+            Ok(self
+                .anew()
+                .as_ref()
+                .unwrap_or(self)
+                .members(data)?
+                .into_iter()
+                .map(as_file)
+                .collect())
+        })
     }
 
     /// Which code object of which kpack archive it is, if it is one.

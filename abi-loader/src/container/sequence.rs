@@ -74,7 +74,7 @@ impl Iterator for Sequence<'_, '_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let (start, format) = match self.find() {
-            _ if self.budget.is_spent() => return None,
+            _ if self.budget.check().is_err() => return None,
             Ok(found) => found?,
             Err(error) => {
                 self.next = self.window.data.len();

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
 
 use super::expand::{self, Method};
 use super::{Budget, budget};
-use crate::source::Data;
+use crate::source::{Bytes, Data};
 use crate::{Error, ErrorKind};
 
 pub struct Zip<'a> {
@@ -16,6 +18,8 @@ pub struct Zip<'a> {
     /// Its regular files.
     pub members: Vec<Member>,
     by_path: BTreeMap<PathBuf, usize>,
+    /// No other zip in this process has it.
+    pub number: u64,
 }
 
 pub struct Member {
@@ -26,6 +30,8 @@ pub struct Member {
     method: CompressionMethod,
     is_encrypted: bool,
     crc: u32,
+    /// Its bytes, if it is a kpack archive, which many libraries may need.
+    kept: OnceLock<Result<Bytes<'static>, Error>>,
 }
 
 impl ReaderAt for Data<'_> {
@@ -56,6 +62,7 @@ impl<'a> Zip<'a> {
                     method: entry.compression_method(),
                     is_encrypted: entry.flags().is_encrypted(),
                     crc: entry.crc32(),
+                    kept: OnceLock::new(),
                 });
             }
         }
@@ -63,7 +70,8 @@ impl<'a> Zip<'a> {
             return Err(damaged("the directory has fewer entries than it states"));
         }
         let by_path = members.iter().map(|member| PathBuf::from(&member.name)).zip(0..).collect();
-        Ok(Self { archive, members, by_path })
+        static OPENED: AtomicU64 = AtomicU64::new(0);
+        Ok(Self { archive, members, by_path, number: OPENED.fetch_add(1, Ordering::Relaxed) })
     }
 
     pub fn find(&self, path: &Path) -> Option<usize> {
@@ -79,8 +87,17 @@ impl<'a> Zip<'a> {
         within.filter_map(|path| Some(path.iter().next()?.to_str()?.into())).collect()
     }
 
+    /// As [`expand`](Self::expand), and keeps them for the next who asks.
+    pub fn keep(&self, index: usize, budget: &Budget) -> Result<Data<'a>, Error> {
+        let read = || self.expand(index, budget)?.load(&budget.pool)?.detached();
+        self.members[index].kept.get_or_init(read).clone().map(Data::Memory)
+    }
+
     /// The bytes of the member at `index`, which have its checksum.
     pub fn expand(&self, index: usize, budget: &Budget) -> Result<Data<'a>, Error> {
+        if let Some(kept) = self.members[index].kept.get() {
+            return kept.clone().map(Data::Memory);
+        }
         let (member, data) = (&self.members[index], self.archive.get_ref());
         let (start, end) =
             self.archive.get_entry(member.place).map_err(damaged)?.compressed_data_range();

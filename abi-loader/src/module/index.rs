@@ -27,7 +27,13 @@ struct Link {
 }
 
 impl Index {
-    pub fn new(module: &Module, key: Key) -> Self {
+    /// It is `None` if there is no memory for it.
+    pub fn new(module: &Module, key: Key) -> Option<Self> {
+        let (count, mut all) =
+            (module.objects.iter().map(|parsed| parsed.object().kernels().len()).sum(), Vec::new());
+        let mut table = HashTable::new();
+        all.try_reserve_exact(count).ok()?;
+        table.try_reserve(count, |_| 0).ok()?;
         let links = (0..).zip(&module.objects).flat_map(|(object, parsed)| {
             (0..parsed.object().kernels().len() as u32).map(move |kernel| Link {
                 object,
@@ -35,13 +41,9 @@ impl Index {
                 next: 0,
             })
         });
-        let mut index = Self {
-            key,
-            hasher: RandomState::default(),
-            table: HashTable::new(),
-            links: links.collect(),
-        };
-        let mut table = HashTable::with_capacity(index.links.len());
+        all.extend(links);
+        let mut index =
+            Self { key, hasher: RandomState::default(), table: HashTable::new(), links: all };
         // From the last, so that each chain is in the order of the file.
         for link in (0..index.links.len()).rev() {
             let name = |link: &usize| key(index.kernel(module, *link).kernel);
@@ -53,19 +55,24 @@ impl Index {
                 Entry::Vacant(none) => drop(none.insert(link)),
             }
         }
-        Self { table, ..index }
+        Some(Self { table, ..index })
     }
 
-    pub fn first(&self, module: &Module, name: &[u8]) -> Option<usize> {
+    /// The kernels that have `name`, in the order of the file.
+    pub fn find<'m>(
+        &'m self,
+        module: &'m Module,
+        name: &[u8],
+    ) -> impl Iterator<Item = ModuleKernel<'m>> + Clone + use<'m> {
         let is_named = |link: &usize| (self.key)(self.kernel(module, *link).kernel) == name;
-        self.table.find(self.hasher.hash_one(name), is_named).copied()
+        let first = self.table.find(self.hasher.hash_one(name), is_named).copied();
+        let links = std::iter::successors(first, |&link| {
+            Some(self.links[link].next).filter(|&next| next != 0)
+        });
+        links.map(|link| self.kernel(module, link))
     }
 
-    pub fn next(&self, link: usize) -> Option<usize> {
-        Some(self.links[link].next).filter(|&next| next != 0)
-    }
-
-    pub fn kernel<'m>(&self, module: &'m Module, link: usize) -> ModuleKernel<'m> {
+    fn kernel<'m>(&self, module: &'m Module, link: usize) -> ModuleKernel<'m> {
         let Link { object, kernel, .. } = self.links[link];
         module.kernel_at(object as usize, kernel as usize)
     }

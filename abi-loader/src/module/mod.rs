@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 
 use amdgpu_abi::KindSet;
 pub use error::{LookupError, OpenError};
-use index::Index;
+use index::{Index, Key};
 pub use twins::Twin;
 
 use crate::select::Gathered;
@@ -37,8 +37,8 @@ pub struct Module {
     /// The targets that have each kernel of a missing unit.
     elsewhere: HashMap<Box<[u8]>, Vec<Target>>,
     /// Each is made at the first look-up that needs it.
-    by_name: OnceLock<Index>,
-    by_symbol: OnceLock<Index>,
+    by_name: OnceLock<Option<Index>>,
+    by_symbol: OnceLock<Option<Index>>,
     /// The init and fini kernels, each with its object and its index there.
     special: OnceLock<Vec<(KernelKind, usize, usize)>>,
 }
@@ -191,15 +191,25 @@ impl Module {
         &self,
         name: impl AsRef<[u8]>,
     ) -> impl Iterator<Item = ModuleKernel<'_>> + Clone {
-        let find = |index: &'_ OnceLock<Index>, key| {
-            index.get_or_init(|| Index::new(self, key)).first(self, name.as_ref())
-        };
-        let (index, first) = match find(&self.by_name, |kernel| kernel.name) {
-            None => (&self.by_symbol, find(&self.by_symbol, |kernel| kernel.symbol)),
-            first => (&self.by_name, first),
-        };
-        std::iter::successors(first, move |&link| index.get()?.next(link))
-            .filter_map(move |link| Some(index.get()?.kernel(self, link)))
+        let by_name = self.find(&self.by_name, |kernel| kernel.name, name.as_ref());
+        match by_name.clone().next() {
+            Some(_) => by_name,
+            None => self.find(&self.by_symbol, |kernel| kernel.symbol, name.as_ref()),
+        }
+    }
+
+    /// With no memory for the index, this searches every kernel.
+    fn find<'m>(
+        &'m self,
+        index: &'m OnceLock<Option<Index>>,
+        key: Key,
+        name: &[u8],
+    ) -> impl Iterator<Item = ModuleKernel<'m>> + Clone + use<'m> {
+        let index = index.get_or_init(|| Index::new(self, key)).as_ref();
+        let search =
+            || self.kernels().filter(|kernel| key(kernel.kernel) == name).collect::<Vec<_>>();
+        let searched = if index.is_none() { search() } else { Vec::new() };
+        index.map(|index| index.find(self, name)).into_iter().flatten().chain(searched)
     }
 }
 

@@ -55,22 +55,38 @@ pub fn are_alike(a: ModuleKernel, b: ModuleKernel) -> bool {
     // Copies of one template differ in their code, wherever it refers to anything else in its unit.
     a.info() == b.info()
         && a.args().map(|arg| arg.layout()).eq(b.args().map(|arg| arg.layout()))
-        && (is_one_definition || a.code() == b.code())
+        && (is_one_definition || is_same_code(a, b))
 }
 
-/// Whether the name is a C++ one that is neither `static` nor in an unnamed namespace. The Itanium ABI
-/// leaves those to compilers, and clang writes an `L` before the first and `_GLOBAL__N` for the second.
+/// Code that takes its own address can reach anything in its code object, such as a table of constants.
+fn is_same_code(a: ModuleKernel, b: ModuleKernel) -> bool {
+    // `s_getpc_b64` with any destination, in the three encodings of AMD's instruction set manuals.
+    let takes_address = |word: &[u8]| matches!(word, [0, 0x1c | 0x1f | 0x47, 0x80..=0xff, 0xbe]);
+    let is_alone = !a.code().unwrap_or_default().chunks(4).any(takes_address);
+    a.code() == b.code() && (is_alone || a.image().bytes() == b.image().bytes())
+}
+
+/// Whether the name is a C++ one of which no part is private to its translation unit. The Itanium ABI
+/// leaves those to compilers. Clang writes an `L` before a name that is `static`, `_GLOBAL__N` for an
+/// unnamed namespace, and `$_` for an unnamed type.
 fn has_external_linkage(name: &[u8]) -> bool {
     let has = |part: &[u8]| memchr::memmem::find(name, part).is_some();
-    let Some(mut rest) = name.strip_prefix(b"_Z") else { return false };
-    rest = rest.strip_prefix(b"N").unwrap_or(rest);
-    // Each namespace is a length and that many characters.
-    while let digits @ 1..6 = rest.iter().take_while(|byte| byte.is_ascii_digit()).count() {
-        let length =
-            rest[..digits].iter().fold(0, |length, digit| 10 * length + usize::from(digit - b'0'));
-        rest = rest.get(digits + length..).unwrap_or_default();
-    }
-    !rest.starts_with(b"L") && !has(b"_GLOBAL__N") && !has(b"ZL")
+    let digits = |text: &[u8]| text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_static = |at: usize| {
+        let (length, rest) = name[at + 1..].split_at(digits(&name[at + 1..]).min(5));
+        let Some(after) =
+            std::str::from_utf8(length).ok().and_then(|length| rest.get(length.parse().ok()?..))
+        else {
+            return false;
+        };
+        // An enumerator is an `L` and a name too, and then its value and an `E`.
+        let value = after.strip_prefix(b"n").unwrap_or(after);
+        !(digits(value) > 0 && value.get(digits(value)) == Some(&b'E'))
+    };
+    name.starts_with(b"_Z")
+        && !has(b"_GLOBAL__N")
+        && !has(b"$_")
+        && !memchr::memchr_iter(b'L', name).any(is_static)
 }
 
 #[cfg(test)]
@@ -79,7 +95,7 @@ mod tests {
 
     #[test]
     fn static_and_unnamed_kernels_have_no_external_linkage() {
-        for name in ["_Z4initPi", "_ZN4demo5stageIfLi4EEEvPT_i"] {
+        for name in ["_Z4initPi", "_Z1kIL4Mode2EEvPi", "_ZN4demo5stageIfLi4EEEvPT_i"] {
             assert!(has_external_linkage(name.as_bytes()), "{name}");
         }
         for name in [
@@ -88,6 +104,8 @@ mod tests {
             "_ZN4demoL4initEPi",
             "_ZN12_GLOBAL__N_14initEPi",
             "_Z1kIZL1fvEUlvE_EvT_",
+            "_Z4eachIZN2nsL3runEvEUlvE_EvT_Pi",
+            "_Z1kI3$_0EvT_",
         ] {
             assert!(!has_external_linkage(name.as_bytes()), "{name}");
         }

@@ -84,6 +84,11 @@ impl Formats {
         self.opencl.is_empty() && self.hip.is_none()
     }
 
+    /// Whether translation units have different formats of one id, whose records then cannot be read.
+    pub fn has_conflicts(&self) -> bool {
+        self.opencl.values().any(Option::is_none)
+    }
+
     /// Each format string with its id or hash, in no order. One that is ambiguous is left out.
     pub fn iter(&self) -> impl Iterator<Item = (u64, &[u8])> {
         let opencl = self

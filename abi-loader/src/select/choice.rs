@@ -1,11 +1,11 @@
 //! Which code objects to load: of each translation unit, the most specific that runs.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::sighting::Identity;
 use super::{Coverage, MissingUnit, NoMatch, Sighting};
-use crate::Target;
+use crate::{ErrorKind, Target};
 
 /// The code objects of a file that a loader takes for a device.
 ///
@@ -33,6 +33,7 @@ impl Choice {
             (0..sightings.len()).partition(|&at| sightings[at].location.unit().is_some());
         chooser.by_bundles(marked);
         chooser.by_kernels(unmarked);
+        chooser.count_unread_sections();
         chooser.count_split_units();
         let Chooser { mut chosen, missing, units, .. } = chooser;
         if chosen.is_empty() {
@@ -43,6 +44,21 @@ impl Choice {
             chosen,
             coverage: Coverage { device: device.clone(), units: units + missing.len(), missing },
         })
+    }
+
+    /// The kernels that a unit with code for the device has only in its builds for other targets, as
+    /// when the source leaves them out by `#if`. `sightings` are those of which the choice was made.
+    pub fn left_out<'s>(&self, sightings: &'s [Sighting]) -> BTreeSet<&'s [u8]> {
+        let unit = |sighting: &Sighting| sighting.location.unit().map(|unit| unit.id());
+        let chosen = || self.chosen.iter().map(|&at| &sightings[at]);
+        let (units, names): (HashSet<_>, HashSet<_>) = (
+            chosen().filter_map(unit).collect(),
+            chosen().flat_map(Sighting::kernel_names).collect(),
+        );
+        let builds = sightings
+            .iter()
+            .filter(|sighting| unit(sighting).is_some_and(|unit| units.contains(&unit)));
+        builds.flat_map(Sighting::kernel_names).filter(|name| !names.contains(name)).collect()
     }
 }
 
@@ -125,17 +141,47 @@ impl<'s> Chooser<'s> {
         self.missing.extend(units);
     }
 
+    /// Bitcode has no kernels to go by, so a section of offload binaries with no code object is a unit.
+    fn count_unread_sections(&mut self) {
+        let section_of = |at: usize| Some(self.sightings[at].location.offload_section()?.id());
+        let all = 0..self.sightings.len();
+        let mut settled: HashSet<_> = all
+            .clone()
+            .filter(|&at| self.sightings[at].build.is_ok())
+            .filter_map(section_of)
+            .collect();
+        let is_ours = |&at: &usize| {
+            self.sightings[at]
+                .build
+                .as_ref()
+                .is_err_and(|error| *error.kind() != ErrorKind::OtherVendor)
+        };
+        let firsts = all
+            .filter(is_ours)
+            .filter(|&at| section_of(at).is_some_and(|section| settled.insert(section)));
+        let units: Vec<_> =
+            firsts.map(|at| MissingUnit::new(self.sightings, vec![at], None)).collect();
+        self.missing.extend(units);
+    }
+
     /// A split library says how many units it has, which shows those that no installed archive has.
     fn count_split_units(&mut self) {
-        let running = (0..self.sightings.len()).filter(|&at| self.rank(at).is_some());
-        let known_missing = self.missing.iter().filter_map(|unit| unit.sightings.first().copied());
-        let mut seen = HashMap::<_, usize>::new();
-        for (library, _) in running
-            .chain(known_missing)
-            .filter_map(|at| self.sightings[at].location.split_library())
-        {
-            *seen.entry(library.id()).or_default() += 1;
+        let library_of = |at: usize| Some(self.sightings[at].location.split_library()?.0.id());
+        let (mut seen, mut builds) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
+        self.chosen
+            .iter()
+            .filter_map(|&at| library_of(at))
+            .for_each(|library| *seen.entry(library).or_default() += 1);
+        // Units with the same kernels stand in for each other, but each has a build of its own for a target.
+        for at in (0..self.sightings.len()).filter(|&at| self.rank(at).is_some()) {
+            let Some(library) = library_of(at) else { continue };
+            let count = builds.entry((library, self.sightings[at].target())).or_default();
+            *count += 1;
+            seen.entry(library).and_modify(|seen| *seen = (*seen).max(*count)).or_insert(*count);
         }
+        let known_missing =
+            self.missing.iter().filter_map(|unit| library_of(*unit.sightings.first()?));
+        known_missing.for_each(|library| *seen.entry(library).or_default() += 1);
         for (library, units) in
             self.sightings.iter().filter_map(|sighting| sighting.location.split_library())
         {

@@ -87,7 +87,10 @@ impl fmt::Display for MissingUnit {
         if self.sightings.is_empty() {
             return f.write_str("a unit that no installed kpack archive has");
         }
-        write!(f, "{}", self.location)?;
+        match self.location.is_whole_file() {
+            true => f.write_str("a unit")?,
+            false => self.location.fmt(f)?,
+        }
         if let Some(kernel) = &self.kernel {
             write!(
                 f,

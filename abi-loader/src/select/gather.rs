@@ -18,7 +18,7 @@ pub struct Gathered<'a> {
 impl<'a> Gathered<'a> {
     pub fn new(file: &Part<'a>, device: &Target) -> Result<Self, NoMatch> {
         let mut gatherer = Gatherer { file, device, seen: Vec::new() };
-        gatherer.visit(&file.anew()).map_err(|error| NoMatch::because(device, error))?;
+        gatherer.visit(file).map_err(|error| NoMatch::because(device, error))?;
         let is_alone = gatherer.seen.len() == 1;
         let (mut sightings, mut kept): (Vec<_>, Vec<_>) = gatherer.seen.into_iter().unzip();
         if sightings.is_empty() {
@@ -46,7 +46,7 @@ struct Gatherer<'d, 'a> {
 }
 
 fn with_names(image: &Image) -> Result<Sighting, Error> {
-    Ok(Sighting::with_kernels(image, &image.parse()?, usize::MAX))
+    Ok(Sighting::new(image, &image.parse()?))
 }
 
 impl<'a> Gatherer<'_, 'a> {

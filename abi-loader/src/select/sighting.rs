@@ -32,12 +32,6 @@ impl Identity {
 }
 
 impl Sighting {
-    /// A code object with its kernels. It keeps few names where a bundle marks the translation unit.
-    pub fn new(image: &Image, object: &CodeObject) -> Self {
-        let count = if image.location().unit().is_some() { 1 } else { usize::MAX };
-        Self::with_kernels(image, object, count)
-    }
-
     /// An entry that [is unsupported](crate::ErrorKind::is_unsupported), such as bitcode.
     pub fn unread(error: &Error) -> Self {
         let (kernels, variables) = Default::default();
@@ -50,7 +44,8 @@ impl Sighting {
         Self { location: image.location().clone(), build, kernels, variables }
     }
 
-    pub(super) fn with_kernels(image: &Image, object: &CodeObject, count: usize) -> Self {
+    /// A code object with its kernels.
+    pub fn new(image: &Image, object: &CodeObject) -> Self {
         let mut variables = Vec::new();
         if object.kernels().iter().all(|kernel| kernel.kind() != KernelKind::Normal) {
             let defined =
@@ -61,7 +56,7 @@ impl Sighting {
             let names = names.map(|(_, name)| name).chain([&b""[..]]);
             variables.extend(names.map(|name| Identity { name: name.into(), arguments: 0 }));
         }
-        let kernels = object.kernels().iter().take(count).map(Identity::of).collect();
+        let kernels = object.kernels().iter().map(Identity::of).collect();
         Self { kernels, variables, ..Self::unparsed(image) }
     }
 

@@ -30,6 +30,10 @@ impl<'a> Home<'a> {
         real.unwrap_or_else(|| normalised(&self.path))
     }
 
+    pub fn zip_number(&self) -> Option<u64> {
+        self.zip.as_ref().map(|zip| zip.number)
+    }
+
     /// The place at `path` from this file's folder.
     pub fn beside(&self, path: &Path) -> Self {
         let path = self.path().parent().unwrap_or(Path::new("")).join(path);
@@ -52,7 +56,7 @@ impl<'a> Home<'a> {
     /// The regular file that is here, if there is one.
     pub fn open(&self, budget: &Budget) -> Option<Result<Data<'a>, Error>> {
         match &self.zip {
-            Some(zip) => Some(zip.expand(zip.find(&self.path)?, budget)),
+            Some(zip) => Some(zip.keep(zip.find(&self.path)?, budget)),
             None => self.path.is_file().then(|| Data::open(&self.path)),
         }
     }
