@@ -23,12 +23,11 @@ fn lines(text: &str, limit: usize) -> Result<Vec<u8>> {
         if line == "*" {
             repeats = true;
         }
-        // A pasted session has gdb's prompts and its pager's.
-        if bytes.len() >= limit
-            || ["", "*"].contains(&line)
-            || line.starts_with("(gdb)")
-            || line.starts_with("--Type <RET>")
-        {
+        // A pasted session has gdb's prompts and messages. A line that is lost shows in the next address.
+        let start = line.split([' ', '\t', ':']).next().unwrap_or_default();
+        let is_memory = start.starts_with("0x") && line.contains(':')
+            || start.len() > 1 && start.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if bytes.len() >= limit || !is_memory {
             continue;
         }
         let (address, shown) = parse_line(line, first.is_some()).with_context(|| {
@@ -52,6 +51,10 @@ fn lines(text: &str, limit: usize) -> Result<Vec<u8>> {
         bytes.extend(&shown);
         last = shown;
     }
+    ensure!(
+        !bytes.is_empty(),
+        "it is text, and no line is as gdb's x/x, xxd or hexdump -C prints memory"
+    );
     Ok(bytes)
 }
 
@@ -70,6 +73,7 @@ fn parse_line(line: &str, has_addresses: bool) -> Result<(Option<u64>, Vec<u8>)>
     if let Some(digits) = start.strip_prefix("0x") {
         // gdb may put a symbol, with colons of its own, before the one that ends the address.
         let (_, words) = line.rsplit_once(':').context("it has no colon")?;
+        ensure!(!words.contains("Cannot access memory"), "gdb could not read that address");
         let word = |word: &str| {
             let bytes =
                 hex::decode(word.strip_prefix("0x").context("its numbers are not hexadecimal")?)?;

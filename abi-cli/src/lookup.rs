@@ -94,15 +94,17 @@ impl FileChoice {
     ) -> Result<T> {
         let file = self.open()?;
         let has = |module: &Module, name: &[u8]| module.kernels_named(name).next().is_some();
-        let load = |target, name: &[u8]| self.module(&file, target, |module| has(module, name));
+        let load =
+            |target: &Target, name: &[u8]| self.module(&file, target, |module| has(module, name));
         // Most often the name is exact, and the other devices' code need not be read.
         let exact =
             self.target.as_ref().map(|target| load(target, wanted.as_bytes())).transpose()?;
-        let (module, name) = match exact.filter(|module| has(module, wanted.as_bytes())) {
-            Some(module) => (module, wanted.as_bytes().into()),
+        let (module, name, built) = match exact.filter(|module| has(module, wanted.as_bytes())) {
+            Some(module) => (module, wanted.as_bytes().into(), String::new()),
             None => {
-                let (name, target) = self.search(&file, wanted).with_context(|| self.name())?;
-                (load(&target, &name)?, name)
+                let (name, targets) = self.search(&file, wanted).with_context(|| self.name())?;
+                let module = load(self.target.as_ref().unwrap_or(&targets[0]), &name)?;
+                (module, name, targets.iter().map(Target::to_string).collect::<Vec<_>>().join(", "))
             }
         };
         let found = match self.object {
@@ -112,6 +114,9 @@ impl FileChoice {
                 .with_context(|| format!("code object {index} has no kernel {wanted:?}")),
             None => module.kernel(&name).map_err(|error| match error {
                 LookupError::Ambiguous { .. } => anyhow!("{error}\nchoose one with --object"),
+                LookupError::NotFound { .. } => {
+                    refused(format!("kernel {wanted:?} was built only for {built}"))
+                }
                 _ => refused(error),
             }),
         };
@@ -120,8 +125,8 @@ impl FileChoice {
         then(kernel)
     }
 
-    /// The mangled name that `wanted` means in the whole file, and the target to load it for.
-    fn search(&self, file: &Part, wanted: &str) -> Result<(Vec<u8>, Target)> {
+    /// The mangled name that `wanted` means in the whole file, and the targets that have it.
+    fn search(&self, file: &Part, wanted: &str) -> Result<(Vec<u8>, Vec<Target>)> {
         let mut all = Vec::new();
         let mut unread = Ok(None);
         file.walk(|image| {
@@ -182,6 +187,6 @@ impl FileChoice {
             "{wanted:?} is ambiguous; choose one by name:{}",
             list(names.iter())
         );
-        Ok((found[0].0.clone(), self.target.as_ref().unwrap_or(&found[0].1).clone()))
+        Ok((found[0].0.clone(), targets.into_iter().cloned().collect()))
     }
 }

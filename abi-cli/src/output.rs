@@ -1,7 +1,7 @@
 //! Files that the command writes: whole or not at all, and never over an input.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
@@ -15,6 +15,16 @@ pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// The one spelling of a path, whose file need not be there yet.
+pub fn resolved(path: &Path) -> PathBuf {
+    let in_folder = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+}
+
 /// Refuses an output that is an input, by any name, or that is another output.
 pub fn check_distinct<'a>(
     outputs: impl Iterator<Item = &'a Path>,
@@ -22,9 +32,13 @@ pub fn check_distinct<'a>(
 ) -> Result<()> {
     let mut taken: Vec<_> = inputs.filter(|path| !is_stdout(path)).collect();
     for output in outputs {
-        let is_same = |other: &&Path| {
-            *other == output || same_file::is_same_file(other, output).unwrap_or(false)
+        // Comparing files opens them, and opening a pipe would wait.
+        let is_linked = |other: &Path| {
+            output.is_file()
+                && other.is_file()
+                && same_file::is_same_file(other, output).unwrap_or(false)
         };
+        let is_same = |other: &&Path| resolved(other) == resolved(output) || is_linked(other);
         if let Some(other) = taken.iter().copied().find(is_same) {
             anyhow::bail!("writing {} would overwrite {}", name(output), name(other));
         }
@@ -63,13 +77,10 @@ impl Output {
             is_stdout(path) || path.metadata().is_ok_and(|m| !m.is_file() && !m.is_dir())
         };
         let (streams, files): (Vec<_>, Vec<_>) = files.partition(|file| is_stream(file.0));
-        let real = |path: &Path| path.canonicalize().unwrap_or(path.into());
         let stage = |(path, bytes): (&Path, &[u8])| {
             ensure!(!path.is_dir(), "{}: it is a folder", name(path));
-            let path = real(path);
-            let folder =
-                path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-            Ok((Self::stage(folder, bytes).with_context(|| name(&path))?, path))
+            let real = resolved(path);
+            Ok((Self::stage(folder_of(&real), bytes).with_context(|| name(path))?, real))
         };
         let staged = files.into_iter().map(stage).collect::<Result<Vec<_>>>()?;
         for (path, bytes) in streams {

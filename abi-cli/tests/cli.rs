@@ -184,6 +184,7 @@ fn kernarg_takes_arguments_and_writes_the_packet() {
     sh.check(&format!("{saxpy} --arg 1 --arg 2 --arg hex:00"), 1, &["argument 2 has 4 bytes"]);
     sh.check(&format!("{saxpy} --dynamic-lds 65537"), 1, &["dynamic_lds 65537, lds_limit 65536"]);
     sh.check(&format!("{saxpy} --out new --packet absent/packet"), 2, &["absent/packet"]);
+    sh.check(&format!("{saxpy} --out new --packet ./new"), 2, &["would overwrite"]);
     assert_eq!(sh.read("new"), None);
     sh.check(
         "kernarg @descriptors.co --kernel more_else --grid 1 --group 1 --arg 2 --arg 2",

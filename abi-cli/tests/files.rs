@@ -110,6 +110,20 @@ fn the_gate_needs_code_in_every_unit() {
         1,
         &["kernel report: it needs hidden_hostcall_buffer, which --deny forbids (2 times in all)"],
     );
+    let mut conditional = unit("gfx90a gfx1100", "a b");
+    let last = conditional.windows(7).rposition(|key| key == b".name\xa1b").unwrap();
+    conditional[last + 6] = b'c';
+    sh.write("conditional", conditional);
+    sh.check("check --target gfx90a conditional", 1, &["warning: conditional: the code for gfx90a lacks 1 kernel that other targets have, such as c"]);
+    sh.check(
+        "kernarg conditional --target gfx90a --kernel c --grid 1 --group 1",
+        1,
+        &["built only for gfx1100"],
+    );
+    sh.write("empty.whl", "");
+    sh.check("check empty.whl @library.so", 2, &["a wheel must be a zip"]);
+    sh.write("packed/k.co.gz", b"\x1f\x8b\x08");
+    sh.check("check packed @library.so", 0, &["1 file in gzip, xz or bzip2 not opened"]);
     sh.check("check --deny heap --deny hidden_printf_buffer @library.so", 0, &[]);
     sh.check("check --deny h @library.so", 2, &["the services are printf_buffer, hostcall_buffer"]);
     let launch = "--grid 1 --group 1 @units.so --kernel";
@@ -148,6 +162,10 @@ fn files_of_one_target_each_count_together_and_archives_count_once() {
         sh.check(&format!("inspect {path}"), 0, &["4 code objects"]);
         sh.check(&format!("inspect --target gfx1100 {path}"), 0, &["2 code objects"]);
     }
+    sh.check("inspect r.whl device.whl", 0, &["device.whl: 4 code objects"]);
+    sh.write("debug/lib.so", fixture("library.so"));
+    sh.write("debug/lib.debug", common::host(&[(".rocm_kpack_ref", b"")]));
+    sh.check("check debug", 0, &[]);
     sh.check("inspect @kpack.o", 2, &["its device package is missing"]);
     let elsewhere =
         sh.command("kernels @kpack.o").env("ROCM_KPACK_PATH", files[1].0).output().unwrap();
@@ -182,7 +200,8 @@ fn kernels_has_a_row_for_each() {
     let narrow = sh.command("kernels @library.so").env("COLUMNS", "72").output().unwrap().stdout;
     let narrow = String::from_utf8(narrow).unwrap();
     assert!(
-        narrow.contains('…') && narrow.lines().all(|line| line.chars().count() <= 72),
+        narrow.contains("demo::stage<float> ")
+            && narrow.lines().all(|line| line.chars().count() <= 72),
         "{narrow}"
     );
 }
@@ -256,6 +275,8 @@ fn extract_writes_each_code_object_and_stays_in_its_folder() {
         ["all", "deep", "in", "one", "out"]
     );
 
+    sh.write("forged.zip", zip(&[("a\nnote: fine", b"CCOB")]));
+    sh.check("check forged.zip", 2, &["a\\nnote: fine"]);
     sh.check("extract --kernel absent --out none @library.so", 1, &["no kernel matches"]);
     assert!(!sh.0.path().join("none").exists());
 }
@@ -358,7 +379,9 @@ fn dumps_may_be_text() {
         })
         .map(|line| format!("{line}\n"))
         .collect();
-    let pasted = format!("\u{feff}(gdb) x/35gx $p\n{}(gdb) ", gdb(8)).replace('\n', "\r\n");
+    let pasted =
+        format!("\u{feff}Reading symbols from a.out...\n(gdb) x/35gx $p\n{}(gdb) ", gdb(8))
+            .replace('\n', "\r\n");
     for text in [
         gdb(8),
         gdb(4),

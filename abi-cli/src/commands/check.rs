@@ -32,7 +32,7 @@ pub struct Args {
     /// Fail unless every translation unit has code for this device; may be repeated
     #[arg(long, value_name = "ID")]
     target: Vec<Target>,
-    /// Fail on a kernel that uses this service, such as hostcall; may be repeated
+    /// Fail on a kernel that uses this service, such as hostcall, which HIP's usual printf uses; may be repeated
     #[arg(long, value_name = "KIND", value_parser = service)]
     deny: Vec<HiddenKind>,
     #[command(flatten)]

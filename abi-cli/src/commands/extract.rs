@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -59,12 +59,13 @@ fn extract(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         selects: true,
         verifies: true,
     };
+    let roots = args.paths.all.iter().map(PathBuf::as_path).collect();
     let stage = |object: &read::Object| {
         if args.kernel.is_some() && names::matching(object.code, args.kernel.as_ref())?.is_empty() {
             return Ok(None);
         }
         Ok(Some(Staged {
-            origin: origin(object, &args.paths.all),
+            origin: origin(object, &roots),
             target: harmless(&object.image.target().to_string()),
             extension: if object.code.is_linked() { "co" } else { "o" },
             output: Output::stage(&args.out, object.image.bytes())?,
@@ -95,10 +96,14 @@ fn extract(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         named.push((args.out.join(format!("{origin}.{number}.{target}.{extension}")), output));
         *number += 1;
     }
-    let existing = named.iter().map(|named| &*named.0).filter(|path| path.exists());
-    for path in existing {
-        anyhow::ensure!(!path.is_dir(), "{}: it is a folder", input::name(path));
-        output::check_distinct([path].into_iter(), args.paths.all.iter().map(|path| &**path))?;
+    let inputs: HashSet<_> = args.paths.all.iter().map(|path| output::resolved(path)).collect();
+    for (path, _) in named.iter().filter(|named| named.0.exists()) {
+        let is_kept = path.is_dir() || inputs.contains(&output::resolved(path));
+        anyhow::ensure!(
+            !is_kept,
+            "writing {} would overwrite a folder or an input",
+            input::name(path)
+        );
     }
     let paths = named
         .into_iter()
@@ -118,12 +123,10 @@ fn extract(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
 }
 
 /// The file's path from the command line's last name on, and the members that lead to the code object.
-fn origin(object: &read::Object, paths: &[PathBuf]) -> String {
+fn origin(object: &read::Object, roots: &HashSet<&Path>) -> String {
     let file = Path::new(object.file);
-    let relative = paths
-        .iter()
-        .find(|path| file.starts_with(path))
-        .and_then(|path| file.strip_prefix(path.parent()?).ok());
+    let root = file.ancestors().find(|ancestor| roots.contains(ancestor));
+    let relative = root.and_then(|root| file.strip_prefix(root.parent()?).ok());
     let file = relative.unwrap_or(file).to_string_lossy();
     let text = harmless(&[&[&*file][..], &object.image.location().names()].concat().join("_"));
     let end = text[text.len().saturating_sub(LONGEST_ORIGIN)..].trim_start_matches(['.', '-', '_']);

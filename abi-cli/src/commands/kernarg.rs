@@ -6,7 +6,7 @@ use amdgpu_abi::{PlanError, Services};
 use amdgpu_abi_loader::{Argument, Kernel};
 use anyhow::{Context, Result, ensure};
 
-use crate::args::number;
+use crate::args::{number, service};
 use crate::launch_options::LaunchOptions;
 use crate::lookup::KernelChoice;
 use crate::output::{self, Output};
@@ -65,7 +65,7 @@ impl Args {
     fn plan(&self, kernel: &Kernel) -> Result<Plan> {
         let (mut services, mut values) = (Services::new(), Vec::new());
         for (name, value) in &self.set {
-            match HiddenKind::from_name(name) {
+            match HiddenKind::from_name(name).or_else(|| service(name).ok()) {
                 Some(kind) => services.set(kind, *value).context("--set")?,
                 None => {
                     let is_listed =

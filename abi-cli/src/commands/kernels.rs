@@ -213,7 +213,7 @@ fn print(out: &mut impl Write, rows: &[Row], shows_files: bool) -> std::io::Resu
             .saturating_sub(target + numbers.iter().sum::<usize>() + 8 + usize::from(shows_files));
         needs = needs.min(room.saturating_sub(LEAST_NAME).max("hostcall".len()));
         room = room.saturating_sub(needs);
-        file = file.min((room / 3).max(room.saturating_sub(name)));
+        file = file.min((room / 4).max(room.saturating_sub(name)));
         name = name.min((room - file).max("kernel".len()));
     } else {
         name = name.min(PADDED_NAME);
@@ -231,7 +231,12 @@ fn print(out: &mut impl Write, rows: &[Row], shows_files: bool) -> std::io::Resu
         if shows_files { format!("{:needs$} file", "needs") } else { "needs".into() }
     )?;
     for row in rows {
-        write!(out, "{:name$} {:target$}", fit(&terminal::escape(&row.name), name), row.origin.id)?;
+        write!(
+            out,
+            "{:name$} {:target$}",
+            fit(without_parameters(&terminal::escape(&row.name), limit.map(|_| name)), name),
+            row.origin.id
+        )?;
         for (((column, _), number), width) in NUMBERS.iter().zip(row.numbers).zip(numbers) {
             match *column == Column::Scratch && row.has_stack {
                 true => write!(out, " {number:>0$}+", width - 1)?,
@@ -239,9 +244,30 @@ fn print(out: &mut impl Write, rows: &[Row], shows_files: bool) -> std::io::Resu
             }
         }
         match (fit(&kinds[&row.needs], needs), shows_files) {
-            (kinds, true) => writeln!(out, " {kinds:needs$} {}", fit(&row.origin.file, file))?,
+            (kinds, true) => {
+                writeln!(out, " {kinds:needs$} {}", tail(&row.origin.file, limit.map(|_| file)))?
+            }
             (kinds, false) => writeln!(out, " {kinds}")?,
         }
     }
     Ok(())
+}
+
+/// Where a name is too long, its parameters go first.
+fn without_parameters(name: &str, width: Option<usize>) -> &str {
+    let mut depth = 0;
+    let is_start = |c| {
+        depth += i32::from(c == ')') - i32::from(c == '(');
+        depth == 0
+    };
+    let is_long = width.is_some_and(|width| name.len() > width) && name.ends_with(')');
+    is_long.then(|| name.rfind(is_start)).flatten().map_or(name, |start| &name[..start])
+}
+
+/// Of a path, the end says most.
+fn tail(path: &str, width: Option<usize>) -> String {
+    let excess = width.and_then(|width| path.chars().count().checked_sub(width + 1));
+    excess.map_or(path.into(), |excess| {
+        ['…'].into_iter().chain(path.chars().skip(excess + 2)).collect()
+    })
 }

@@ -69,8 +69,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             Ok(printed) => printed.text,
             Err(error) => {
                 out.flush()?;
-                let hint = if error.cause.contains("different formats") {
-                    "; choose with --kernel or --target"
+                let hint = if formats.has_conflicts() {
+                    "\nits code objects number their formats alike; choose one with --kernel or --target"
                 } else {
                     ""
                 };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use amdgpu_abi_loader::{ArchiveEntry, Contents, Error, Image, Part, Sighting};
+use amdgpu_abi_loader::{ArchiveEntry, Contents, Error, ErrorKind, Image, Part, Sighting};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
@@ -12,6 +12,7 @@ use super::mapped::Maps;
 use super::progress::Progress;
 use super::{Object, Request, paths};
 use crate::input::name;
+use crate::terminal::escape;
 
 /// So much is read side by side before its results are given. That bounds what waits in memory.
 const BATCH_BYTES: usize = 64 << 20;
@@ -154,6 +155,12 @@ impl<'r, T: Send, W: Fn(&Object) -> Result<T> + Sync> Reader<'r, W> {
                     (inner, vec![Job::File { name, part, is_named: false }])
                 })),
                 Some(Err(error)) => unreadable(name, is_named, error),
+                None if is_named && name.ends_with(".whl") => unreadable(
+                    name,
+                    is_named,
+                    ErrorKind::Malformed("a wheel must be a zip file, and this is none".into())
+                        .into(),
+                ),
                 None => {
                     self.progress.advance(&name, 0);
                     let end = Event::EndOfFile(is_named.then(|| part.why_empty()));
@@ -204,7 +211,8 @@ impl<'r, T: Send, W: Fn(&Object) -> Result<T> + Sync> Reader<'r, W> {
         let may_run = || self.devices.iter().any(|device| image.target().runs_on(device).is_ok());
         let is_wanted = !self.request.selects || self.devices.is_empty() || may_run();
         let result = is_wanted.then(|| {
-            (self.work)(&Object { file, image, code: &code }).with_context(|| file.to_owned())
+            (self.work)(&Object { file, image, code: &code })
+                .with_context(|| escape(file).into_owned())
         });
         result.transpose().map_or_else(Event::Fatal, |result| Event::Object(sighting, result))
     }

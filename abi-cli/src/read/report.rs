@@ -9,8 +9,8 @@ use anyhow::Result;
 
 use super::jobs::Event;
 use super::{Item, Request, targets};
-use crate::Status;
-use crate::terminal::{Level, count};
+use crate::terminal::{Level, count, escape};
+use crate::{Status, names};
 
 /// Something that could not be read, or a target that lacks code.
 pub struct Problem {
@@ -33,20 +33,27 @@ pub struct Totals {
     pub files: usize,
     /// The files without any.
     pub passed_over: usize,
+    /// The files that are compressed in a way that is not read, and so may hold anything.
+    pub unopened: usize,
 }
 
 impl Totals {
     /// " in 2 files (3 files without GPU code passed over)", or nothing for a single file.
     pub fn suffix(self) -> String {
-        let files = if self.files + self.passed_over > 1 {
-            format!(" in {}", count(self.files, "file"))
-        } else {
-            String::new()
-        };
-        match self.passed_over {
-            0 => files,
-            more => format!("{files} ({} without GPU code passed over)", count(more, "file")),
-        }
+        let is_several = self.files + self.passed_over + self.unopened > 1;
+        let others = [
+            (self.passed_over, "without GPU code passed over"),
+            (self.unopened, "in gzip, xz or bzip2 not opened"),
+        ];
+        let others = others
+            .iter()
+            .filter(|other| other.0 > 0)
+            .map(|(number, what)| format!(" ({} {what})", count(*number, "file")));
+        is_several
+            .then(|| format!(" in {}", count(self.files, "file")))
+            .into_iter()
+            .chain(others)
+            .collect()
     }
 }
 
@@ -54,11 +61,13 @@ impl Totals {
 struct Waiting<T> {
     sightings: Vec<Sighting>,
     results: Vec<Option<T>>,
+    /// The file of each, where they are of several.
+    files: Vec<Arc<str>>,
 }
 
 impl<T> Default for Waiting<T> {
     fn default() -> Self {
-        Self { sightings: Vec::new(), results: Vec::new() }
+        Self { sightings: Vec::new(), results: Vec::new(), files: Vec::new() }
     }
 }
 
@@ -112,6 +121,10 @@ impl<'r, T, F: FnMut(Item<T>) -> Result<()>> Reporter<'r, T, F> {
                 }
                 now.map(|result| (self.take)(Item::Object(result))).transpose()?;
             }
+            // A limit on the whole file fails every part that is opened after it.
+            Event::Error(error)
+                if matches!(error.kind(), ErrorKind::Limit(_))
+                    && self.file.errors.last().is_some_and(|last| last.kind() == error.kind()) => {}
             Event::Error(error) => self.file.errors.push(error),
             Event::Repeat => self.file.has_repeats = true,
             Event::EndOfFile(why_empty) => self.end_file(why_empty)?,
@@ -121,8 +134,20 @@ impl<'r, T, F: FnMut(Item<T>) -> Result<()>> Reporter<'r, T, F> {
                 self.choose(&name.as_str().into(), loose)?;
                 self.of_all.files += totals.files;
                 self.of_all.passed_over += totals.passed_over;
+                self.of_all.unopened += totals.unopened;
                 if totals.files == 0 && self.empty.last().is_none_or(|last| *last.0 != name) {
                     self.empty.push((name.as_str().into(), ErrorKind::NoCode.into()));
+                }
+                if totals.files == 0
+                    && totals.passed_over + totals.unopened > 1
+                    && self.request.paths.all.len() > 1
+                {
+                    self.complain(
+                        &name.as_str().into(),
+                        Status::Fine,
+                        &"it has no GPU code",
+                        false,
+                    )?;
                 }
                 (self.take)(Item::End { name, totals })?;
             }
@@ -156,7 +181,7 @@ impl<'r, T, F: FnMut(Item<T>) -> Result<()>> Reporter<'r, T, F> {
         self.has_problems |= status != Status::Fine;
         (self.take)(Item::Problem(Problem {
             file: file.clone(),
-            message: format!("{file}: {cause}"),
+            message: format!("{}: {cause}", escape(file)),
             status,
             is_wrong_hash,
         }))
@@ -167,9 +192,14 @@ impl<'r, T, F: FnMut(Item<T>) -> Result<()>> Reporter<'r, T, F> {
             std::mem::take(&mut self.file);
         let mut waiting = std::mem::take(&mut self.waiting);
         // A folder's bitcode libraries, compressed manuals and other vendors' kernels are no code that a device was to load.
+        let is_opaque = errors.iter().any(|error| matches!(error.kind(), ErrorKind::Compressed(_)));
         errors.retain(|error| is_named || has_objects || !is_plain_data(error));
         if !has_objects && !has_repeats && errors.is_empty() {
-            self.of_path.passed_over += 1;
+            *(if is_opaque {
+                &mut self.of_path.unopened
+            } else {
+                &mut self.of_path.passed_over
+            }) += 1;
             self.empty.extend(why_empty.map(|error| (name, error)));
             return Ok(());
         }
@@ -189,6 +219,7 @@ impl<'r, T, F: FnMut(Item<T>) -> Result<()>> Reporter<'r, T, F> {
         if !is_named && waiting.sightings.iter().all(|sighting| sighting.location().is_loose()) {
             self.loose.sightings.append(&mut waiting.sightings);
             self.loose.results.append(&mut waiting.results);
+            self.loose.files.resize(self.loose.results.len(), name.clone());
         } else if has_objects {
             waiting.sightings.extend(
                 errors.iter().filter(|error| error.kind().is_unsupported()).map(Sighting::unread),
@@ -197,27 +228,41 @@ impl<'r, T, F: FnMut(Item<T>) -> Result<()>> Reporter<'r, T, F> {
         self.choose(&name, waiting)
     }
 
-    fn choose(
-        &mut self,
-        name: &Arc<str>,
-        Waiting { sightings, results }: Waiting<T>,
-    ) -> Result<()> {
+    fn choose(&mut self, name: &Arc<str>, waiting: Waiting<T>) -> Result<()> {
+        let Waiting { sightings, results, files } = waiting;
         let (mut chosen, mut complaints) = (HashSet::new(), Vec::new());
         for (target, taken) in
             self.request.targets.iter().zip(&mut self.taken).filter(|_| !sightings.is_empty())
         {
-            match targets::choose(&sightings, target) {
-                Ok(choice) => {
-                    taken.extend(
-                        choice.chosen.iter().filter_map(|&at| sightings[at].target()).cloned(),
-                    );
-                    chosen.extend(choice.chosen);
-                    complaints.extend(
-                        (!choice.coverage.is_complete()).then(|| choice.coverage.to_string()),
-                    );
+            let choice = match targets::choose(&sightings, target) {
+                Ok(choice) => choice,
+                Err(no_match) => {
+                    complaints.push((Status::Fault, no_match.to_string()));
+                    continue;
                 }
-                Err(no_match) => complaints.push(no_match.to_string()),
+            };
+            taken.extend(choice.chosen.iter().filter_map(|&at| sightings[at].target()).cloned());
+            if let Some(unit) = choice.coverage.missing.first() {
+                let file = unit.sightings.first().and_then(|&at| files.get(at));
+                let which = file
+                    .map_or(String::new(), |file| format!("\n  the first is in {}", escape(file)));
+                complaints.push((Status::Fault, format!("{}{which}", choice.coverage)));
             }
+            let left_out =
+                if self.request.selects { Default::default() } else { choice.left_out(&sightings) };
+            if let Some(first) = left_out.first() {
+                let (kernels, first) =
+                    (count(left_out.len(), "kernel"), String::from_utf8_lossy(first));
+                let first = &names::demangle_all([&*first].into_iter(), names::Form::Full)?[0];
+                complaints.push((
+                    Status::Fine,
+                    format!(
+                        "the code for {target} lacks {kernels} that other targets have, such as {}",
+                        escape(first)
+                    ),
+                ));
+            }
+            chosen.extend(choice.chosen);
         }
         let kept = results
             .into_iter()
@@ -227,13 +272,13 @@ impl<'r, T, F: FnMut(Item<T>) -> Result<()>> Reporter<'r, T, F> {
         kept.map(Item::Object).try_for_each(&mut self.take)?;
         complaints
             .iter()
-            .try_for_each(|complaint| self.complain(name, Status::Fault, complaint, false))
+            .try_for_each(|(status, complaint)| self.complain(name, *status, complaint, false))
     }
 }
 
 fn is_plain_data(error: &Error) -> bool {
     match error.kind() {
-        ErrorKind::Bitcode => error.location().is_whole_file(),
-        kind => matches!(kind, ErrorKind::Foreign(_) | ErrorKind::Compressed(_)),
+        ErrorKind::Bitcode | ErrorKind::Foreign(_) => error.location().is_whole_file(),
+        kind => matches!(kind, ErrorKind::OtherVendor | ErrorKind::Compressed(_)),
     }
 }
