@@ -7,6 +7,7 @@ mod bench;
 mod ir;
 mod lds_module;
 mod metadata;
+mod stand_in;
 mod tools;
 mod verify;
 

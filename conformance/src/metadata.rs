@@ -31,6 +31,14 @@ pub struct Kernel {
     pub max_flat_workgroup_size: u32,
     #[serde(rename = ".reqd_workgroup_size")]
     pub reqd_workgroup_size: [u32; 3],
+    #[serde(rename = ".max_num_workgroups_x")]
+    pub max_groups_x: u32,
+    #[serde(rename = ".max_num_workgroups_y")]
+    pub max_groups_y: u32,
+    #[serde(rename = ".max_num_workgroups_z")]
+    pub max_groups_z: u32,
+    #[serde(rename = ".uniform_work_group_size")]
+    pub uniform_groups: u32,
     #[serde(rename = ".wavefront_size")]
     pub wavefront_size: u32,
 }

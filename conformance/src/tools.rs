@@ -48,6 +48,11 @@ impl Run {
         self
     }
 
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.0.env(name, value);
+        self
+    }
+
     pub fn with_headers(self) -> Self {
         self.arg("-I").arg(source("abi-core/include")).arg("-I").arg(source("abi-capi/include"))
     }

@@ -15,6 +15,7 @@ mod printf;
 mod printf_calls;
 mod processors;
 mod rocrand;
+mod runtimes;
 mod sgprs;
 
 use std::path::PathBuf;
@@ -24,6 +25,7 @@ use amdgpu_abi::Processor;
 use amdgpu_abi_spec::Model;
 use anyhow::{Result, ensure};
 
+use crate::stand_in::Hip;
 use crate::tools::{Clang, Scratch, cargo};
 
 #[derive(clap::Args)]
@@ -34,11 +36,14 @@ pub struct Args {
     /// Run only these steps
     #[arg(long, value_name = "STEP", value_delimiter = ',', value_parser = STEPS.map(|step| step.0))]
     only: Vec<String>,
+    #[command(flatten)]
+    hip: Hip,
 }
 
 pub struct Context {
     model: Model,
     clangs: Vec<Clang>,
+    hip: Hip,
     scratch: Scratch,
 }
 
@@ -75,7 +80,7 @@ fn share_of_processors(count: usize) -> String {
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
-const STEPS: [(&str, Step); 16] = [
+const STEPS: [(&str, Step); 18] = [
     ("layouts", layouts::run),
     ("headers", headers::run),
     ("packet", packet::run),
@@ -92,12 +97,15 @@ const STEPS: [(&str, Step); 16] = [
     ("declarations", declarations::run),
     ("lds", lds::run),
     ("jit", jit),
+    ("hip", runtimes::hip),
+    ("offload", runtimes::offload),
 ];
 
 pub fn run(args: &Args) -> Result<()> {
     let context = Context {
         model: Model::built_in()?,
         clangs: Clang::all(&args.clang)?,
+        hip: args.hip.clone(),
         scratch: Scratch::new()?,
     };
     let mut failed = Vec::new();

@@ -67,6 +67,10 @@ fn restate(kernel: &Kernel) -> metadata::Kernel {
         private_size: properties.private_segment_fixed_size,
         max_flat_workgroup_size: properties.max_flat_workgroup_size,
         reqd_workgroup_size: properties.reqd_workgroup_size,
+        max_groups_x: properties.max_num_workgroups[0],
+        max_groups_y: properties.max_num_workgroups[1],
+        max_groups_z: properties.max_num_workgroups[2],
+        uniform_groups: properties.uniform_work_group_size.into(),
         wavefront_size: kernel.wavefront_size(),
     }
 }
