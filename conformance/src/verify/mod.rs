@@ -7,6 +7,7 @@ mod device_library;
 mod headers;
 mod indirect;
 mod inference;
+mod launcher;
 mod layouts;
 mod lds;
 mod limits;
@@ -80,7 +81,7 @@ fn share_of_processors(count: usize) -> String {
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
-const STEPS: [(&str, Step); 18] = [
+const STEPS: [(&str, Step); 19] = [
     ("layouts", layouts::run),
     ("headers", headers::run),
     ("packet", packet::run),
@@ -99,6 +100,7 @@ const STEPS: [(&str, Step); 18] = [
     ("jit", jit),
     ("hip", runtimes::hip),
     ("offload", runtimes::offload),
+    ("launcher", launcher::run),
 ];
 
 pub fn run(args: &Args) -> Result<()> {
