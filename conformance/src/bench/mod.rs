@@ -3,6 +3,7 @@
 mod command;
 mod fill;
 mod heap;
+mod hip;
 mod inputs;
 mod launch;
 mod lds;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
+use crate::stand_in::Hip;
 use crate::tools::{Library, Run, Scratch, cargo, source};
 pub use module::open;
 
@@ -34,6 +36,8 @@ pub struct Args {
     /// Use the comgr under this prefix instead of the system's
     #[arg(long, value_name = "PREFIX")]
     comgr: Option<PathBuf>,
+    #[command(flatten)]
+    hip: Hip,
 }
 
 pub struct Context<'a> {
@@ -45,11 +49,12 @@ pub struct Context<'a> {
 
 type Bench = fn(&Context) -> Result<()>;
 
-const BENCHES: [(&str, Bench); 6] = [
+const BENCHES: [(&str, Bench); 7] = [
     ("fill", fill::run),
     ("launch", launch::run),
     ("parse", parse::run),
     ("module", module::run),
+    ("hip", hip::run),
     ("command", command::run),
     ("lds", lds::run),
 ];
