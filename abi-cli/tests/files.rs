@@ -200,8 +200,7 @@ fn kernels_has_a_row_for_each() {
     let narrow = sh.command("kernels @library.so").env("COLUMNS", "72").output().unwrap().stdout;
     let narrow = String::from_utf8(narrow).unwrap();
     assert!(
-        narrow.contains("…loat> ")
-            && narrow.lines().all(|line| line.chars().count() <= 72),
+        narrow.contains("…loat> ") && narrow.lines().all(|line| line.chars().count() <= 72),
         "{narrow}"
     );
 }

@@ -21,6 +21,8 @@ pub struct Kernel<'a> {
     pub(crate) symbol: &'a [u8],
     /// Its whole map in the note.
     pub(crate) map: &'a [u8],
+    /// Its index among its code object's kernels.
+    pub(crate) position: u32,
     pub(crate) args: Args<'a>,
     pub(crate) info: KernelInfo,
     pub(crate) needs: KindSet,
@@ -197,14 +199,14 @@ impl<'a> Kernel<'a> {
         self.shared.processor
     }
 
-    /// Its descriptor. The first call for a code object indexes that object's symbols.
+    /// Its descriptor.
     ///
     /// # Errors
     ///
     /// The code object has none for it, or is damaged there.
     #[inline]
     pub fn descriptor(&self) -> Result<Descriptor, DescriptorError> {
-        self.shared.descriptor(self.symbol)
+        self.shared.descriptor(self.symbol, self.position)
     }
 
     /// Plans its launches. Where its descriptor and its metadata disagree, the plan takes what is

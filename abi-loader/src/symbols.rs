@@ -69,6 +69,37 @@ impl<'a> Symbols<'a> {
         memchr::memchr(0, rest).map_or(&[], |end| &rest[..end])
     }
 
+    #[inline]
+    pub fn is_named(&self, symbol: &Symbol, name: &[u8]) -> bool {
+        let rest = self.strings.get(symbol.st_name(LE) as usize..);
+        rest.and_then(|rest| rest.strip_prefix(name)).is_some_and(|after| after.first() == Some(&0))
+    }
+
+    /// The index of the symbol for each of the descriptors that follow each other from the first.
+    pub fn descriptors_in_order(&self) -> Vec<u32> {
+        const SIZE: u64 = amdgpu_abi::kernel_descriptor::SIZE as u64;
+        let is_descriptor = |symbol: &Symbol| {
+            symbol.st_size(LE) == SIZE
+                && symbol.st_type() == elf::STT_OBJECT
+                && !is_undefined(symbol)
+        };
+        let all = || (0..).zip(self.all).filter(|(_, symbol)| is_descriptor(symbol));
+        let (count, first) = all().fold((0, u64::MAX), |(count, first), (_, symbol)| {
+            (count + 1, first.min(symbol.st_value(LE)))
+        });
+        let mut order = Vec::new();
+        if order.try_reserve_exact(count).is_ok() {
+            order.resize(count, u32::MAX);
+        }
+        for (index, symbol) in all() {
+            let slot = usize::try_from((symbol.st_value(LE) - first) / SIZE)
+                .ok()
+                .and_then(|slot| order.get_mut(slot));
+            slot.into_iter().for_each(|slot| *slot = index);
+        }
+        order
+    }
+
     /// Each symbol that `wanted` accepts, with its index and name.
     pub fn named(&self, wanted: impl Fn(&Symbol) -> bool) -> Result<Vec<(u32, &'a [u8])>, Cause> {
         // Names may share their ends, so reading them all could otherwise take quadratic time.
@@ -118,11 +149,7 @@ impl SymbolIndex {
 
     #[inline]
     pub fn find<'a>(&self, symbols: &Symbols<'a>, name: &[u8]) -> Option<&'a Symbol> {
-        let is_named = |&index: &u32| {
-            let rest = symbols.strings.get(symbols.all[index as usize].st_name(LE) as usize..);
-            rest.and_then(|rest| rest.strip_prefix(name))
-                .is_some_and(|after| after.first() == Some(&0))
-        };
+        let is_named = |&index: &u32| symbols.is_named(&symbols.all[index as usize], name);
         let index = self.table.find(self.hasher.hash_one(name), is_named)?;
         Some(&symbols.all[*index as usize])
     }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet, Signature};
 
-use super::reader::{NO_MEMORY, Read, Reader};
+use super::reader::{NO_MEMORY, Read, Reader, read_map};
 
 /// No argument's map is shorter, so a count in the file cannot reserve more than the file warrants.
 const LEAST_ARGUMENT_BYTES: usize = 30;
@@ -20,37 +20,32 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// Most arguments have just the three keys that all must, in the order that LLVM sorts them.
-    /// Trying that first reads a kernel 17% faster.
-    #[inline(always)]
-    fn read_plain(mut reader: Reader<'a>) -> Option<(Self, Reader<'a>)> {
-        reader.rest = reader.rest.strip_prefix(b"\x83\xa7.offset")?;
-        let offset = reader.u32().ok()?;
-        reader.rest = reader.rest.strip_prefix(b"\xa5.size")?;
-        let size = reader.u32().ok()?;
-        reader.rest = reader.rest.strip_prefix(b"\xab.value_kind")?;
-        let value_kind = reader.short_str()?;
-        Some((Self { offset, size, value_kind, ..Self::default() }, reader))
-    }
-
     #[inline(always)]
     fn read(reader: &mut Reader<'a>) -> Read<Self> {
-        if let Some((fields, after)) = Self::read_plain(*reader) {
-            *reader = after;
-            return Ok(fields);
-        }
         let start = *reader;
         let (mut offset, mut size, mut value_kind) = (None, None, None);
         let mut fields = Self::default();
-        for _ in 0..reader.map()? {
-            match reader.key()? {
-                key if key == b".offset" => offset = Some(reader.u32()?),
-                key if key == b".size" => size = Some(reader.u32()?),
-                key if key == b".value_kind" => value_kind = Some(reader.str()?),
-                key if key == b".pointee_align" => fields.pointee_align = Some(reader.u32()?),
-                _ => reader.skip()?,
+        read_map!(
+            reader,
+            [
+                b".actual_access",
+                b".address_space",
+                b".name",
+                b".offset",
+                b".size",
+                b".type_name",
+                b".value_kind"
+            ],
+            |key| {
+                match key {
+                    key if key == b".offset" => offset = Some(reader.u32()?),
+                    key if key == b".size" => size = Some(reader.u32()?),
+                    key if key == b".value_kind" => value_kind = Some(reader.str()?),
+                    key if key == b".pointee_align" => fields.pointee_align = Some(reader.u32()?),
+                    _ => reader.skip()?,
+                }
             }
-        }
+        );
         let (Some(offset), Some(size), Some(value_kind)) = (offset, size, value_kind) else {
             return Err(start.fault("an argument with .offset, .size and .value_kind"));
         };

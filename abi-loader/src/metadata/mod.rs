@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Kernel};
 use args::ArgsReader;
 pub use args::{Args, Lists, Record};
 pub use entries::{MetadataValue, entries, map_of};
-use reader::{Fault, NO_MEMORY, Read, Reader};
+use reader::{Fault, NO_MEMORY, Read, Reader, read_map};
 
 /// No kernel's map is shorter, so a count in the file cannot reserve more than the file warrants.
 const LEAST_KERNEL_BYTES: usize = 30;
@@ -80,21 +80,49 @@ impl<'a> Metadata<'a> {
         let start = reader;
         let (mut name, mut symbol, mut segment_size, mut args) = (None, &[][..], None, None);
         let mut properties = self.blank.properties;
-        for _ in 0..reader.map()? {
-            let key = reader.key()?;
-            let property = KernelProperties::find_key(|known| key == known.as_bytes());
-            // A spec may make a property of the segment's size too.
-            if key == b".kernarg_segment_size" {
-                segment_size = Some({ reader }.u32()?);
+        // LLVM sorts the keys. This list only speeds things up, and need not follow the spec.
+        read_map!(
+            reader,
+            [
+                b".agpr_count",
+                b".args",
+                b".group_segment_fixed_size",
+                b".kernarg_segment_align",
+                b".kernarg_segment_size",
+                b".language",
+                b".language_version",
+                b".max_flat_workgroup_size",
+                b".name",
+                b".private_segment_fixed_size",
+                b".reqd_workgroup_size",
+                b".sgpr_count",
+                b".sgpr_spill_count",
+                b".symbol",
+                b".uniform_work_group_size",
+                b".uses_dynamic_stack",
+                b".vgpr_count",
+                b".vgpr_spill_count",
+                b".wavefront_size",
+                b".workgroup_processor_mode",
+            ],
+            |key| {
+                let property = KernelProperties::find_key(
+                    #[inline(always)]
+                    |known| key == known.as_bytes(),
+                );
+                // A spec may make a property of the segment's size too.
+                if key == b".kernarg_segment_size" {
+                    segment_size = Some({ reader }.u32()?);
+                }
+                match property {
+                    Some(property) => read_property(&mut reader, &mut properties, property)?,
+                    None if key == b".args" => args = Some(self.args.read(&mut reader)?),
+                    None if key == b".name" => name = Some(reader.str()?),
+                    None if key == b".symbol" => symbol = reader.str()?,
+                    None => reader.skip()?,
+                }
             }
-            match property {
-                Some(property) => read_property(&mut reader, &mut properties, property)?,
-                None if key == b".args" => args = Some(self.args.read(&mut reader)?),
-                None if key == b".name" => name = Some(reader.str()?),
-                None if key == b".symbol" => symbol = reader.str()?,
-                None => reader.skip()?,
-            }
-        }
+        );
         let (Some(name), Some(kernarg_segment_size)) = (name, segment_size) else {
             return Err(start.fault("a .name and a .kernarg_segment_size"));
         };
@@ -111,7 +139,8 @@ impl<'a> Metadata<'a> {
         let args = args.unwrap_or_default();
         let map = &start.rest[..start.rest.len() - reader.rest.len()];
         let shared = self.shared.clone();
-        self.kernels.push(Kernel { name, symbol, map, args, info, needs, shared });
+        let position = self.kernels.len() as u32;
+        self.kernels.push(Kernel { name, symbol, map, position, args, info, needs, shared });
         Ok(reader)
     }
 }
