@@ -19,6 +19,14 @@ fn findings(bytes: &[u8]) -> Vec<String> {
     binary.images().iter().flat_map(of_image).collect()
 }
 
+#[test]
+fn a_finding_names_its_kernel_if_it_has_one() {
+    let bytes = fixture("unloadable.co");
+    let found = amdgpu_abi_loader::CodeObject::parse(&bytes).unwrap().check();
+    assert_eq!(found[0].to_string(), "undefined symbol cos");
+    assert!(found.iter().any(|finding| finding.to_string().starts_with("kernel no_descriptor: ")));
+}
+
 /// Each finding starts with the expected text at its place.
 #[track_caller]
 fn check(bytes: &[u8], expected: &[&str]) {

@@ -1,5 +1,7 @@
 //! Everything that a check can find.
 
+use std::fmt;
+
 use amdgpu_abi::{HiddenKind, KindSet, LaunchError, PlanError};
 
 use crate::Target;
@@ -11,6 +13,15 @@ pub struct Finding<'a> {
     pub kernel: &'a str,
     /// What is wrong or odd.
     pub flaw: Flaw,
+}
+
+impl fmt::Display for Finding<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.kernel.is_empty() {
+            write!(f, "kernel {}: ", self.kernel.escape_debug())?;
+        }
+        self.flaw.fmt(f)
+    }
 }
 
 /// Something wrong or odd in a code object or in one of its kernels.
