@@ -31,6 +31,13 @@ fn a_module_is_owned_and_shared() {
     assert_eq!((other.object_index(), by_symbol.object_index(), by_symbol.name()), (1, 0, "saxpy"));
     assert_eq!(other.image().bytes(), module.objects()[1].image().bytes());
     assert_eq!(module.kernel("absent").unwrap_err().to_string(), "no kernel \"absent\"");
+    assert!(
+        module
+            .kernel("stage")
+            .unwrap_err()
+            .to_string()
+            .ends_with("such as \"_ZN4demo5stageIfEEvPT_i\"")
+    );
     assert_eq!(
         (module.kernels().count(), module.needs().to_string()),
         (6, "hidden_hostcall_buffer".into())

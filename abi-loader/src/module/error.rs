@@ -78,6 +78,8 @@ pub enum LookupError {
         name: String,
         /// Whether all the file's kernels are known. Those of bitcode, for example, are not.
         is_whole: bool,
+        /// The mangled name of a C++ kernel that has this name in the source.
+        mangled: Option<String>,
     },
     /// Its translation unit has no code for the device.
     #[non_exhaustive]
@@ -102,7 +104,13 @@ pub enum LookupError {
 impl fmt::Display for LookupError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NotFound { name, is_whole: true } => write!(f, "no kernel {name:?}"),
+            Self::NotFound { name, mangled: Some(mangled), .. } => {
+                write!(
+                    f,
+                    "no kernel {name:?}; a C++ kernel goes by its mangled name, such as {mangled:?}"
+                )
+            }
+            Self::NotFound { name, is_whole: true, .. } => write!(f, "no kernel {name:?}"),
             Self::NotFound { name, .. } => {
                 write!(
                     f,

@@ -149,6 +149,16 @@ impl Module {
         ModuleKernel { kernel: &parsed.object().kernels()[kernel], parsed, index }
     }
 
+    /// A mangled name that has this identifier, which the Itanium C++ ABI writes after its length.
+    fn mangled(&self, identifier: &[u8]) -> Option<String> {
+        let wanted = [identifier.len().to_string().as_bytes(), identifier].concat();
+        let finder = memchr::memmem::Finder::new(&wanted);
+        // A runtime may ask for many absent kernels, so each miss searches only this many.
+        let mut names = self.kernels().take(512).map(|kernel| kernel.kernel.name);
+        let found = names.find(|name| name.starts_with(b"_Z") && finder.find(name).is_some());
+        found.map(|name| String::from_utf8_lossy(name).into_owned())
+    }
+
     /// The kernel with this mangled name, or else with this symbol for its descriptor.
     ///
     /// # Errors
@@ -170,7 +180,11 @@ impl Module {
                 let is_unknown = |unit: &crate::MissingUnit| unit.sightings.is_empty();
                 let is_whole =
                     self.unread.is_empty() && !self.coverage.missing.iter().any(is_unknown);
-                return Err(LookupError::NotFound { name: shown(), is_whole });
+                return Err(LookupError::NotFound {
+                    name: shown(),
+                    is_whole,
+                    mangled: self.mangled(name),
+                });
             };
             targets.sort();
             targets.dedup();
