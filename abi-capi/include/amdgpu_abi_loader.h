@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0x5ba832aau
+#if AMDGPU_SPEC_FINGERPRINT != 0xa855230bu
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 
@@ -687,7 +687,7 @@ amdgpu_loader_status amdgpu_kernel_argument(const amdgpu_kernel *kernel,
 
 /**
  * A whole launch: defines every byte of the kernarg segment, and makes the complete packet.
- * `services` are this launch's own, which take the place of the plan's, and may be null. The segment
+ * `services` may be null; each that it has takes the place of the plan's, whose others stay. The segment
  * is never read, may have any alignment, and may be null if `size` is 0.
  *
  * # Safety

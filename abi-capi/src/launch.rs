@@ -92,7 +92,7 @@ impl Plan {
 }
 
 /// A whole launch: defines every byte of the kernarg segment, and makes the complete packet.
-/// `services` are this launch's own, which take the place of the plan's, and may be null. The segment
+/// `services` may be null; each that it has takes the place of the plan's, whose others stay. The segment
 /// is never read, may have any alignment, and may be null if `size` is 0.
 ///
 /// # Safety

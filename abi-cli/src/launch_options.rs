@@ -1,7 +1,7 @@
 //! A launch as options of the command: its sizes, and one for each other input of the spec
 //! and each field of the submission.
 
-use amdgpu_abi::{Dispatch, Inputs, LaunchError, Quantity, Submission};
+use amdgpu_abi::{Dispatch, Inputs, LaunchError, Packet, Quantity, Submission, packet};
 use clap::{Arg, ArgGroup, ArgMatches, Command};
 
 use crate::args::number;
@@ -33,6 +33,9 @@ fn option(name: String, help: &'static str, axes: usize, max: u64) -> Arg {
     option.value_name(if axes > 1 { SIZES } else { "N" }).help(help.trim_end_matches('.'))
 }
 
+/// Passes every rule in the place of an address that was not given.
+const STAND_IN: u64 = 1 << 63;
+
 fn with_defaults() -> impl Iterator<Item = &'static Quantity<Inputs>> {
     Inputs::ALL.iter().filter(|input| input.default.is_some())
 }
@@ -57,7 +60,7 @@ impl clap::Args for LaunchOptions {
 impl clap::FromArgMatches for LaunchOptions {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let get = |name| matches.get_one::<Vec<u64>>(name).cloned();
-        let mut submission = Submission::new(0, 0);
+        let mut submission = Submission::new(STAND_IN, STAND_IN);
         for field in Submission::ALL {
             get(field.name).and_then(|values| field.set(&mut submission, 0, values[0]));
         }
@@ -78,6 +81,18 @@ impl clap::FromArgMatches for LaunchOptions {
 impl LaunchOptions {
     pub fn submission(&self) -> Submission {
         self.submission
+    }
+
+    /// The packet with 0 for each address that was not given, for its user to fill in.
+    pub fn without_stand_ins(made: Packet) -> Packet {
+        let mut bytes = *made.as_bytes();
+        for offset in [packet::offset::KERNEL_OBJECT, packet::offset::KERNARG_ADDRESS] {
+            let address = &mut bytes[offset..][..8];
+            if *address == STAND_IN.to_le_bytes() {
+                address.fill(0);
+            }
+        }
+        Packet::from_bytes(bytes)
     }
 
     pub fn dispatch(&self) -> Result<Dispatch, LaunchError> {

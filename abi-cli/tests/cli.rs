@@ -170,6 +170,8 @@ fn kernarg_takes_arguments_and_writes_the_packet() {
         sh.command(&format!("{saxpy} --kernel-object 64 --packet -")).output().unwrap().stdout,
         packet
     );
+    assert_eq!(packet[33..48], [0; 15]);
+    sh.check(&format!("{saxpy} --kernel-object 0"), 1, &["address is null"]);
     sh.check(saxpy, 0, &["dispatch packet", "grid_size_x           256"]);
     sh.check(
         &format!("{saxpy} --arg 1"),

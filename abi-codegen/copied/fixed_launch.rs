@@ -378,10 +378,13 @@ impl Services {
     }
 
     /// Promises a plan that each launch will bring this service, as a runtime does whose queues each
-    /// have their own. The plan then refuses a launch without it, and not the kernel.
+    /// have their own. The plan then refuses a launch without it, and not the kernel. A kind that is no
+    /// service comes with every launch, so deferring it changes nothing.
     #[must_use]
     pub const fn deferring(mut self, kind: HiddenKind) -> Self {
-        self.deferred = self.deferred.with(kind);
+        if kind.is_service() {
+            self.deferred = self.deferred.with(kind);
+        }
         self
     }
 

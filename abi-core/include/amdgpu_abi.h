@@ -10,14 +10,14 @@
  */
 
 /* Offsets and sizes are in bytes, reserved bytes are zero, and the device is little-endian. */
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x5ba832aau
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xa855230bu
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 #ifndef AMDGPU_ABI_LAYOUTS_H
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the code of the full header does. */
-#define AMDGPU_SPEC_FINGERPRINT 0x5ba832aau
+#define AMDGPU_SPEC_FINGERPRINT 0xa855230bu
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -428,7 +428,8 @@ typedef enum amdgpu_status {
   AMDGPU_ERROR_BIT_FIELD_ABSENT = 69,
   AMDGPU_ERROR_BIT_FIELD_OVERFLOW = 70,
   AMDGPU_ERROR_ARGUMENTS_MISMATCH = 71,
-  AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER = 72
+  AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER = 72,
+  AMDGPU_ERROR_NULL_KERNEL_OBJECT = 73
 } amdgpu_status;
 
 #ifndef AMDGPU_ABI_OPENCL /* host code */
@@ -705,6 +706,8 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
     return "the arguments differ from the kernel's in number or size";
   case AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER:
     return "a pointer is null, or a name is not known";
+  case AMDGPU_ERROR_NULL_KERNEL_OBJECT:
+    return "the kernel object's address is null";
   }
   return "unknown status";
 }
@@ -724,7 +727,8 @@ typedef struct amdgpu_dispatch {
   amdgpu_u32 dims;
   /* Bytes of LDS beyond the kernel's fixed group segment. */
   amdgpu_u32 dynamic_lds;
-  /* Bytes of stack per work-item, for a kernel that uses a dynamic stack. */
+  /* Bytes of stack per work-item, for a kernel that uses a dynamic stack. Before version 5 the
+   * compiler has counted 16384 in, and only a larger size is added. */
   amdgpu_u32 stack_size;
 } amdgpu_dispatch;
 
@@ -856,7 +860,8 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_set_dynamic_lds(amdgpu_dispatch *di
   return amdgpu_abi_commit(dispatch, &draft);
 }
 
-/* Bytes of stack per work-item, for a kernel that uses a dynamic stack. It is 16384 unless set. */
+/* Bytes of stack per work-item, for a kernel that uses a dynamic stack. Before version 5 the
+ * compiler has counted 16384 in, and only a larger size is added. It is 16384 unless set. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_set_stack_size(amdgpu_dispatch *dispatch,
     amdgpu_u32 value) {
   amdgpu_dispatch draft = *dispatch;
@@ -1140,6 +1145,9 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_plan_block(amdgpu_block_plan *plan,
     return status;
   if (amdgpu_block_size(kernel->version) == 0)
     return AMDGPU_ERROR_UNKNOWN_VERSION;
+  /* A compiler lists nothing for a kernel without a block, so the caller has not set its size. */
+  if (kernel->listed && !kernel->block_size)
+    return AMDGPU_ERROR_BLOCK_TOO_SHORT;
   plan->kernel = *kernel;
   plan->kernel.listed = listed;
   plan->services = *services;
@@ -1789,10 +1797,13 @@ AMDGPU_ABI_INLINE void amdgpu_kernel_descriptor_raise(const amdgpu_kernel_descri
 }
 
 /* The numbers behind a status that amdgpu_kernel_admit gives for this kernel and dispatch, such as
- * the sizes and the limit. Returns how many names and values it has set, which may be none. */
+ * the sizes and the limit. Returns how many names and values it has set, which may be none. For a
+ * refusal that `local` pointers caused, first add their memory to the dispatch's dynamic LDS. */
 AMDGPU_ABI_INLINE unsigned amdgpu_status_figures(amdgpu_status status,
     const amdgpu_kernel_info *kernel, const amdgpu_dispatch *dispatch, const char *names[4],
     amdgpu_u64 values[4]) {
+  if (amdgpu_kernel_admit(kernel, dispatch) != status)
+    return 0;
   switch (status) {
   case AMDGPU_ERROR_LDS_OVER_LIMIT:
     names[0] = "group_segment_fixed_size";
@@ -1993,6 +2004,8 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_make_packet(const amdgpu_kernel_info *kernel
     return AMDGPU_ERROR_ACQUIRE_SCOPE_TOO_LARGE;
   if (submission->release_scope > 2)
     return AMDGPU_ERROR_RELEASE_SCOPE_TOO_LARGE;
+  if (submission->kernel_object == 0)
+    return AMDGPU_ERROR_NULL_KERNEL_OBJECT;
   if (submission->kernel_object % 64 != 0)
     return AMDGPU_ERROR_MISALIGNED_KERNEL_OBJECT;
   if (submission->kernarg_address % 16 != 0)
@@ -2120,6 +2133,8 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_launch(const amdgpu_kernel_info *kernel,
   block = kernel->block_size ? amdgpu_block_offset(kernel->version, AMDGPU_ABI_U32(end)) : size;
   if (block > size || size - block < kernel->block_size)
     return AMDGPU_ERROR_BLOCK_TOO_SHORT;
+  if (!submission->kernarg_address && (end || kernel->block_size))
+    return AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER;
   status = amdgpu_make_packet(kernel, &whole, submission, packet);
   if (status != AMDGPU_OK)
     return status;

@@ -246,7 +246,7 @@ prop_compose! {
         // A compiler always lists the first few. Hand-written metadata need only start the block.
         let always = if listed >> 63 == 0 { 1 } else if version < 5 { 3 } else { 13 };
         let chosen = launch.rows().iter().enumerate().filter(|(index, _)| *index < always || listed >> index & 1 != 0);
-        launch.listed = chosen.map(|(_, row)| bit(row)).sum();
+        launch.listed = chosen.map(|(_, row)| bit(row)).filter(|_| launch.block_size > 0).sum();
         launch
     }
 }
@@ -274,7 +274,7 @@ proptest! {
     fn an_indirect_launch(launch in launches()) {
         let Launch { sizes, group, version, cluster, services, .. } = launch;
         let (services, block_size) = (CServices { explicit_nulls: !0, ..services }, launch.block_size);
-        let listed = launch.rows().iter().filter(|row| !kind(row.0).is_service()).map(bit).sum();
+        let listed = launch.rows().iter().filter(|row| block_size > 0 && !kind(row.0).is_service()).map(bit).sum();
         let plain = Launch { sizes, group, version, cluster, services, block_size, listed, form: 1, dims: 3, locals: [1; 2], ..Launch::default() };
         let room = 24 + block_size as usize;
         let (c, rust) = (in_c("patched", &plain, room), plain.in_rust(room, true));
@@ -316,6 +316,22 @@ fn c_refuses_what_was_not_made_by_a_constructor() {
         assert!(status.unwrap().contains(expected));
         assert!(buffer.iter().all(|&byte| byte == CANARY));
     }
+}
+
+#[test]
+fn null_addresses_and_a_forgotten_block_size_are_refused_in_c() {
+    // SAFETY: these are their types in launch.c, and they take no pointers.
+    let (submit, has_no_stray_figures) = unsafe {
+        (
+            LIBRARY.get::<extern "C" fn(u64, u64, u32, u64) -> u32>("submit").unwrap(),
+            LIBRARY.get::<extern "C" fn() -> i32>("has_no_stray_figures").unwrap(),
+        )
+    };
+    assert_eq!([submit(64, 16, 256, 1), submit(64, 0, 0, 0)], [0, 0]);
+    assert_eq!(submit(0, 16, 256, 1), LaunchError::NullKernelObject.status());
+    assert_ne!(submit(64, 0, 256, 1), 0);
+    assert_eq!(submit(64, 16, 0, 1), 2, "AMDGPU_ERROR_BLOCK_TOO_SHORT");
+    assert_eq!(has_no_stray_figures(), 1);
 }
 
 #[test]

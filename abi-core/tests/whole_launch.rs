@@ -98,6 +98,14 @@ fn the_submission_chooses_the_header_and_must_be_aligned() {
     );
     assert!(submit(8, Submission { release_scope: 3, ..SUBMISSION }).1.is_err());
     assert!(submit(8, Submission::new(0x1120, 0x2200)).1.unwrap_err().contains("multiple of 64"));
+    for (kernel_object, kernarg_address) in [(0, 0x2200), (0x1140, 0)] {
+        assert!(
+            submit(8, Submission::new(kernel_object, kernarg_address))
+                .1
+                .unwrap_err()
+                .contains("is null")
+        );
+    }
     assert!(matches!(submit(4, Submission::new(0x1140, 0x2208)), (16, Err(_))));
     assert!(matches!(submit(256, Submission::new(0x1140, 0x2280)), (256, Err(_))));
     assert!(matches!(submit(256, SUBMISSION), (256, Ok(_))));
@@ -106,6 +114,7 @@ fn the_submission_chooses_the_header_and_must_be_aligned() {
 #[test]
 fn services_differ_at_each_launch() {
     use HiddenKind::*;
+    assert_eq!(NONE.deferring(GroupSizeX), NONE);
     for (version, size, rows) in
         [(V5, 256, &common::V5[..]), (V5, 208, &common::V5), (V4, 56, &common::V4[4..])]
     {

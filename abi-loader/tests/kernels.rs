@@ -25,7 +25,7 @@ fn filled(kernel: &Kernel) -> Vec<u8> {
     match plan.local_args() {
         0 => plan.fill(&launch(), &mut segment).unwrap(),
         _ => {
-            let (arguments, submission) = ((0u64, Local(4)), Submission::new(0, 0));
+            let (arguments, submission) = ((0u64, Local(4)), Submission::new(64, 16));
             plan.launch(&launch(), arguments, &services, &submission, &mut segment).unwrap();
         }
     }

@@ -250,7 +250,9 @@ launch:
     - name: stack_size
       type: u32
       default: 16384
-      doc: Bytes of stack per work-item, for a kernel that uses a dynamic stack.
+      doc: >-
+        Bytes of stack per work-item, for a kernel that uses a dynamic stack. Before version 5 the
+        compiler has counted 16384 in, and only a larger size is added.
 
   rules:
     - name: size_in_unused_dimension
@@ -422,6 +424,9 @@ launch:
       require: grid % (group * cluster_dims) == 0
       reports: [grid, group, cluster_dims]
       message: the grid is not a whole number of clusters (.cluster_dims)
+    - name: null_kernel_object
+      require: kernel_object != 0
+      message: the kernel object's address is null
     - name: misaligned_kernel_object
       require: kernel_object % 64 == 0
       message: the kernel object's address is not a multiple of 64, so it is no descriptor
@@ -874,7 +879,7 @@ numbers:
     underaligned_kernarg, needs_cluster_packet, cluster_dims_too_small_x, cluster_dims_too_small_y,
     cluster_dims_too_small_z, cluster_count_y_too_large, cluster_count_z_too_large,
     cluster_size_x_too_large, cluster_size_y_too_large, cluster_size_z_too_large, bit_field_absent,
-    bit_field_overflow, arguments_mismatch, null_or_unknown_parameter,
+    bit_field_overflow, arguments_mismatch, null_or_unknown_parameter, null_kernel_object,
   ]
 
 # Processors with the same descriptor and the same limits, oldest first. The limits are those that

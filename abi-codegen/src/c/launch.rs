@@ -8,6 +8,9 @@ use super::record::named_prefix;
 use super::{body, declaration, dispatch, heading, member, status};
 use crate::text::{fill, lines};
 
+/// HSA allows a null address only for an empty segment, whose size no rule of the spec can see.
+const NULL_SEGMENT: &str = "  if (!submission->kernarg_address && (end || kernel->block_size))\n    return AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER;\n";
+
 pub fn launch(model: &Model, launch: &Launch) -> Vec<String> {
     let mut parts = vec![status::figures(launch)];
     let Some(ordinary) = model.packet() else { return parts };
@@ -20,8 +23,13 @@ pub fn launch(model: &Model, launch: &Launch) -> Vec<String> {
     parts.push(submit(model, launch, ordinary));
     parts.extend(launch.local_pointers.iter().map(|names| {
         let alignment = names.default_alignment.to_uppercase();
-        let values =
-            [("fixed", &*names.fixed), ("dynamic", &names.dynamic), ("alignment", &alignment)];
+        let has_address = launch.submission.iter().any(|input| input.name == "kernarg_address");
+        let values = [
+            ("fixed", &*names.fixed),
+            ("dynamic", &names.dynamic),
+            ("alignment", &alignment),
+            ("null_segment", if has_address { NULL_SEGMENT } else { "" }),
+        ];
         fill(include_str!("launch.h.in"), &values)
     }));
     parts

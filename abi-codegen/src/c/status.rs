@@ -45,7 +45,7 @@ pub fn figures(launch: &Launch) -> String {
         })
     });
     let switch = format!(
-        "  switch (status) {{\n{}  default:\n    return 0;\n  }}",
+        "  if (amdgpu_kernel_admit(kernel, dispatch) != status)\n    return 0;\n  switch (status) {{\n{}  default:\n    return 0;\n  }}",
         cases.collect::<String>()
     );
     let statements = body(&["kernel", "dispatch", "names", "values"], switch);

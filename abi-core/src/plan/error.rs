@@ -251,6 +251,8 @@ pub enum FillError {
     },
     /// With the `local` pointer arguments, the group segment is past 4 GiB.
     LocalsTooLarge,
+    /// The submission's `kernarg_address` is null, which only an empty segment's may be.
+    NullKernarg,
 }
 
 impl From<LaunchError> for FillError {
@@ -282,6 +284,7 @@ impl fmt::Display for FillError {
                 f.write_str("the kernel's local pointer arguments have no LDS: give each a size in a whole launch")
             }
             Self::EmptyLocal { index } => write!(f, "argument {index}, a local pointer, has a size of 0"),
+            Self::NullKernarg => f.write_str("the kernarg segment's address is null, and the kernel has arguments"),
             Self::LocalsTooLarge => f.write_str("the local pointers' memory ends past 4 GiB"),
         }
     }

@@ -11,7 +11,7 @@ use crate::{Dispatch, Services, Submission};
 impl<const ROOM: usize> Plan<ROOM> {
     /// Defines every byte of the kernarg segment, which starts `kernarg`, and makes the packet.
     ///
-    /// `services` are this launch's own, which take the place of the plan's. `kernarg` is never read
+    /// Each of `services` takes the place of the plan's, whose others stay. `kernarg` is never read
     /// and may have any alignment, so it can be write-combined device memory or a staging buffer.
     ///
     /// # Errors
@@ -66,7 +66,10 @@ impl<const ROOM: usize> Plan<ROOM> {
     ) -> Option<Packet> {
         let head @ Head { kernel, .. } = &self.head;
         let (sizes, end) = sizes(arguments)?;
-        if Some(sizes) != head.sizes || kernarg.len() < self.kernarg_size() {
+        if Some(sizes) != head.sizes
+            || kernarg.len() < self.kernarg_size()
+            || submission.kernarg_address == 0
+        {
             return None;
         }
         head.check_services(services).ok()?;
@@ -111,6 +114,9 @@ impl<const ROOM: usize> Plan<ROOM> {
         let end = self.pair(&arguments, start, |_, _| ())?;
         let dispatch = dispatch.with_dynamic_lds((end - fixed) as u32);
         let packet = Packet::make(&dispatch, &kernel.properties, kernel.version, &submission)?;
+        if submission.kernarg_address == 0 && self.kernarg_size() > 0 {
+            return Err(FillError::NullKernarg);
+        }
 
         let segment = self.head.segment_in(kernarg)?;
         let (before, rest) = segment.split_at_mut(self.head.standard_block.unwrap_or(0) as usize);

@@ -115,6 +115,30 @@ const char *patched(const launch *in, unsigned char *kernarg, size_t size, unsig
   return NULL;
 }
 
+/* Whether a refusal that the dispatch does not explain is given no numbers. */
+int has_no_stray_figures(void) {
+  const amdgpu_u32 one[3] = {1, 1, 1};
+  const amdgpu_kernel_info kernel = {.version = 5, .lds_limit = 65536};
+  amdgpu_dispatch dispatch;
+  const char *names[4];
+  amdgpu_u64 values[4];
+  return amdgpu_dispatch_from_blocks(&dispatch, one, one) == AMDGPU_OK &&
+         amdgpu_status_figures(AMDGPU_ERROR_LDS_OVER_LIMIT, &kernel, &dispatch, names, values) == 0;
+}
+
+amdgpu_status submit(amdgpu_u64 kernel_object, amdgpu_u64 kernarg_address, amdgpu_u32 block_size, amdgpu_u64 listed) {
+  const amdgpu_u32 one[3] = {1, 1, 1};
+  const amdgpu_kernel_info kernel = {.version = 5, .block_size = block_size, .listed = listed};
+  const amdgpu_submission submission = amdgpu_submission_of(kernel_object, kernarg_address);
+  const amdgpu_arguments arguments = {0};
+  const amdgpu_services services = {0};
+  unsigned char kernarg[256];
+  amdgpu_dispatch dispatch;
+  amdgpu_packet packet;
+  const amdgpu_status status = amdgpu_dispatch_from_blocks(&dispatch, one, one);
+  return status ? status : amdgpu_launch(&kernel, NULL, 0, &dispatch, &arguments, &services, &submission, kernarg, sizeof kernarg, &packet);
+}
+
 amdgpu_status set_field(amdgpu_kernel_descriptor *record, amdgpu_u32 processor, amdgpu_u32 field, amdgpu_u32 value, int found[4]) {
   amdgpu_status status = AMDGPU_OK;
   amdgpu_kernel_descriptor_sgprs first;
