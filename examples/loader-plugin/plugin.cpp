@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "amdgpu_abi_loader.h"
@@ -28,6 +29,7 @@ static void launch(const amdgpu_kernel *kernel) {
   amdgpu_descriptor_info descriptor;
   must(amdgpu_kernel_describe(kernel, &details));
   must(amdgpu_kernel_find_descriptor(kernel, &descriptor));
+  if (!descriptor.is_linked) throw std::runtime_error("the code is not linked");
 
   // Once for each kernel. A real plugin sets up each service in details.needs; here they are null.
   amdgpu_services services = {};
@@ -40,7 +42,14 @@ static void launch(const amdgpu_kernel *kernel) {
 
   // A real plugin gets these pointers from its caller, as hipLaunchKernel does.
   std::vector<unsigned char> zeroes(info.kernarg_size), kernarg(info.kernarg_size);
-  const std::vector<void *> values(info.explicit_count, zeroes.data());
+  size_t local_bytes = 64; // An OpenCL `local` pointer takes a size of LDS.
+  std::vector<void *> values;
+  for (size_t index = 0; values.size() < info.explicit_count; index++) {
+    amdgpu_argument argument;
+    must(amdgpu_kernel_argument(kernel, index, &argument));
+    const bool is_local = std::string(argument.value_kind.data, argument.value_kind.size) == "dynamic_shared_pointer";
+    if (argument.is_explicit) values.push_back(is_local ? static_cast<void *>(&local_bytes) : zeroes.data());
+  }
   const amdgpu_arguments arguments = {values.size(), values.data(), /*sizes=*/nullptr};
 
   const uint32_t blocks[3] = {4, 1, 1}, one_wave[3] = {details.wavefront_size, 1, 1};

@@ -15,19 +15,20 @@
 struct Metadata {
   struct Argument {
     std::string value_kind;
-    uint32_t offset, size;
+    uint32_t offset, size, pointee_align;
   };
   uint8_t elf_abi_version, elf_processor;
-  uint32_t kernarg_size, lds, max_threads;
+  uint32_t kernarg_size;
+  amdgpu_kernel_info keys; // Each key that has a member of its name.
+  amdgpu_kernel_descriptor descriptor;
   std::vector<Argument> args;
 };
 
 class Kernel {
 public:
-  explicit Kernel(const Metadata &metadata) : kernarg_size(metadata.kernarg_size) {
+  explicit Kernel(const Metadata &metadata) : info(metadata.keys), kernarg_size(metadata.kernarg_size) {
     info.version = amdgpu_version_from_elf(metadata.elf_abi_version);
-    info.group_segment_fixed_size = metadata.lds;
-    info.max_flat_workgroup_size = metadata.max_threads;
+    amdgpu_kernel_descriptor_raise(&metadata.descriptor, metadata.elf_processor, &info);
     amdgpu_kernel_set_limits(&info, metadata.elf_processor);
     size_t explicit_end = 0;
     for (const auto &arg : metadata.args) {
@@ -36,7 +37,8 @@ public:
         if (!bit && arg.value_kind != "hidden_none") throw std::runtime_error("unknown " + arg.value_kind);
         info.listed |= bit;
       } else {
-        parameters.push_back({arg.offset, arg.size, /*is_local=*/0, /*pointee_align=*/0});
+        const bool is_local = arg.value_kind == "dynamic_shared_pointer";
+        parameters.push_back({arg.offset, arg.size, is_local, arg.pointee_align});
         explicit_end = arg.offset + arg.size;
       }
     }
@@ -57,18 +59,21 @@ public:
   }
 
 private:
-  amdgpu_kernel_info info = {};
+  amdgpu_kernel_info info;
   std::vector<amdgpu_parameter> parameters;
   uint32_t kernarg_size;
 };
 
 int main() {
-  const Kernel kernel({/*elf_abi_version=*/3, /*elf_processor=*/0x3f, /*kernarg_size=*/264,
-                       /*lds=*/64, /*max_threads=*/256,
-                       {{"by_value", 0, 4},
-                        {"hidden_block_count_x", 8, 4},
-                        {"hidden_group_size_x", 20, 2},
-                        {"hidden_hostcall_buffer", 88, 8}}});
+  amdgpu_kernel_info keys = {};
+  keys.group_segment_fixed_size = 64;
+  keys.max_flat_workgroup_size = 256;
+  const Kernel kernel({/*elf_abi_version=*/3, /*elf_processor=*/0x3f, /*kernarg_size=*/264, keys,
+                       /*descriptor=*/{},
+                       {{"by_value", 0, 4, 0},
+                        {"hidden_block_count_x", 8, 4, 0},
+                        {"hidden_group_size_x", 20, 2, 0},
+                        {"hidden_hostcall_buffer", 88, 8, 0}}});
   const uint32_t teams[3] = {120, 1, 1}, threads[3] = {256, 1, 1};
   int32_t value = 7;
   void *const values[] = {&value};

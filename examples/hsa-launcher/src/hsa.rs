@@ -102,7 +102,9 @@ impl Hsa {
         let hsa = Self::bind(Box::leak(Box::new(library)))?;
         // SAFETY: it has no precondition.
         let status = unsafe { (hsa.init)() };
-        hsa.check(status)
+        // HSA blames its resources even when the driver is missing, so the driver's error goes first.
+        let driver = || std::fs::File::options().read(true).write(true).open("/dev/kfd");
+        (hsa.check(status).map_err(|error| driver().err().map_or(error, Into::into)))
             .context("HSA does not start. It needs an AMD GPU, and access to /dev/kfd")?;
         Ok(hsa)
     }
