@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0xa855230bu
+#if AMDGPU_SPEC_FINGERPRINT != 0x462ffddcu
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 

@@ -10,14 +10,14 @@
  */
 
 /* Offsets and sizes are in bytes, reserved bytes are zero, and the device is little-endian. */
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xa855230bu
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x462ffddcu
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 #ifndef AMDGPU_ABI_LAYOUTS_H
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the code of the full header does. */
-#define AMDGPU_SPEC_FINGERPRINT 0xa855230bu
+#define AMDGPU_SPEC_FINGERPRINT 0x462ffddcu
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -429,7 +429,8 @@ typedef enum amdgpu_status {
   AMDGPU_ERROR_BIT_FIELD_OVERFLOW = 70,
   AMDGPU_ERROR_ARGUMENTS_MISMATCH = 71,
   AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER = 72,
-  AMDGPU_ERROR_NULL_KERNEL_OBJECT = 73
+  AMDGPU_ERROR_NULL_KERNEL_OBJECT = 73,
+  AMDGPU_ERROR_FOREIGN_HIDDEN_ARGUMENT = 74
 } amdgpu_status;
 
 #ifndef AMDGPU_ABI_OPENCL /* host code */
@@ -512,8 +513,15 @@ AMDGPU_ABI_INLINE amdgpu_size amdgpu_block_offset(amdgpu_u32 version, amdgpu_siz
 #define AMDGPU_HIDDEN_SHARED_BASE (AMDGPU_ABI_U64(1) << 21)
 #define AMDGPU_HIDDEN_QUEUE_PTR (AMDGPU_ABI_U64(1) << 22)
 
-/* The bit for a .value_kind of kernel metadata, or 0 for any other text, "hidden_none" included.
- * Refuse a kernel that lists any other unknown kind that starts with "hidden_". */
+/* Whether the `length` bytes of `text` are `name`. */
+AMDGPU_ABI_INLINE int amdgpu_abi_is_named(const char *name, const char *text, amdgpu_size length) {
+  amdgpu_size same = 0;
+  while (same < length && name[same] && name[same] == text[same])
+    same++;
+  return same == length && !name[same];
+}
+
+/* The bit for a .value_kind of kernel metadata, or 0 for any other text, "hidden_none" included. */
 AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_hidden_from_name(const char *name, amdgpu_size length) {
   static const char *const names[] = {
       "hidden_block_count_x",
@@ -540,13 +548,9 @@ AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_hidden_from_name(const char *name, amdgpu_si
       "hidden_shared_base",
       "hidden_queue_ptr",
   };
-  for (unsigned kind = 0; kind < sizeof names / sizeof names[0]; kind++) {
-    amdgpu_size same = 0;
-    while (same < length && names[kind][same] && names[kind][same] == name[same])
-      same++;
-    if (same == length && !names[kind][same])
+  for (unsigned kind = 0; kind < sizeof names / sizeof names[0]; kind++)
+    if (amdgpu_abi_is_named(names[kind], name, length))
       return AMDGPU_ABI_U64(1) << kind;
-  }
   return 0;
 }
 
@@ -708,6 +712,8 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
     return "a pointer is null, or a name is not known";
   case AMDGPU_ERROR_NULL_KERNEL_OBJECT:
     return "the kernel object's address is null";
+  case AMDGPU_ERROR_FOREIGN_HIDDEN_ARGUMENT:
+    return "a hidden argument is of an unknown kind, or is not where the layout has it";
   }
   return "unknown status";
 }
@@ -905,7 +911,7 @@ typedef struct amdgpu_kernel_info {
   amdgpu_u32 version;
   /* Bytes from amdgpu_block_offset to the end of the kernarg segment; 0 if there is no block. */
   amdgpu_u32 block_size;
-  /* The AMDGPU_HIDDEN_ bits of the arguments that it lists. */
+  /* The AMDGPU_HIDDEN_ bits of the arguments that it lists, from amdgpu_kernel_list_hidden. */
   amdgpu_u64 listed;
   /* The most work-items in one work-group; 0 for no limit. */
   amdgpu_u32 max_flat_workgroup_size;
@@ -1077,6 +1083,96 @@ AMDGPU_ABI_HOT amdgpu_u64 amdgpu_hidden_within(amdgpu_u32 version, amdgpu_size s
     break;
   }
   return within;
+}
+
+/* The hidden arguments that a version's layout has at exactly this place in the block. */
+AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_abi_hidden_at(amdgpu_u32 version, amdgpu_size offset,
+    amdgpu_size size) {
+  switch (version) {
+  case 3:
+  case 4:
+    if (offset == 0 && size == 8)
+      return AMDGPU_HIDDEN_GLOBAL_OFFSET_X;
+    if (offset == 8 && size == 8)
+      return AMDGPU_HIDDEN_GLOBAL_OFFSET_Y;
+    if (offset == 16 && size == 8)
+      return AMDGPU_HIDDEN_GLOBAL_OFFSET_Z;
+    if (offset == 24 && size == 8)
+      return AMDGPU_HIDDEN_PRINTF_BUFFER | AMDGPU_HIDDEN_HOSTCALL_BUFFER;
+    if (offset == 32 && size == 8)
+      return AMDGPU_HIDDEN_DEFAULT_QUEUE;
+    if (offset == 40 && size == 8)
+      return AMDGPU_HIDDEN_COMPLETION_ACTION;
+    if (offset == 48 && size == 8)
+      return AMDGPU_HIDDEN_MULTIGRID_SYNC_ARG;
+    break;
+  case 5:
+  case 6:
+    if (offset == 0 && size == 4)
+      return AMDGPU_HIDDEN_BLOCK_COUNT_X;
+    if (offset == 4 && size == 4)
+      return AMDGPU_HIDDEN_BLOCK_COUNT_Y;
+    if (offset == 8 && size == 4)
+      return AMDGPU_HIDDEN_BLOCK_COUNT_Z;
+    if (offset == 12 && size == 2)
+      return AMDGPU_HIDDEN_GROUP_SIZE_X;
+    if (offset == 14 && size == 2)
+      return AMDGPU_HIDDEN_GROUP_SIZE_Y;
+    if (offset == 16 && size == 2)
+      return AMDGPU_HIDDEN_GROUP_SIZE_Z;
+    if (offset == 18 && size == 2)
+      return AMDGPU_HIDDEN_REMAINDER_X;
+    if (offset == 20 && size == 2)
+      return AMDGPU_HIDDEN_REMAINDER_Y;
+    if (offset == 22 && size == 2)
+      return AMDGPU_HIDDEN_REMAINDER_Z;
+    if (offset == 40 && size == 8)
+      return AMDGPU_HIDDEN_GLOBAL_OFFSET_X;
+    if (offset == 48 && size == 8)
+      return AMDGPU_HIDDEN_GLOBAL_OFFSET_Y;
+    if (offset == 56 && size == 8)
+      return AMDGPU_HIDDEN_GLOBAL_OFFSET_Z;
+    if (offset == 64 && size == 2)
+      return AMDGPU_HIDDEN_GRID_DIMS;
+    if (offset == 72 && size == 8)
+      return AMDGPU_HIDDEN_PRINTF_BUFFER;
+    if (offset == 80 && size == 8)
+      return AMDGPU_HIDDEN_HOSTCALL_BUFFER;
+    if (offset == 88 && size == 8)
+      return AMDGPU_HIDDEN_MULTIGRID_SYNC_ARG;
+    if (offset == 96 && size == 8)
+      return AMDGPU_HIDDEN_HEAP_V1;
+    if (offset == 104 && size == 8)
+      return AMDGPU_HIDDEN_DEFAULT_QUEUE;
+    if (offset == 112 && size == 8)
+      return AMDGPU_HIDDEN_COMPLETION_ACTION;
+    if (offset == 120 && size == 4)
+      return AMDGPU_HIDDEN_DYNAMIC_LDS_SIZE;
+    if (offset == 192 && size == 4)
+      return AMDGPU_HIDDEN_PRIVATE_BASE;
+    if (offset == 196 && size == 4)
+      return AMDGPU_HIDDEN_SHARED_BASE;
+    if (offset == 200 && size == 8)
+      return AMDGPU_HIDDEN_QUEUE_PTR;
+    break;
+  default:
+    break;
+  }
+  return 0;
+}
+
+/* Lists one hidden argument of a kernel whose `version` is set. `kind` is its .value_kind, of
+ * `length` bytes, and `offset` counts from the block's start. This refuses what the header could
+ * not fill: a kind that is newer than it, or one that hand-written metadata has put elsewhere. */
+AMDGPU_ABI_INLINE amdgpu_status amdgpu_kernel_list_hidden(amdgpu_kernel_info *kernel,
+    const char *kind, amdgpu_size length, amdgpu_size offset, amdgpu_size size) {
+  amdgpu_u64 bit = amdgpu_hidden_from_name(kind, length);
+  bit &= amdgpu_abi_hidden_at(kernel->version, offset, size);
+  bit &= amdgpu_hidden_within(kernel->version, offset + size); /* An older version may lack it. */
+  if (!bit && !amdgpu_abi_is_named("hidden_none", kind, length))
+    return AMDGPU_ERROR_FOREIGN_HIDDEN_ARGUMENT;
+  kernel->listed |= bit;
+  return AMDGPU_OK;
 }
 
 /* Refuses a set of hidden arguments that has two meanings of one field. */
@@ -1274,8 +1370,7 @@ AMDGPU_ABI_HOT void amdgpu_abi_write_block(unsigned char *__restrict block, amdg
 }
 
 /* Each launch: defines every byte of the kernel's block, and no other. `block` has room for
- * `size` bytes; it is never read and may have any alignment. The offsets are the layout's: for
- * hand-written metadata with others, use the loader library. */
+ * `size` bytes; it is never read and may have any alignment. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_block(const amdgpu_block_plan *plan,
     const amdgpu_dispatch *dispatch, void *block, amdgpu_size size) {
   const amdgpu_kernel_info *kernel = &plan->kernel;

@@ -335,6 +335,29 @@ fn null_addresses_and_a_forgotten_block_size_are_refused_in_c() {
 }
 
 #[test]
+fn c_lists_a_hidden_argument_only_in_its_own_place() {
+    type Function = unsafe extern "C" fn(u32, *const c_char, usize, usize) -> u64;
+    let list = |version, kind: &str, offset, size| {
+        let kind = std::ffi::CString::new(kind).unwrap();
+        // SAFETY: that is its type in launch.c, and the name outlives the call.
+        let listed = unsafe {
+            LIBRARY.get::<Function>("list_hidden").unwrap()(version, kind.as_ptr(), offset, size)
+        };
+        (listed != u64::MAX).then_some(listed)
+    };
+    for (version, rows) in [(4, &common::V4[..]), (5, &common::V5)] {
+        for row @ &(kind, offset, size) in rows {
+            let (offset, size) = (offset as usize, size as usize);
+            assert_eq!(list(version, kind, offset, size), Some(bit(row)));
+            assert_eq!(list(version, kind, offset + size, size), None);
+            assert_eq!(list(version, kind, offset, size / 2), None);
+        }
+    }
+    assert_eq!(list(4, "hidden_none", 24, 8), Some(0));
+    assert_eq!([list(5, "hidden_newer", 80, 8), list(4, "hidden_heap_v1", 96, 8)], [None; 2]);
+}
+
+#[test]
 fn the_descriptors_fields_are_the_same_in_c() {
     use amdgpu_abi::kernel_descriptor::{BIT_FIELDS, KernelDescriptor};
     type Function =

@@ -880,6 +880,7 @@ numbers:
     cluster_dims_too_small_z, cluster_count_y_too_large, cluster_count_z_too_large,
     cluster_size_x_too_large, cluster_size_y_too_large, cluster_size_z_too_large, bit_field_absent,
     bit_field_overflow, arguments_mismatch, null_or_unknown_parameter, null_kernel_object,
+    foreign_hidden_argument,
   ]
 
 # Processors with the same descriptor and the same limits, oldest first. The limits are those that

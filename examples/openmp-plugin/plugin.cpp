@@ -30,21 +30,23 @@ public:
     info.version = amdgpu_version_from_elf(metadata.elf_abi_version);
     amdgpu_kernel_descriptor_raise(&metadata.descriptor, metadata.elf_processor, &info);
     amdgpu_kernel_set_limits(&info, metadata.elf_processor);
+    const auto is_hidden = [](const Metadata::Argument &arg) { return arg.value_kind.rfind("hidden_", 0) == 0; };
     size_t explicit_end = 0;
     for (const auto &arg : metadata.args) {
-      if (arg.value_kind.rfind("hidden_", 0) == 0) {
-        const uint64_t bit = amdgpu_hidden_from_name(arg.value_kind.data(), arg.value_kind.size());
-        if (!bit && arg.value_kind != "hidden_none") throw std::runtime_error("unknown " + arg.value_kind);
-        info.listed |= bit;
-      } else {
-        const bool is_local = arg.value_kind == "dynamic_shared_pointer";
-        parameters.push_back({arg.offset, arg.size, is_local, arg.pointee_align});
-        explicit_end = arg.offset + arg.size;
-      }
+      if (is_hidden(arg)) continue;
+      const bool is_local = arg.value_kind == "dynamic_shared_pointer";
+      parameters.push_back({arg.offset, arg.size, is_local, arg.pointee_align});
+      explicit_end = arg.offset + arg.size;
     }
     // An optimised kernel may have no block, and then its segment ends with its own arguments.
     const size_t block = amdgpu_block_offset(info.version, explicit_end);
     info.block_size = kernarg_size > block ? static_cast<uint32_t>(kernarg_size - block) : 0;
+    for (const auto &arg : metadata.args) {
+      if (!is_hidden(arg)) continue;
+      const std::string &kind = arg.value_kind;
+      if (amdgpu_status status = amdgpu_kernel_list_hidden(&info, kind.data(), kind.size(), arg.offset - block, arg.size))
+        throw std::runtime_error(kind + ": " + amdgpu_status_text(status));
+    }
   }
 
   amdgpu_status launch(const uint32_t teams[3], const uint32_t threads[3], uint32_t dynamic_lds,

@@ -30,6 +30,7 @@ pub fn fill(model: &Model, launch: &Launch) -> String {
             ("properties", &c_properties(model)),
             ("kernel_checks", &checks(launch.admission_rules())),
             ("within", &by_layout(model, |layout| within(model, layout))),
+            ("at", &by_layout(model, |layout| at(model, layout))),
             ("shared", &body(&["version", "listed"], shared)),
             ("all_services", &format!("{:#x}", text::bits(model.services()))),
             ("given", &body(&["services"], given)),
@@ -39,14 +40,25 @@ pub fn fill(model: &Model, launch: &Launch) -> String {
     )
 }
 
+fn at(model: &Model, layout: &Layout) -> String {
+    let tests = lines(&layout.record.fields, |field| {
+        let (offset, size, bits) = (field.offset, field.ty.size(), bits(model, field));
+        format!("    if (offset == {offset} && size == {size})\n      return {bits};")
+    });
+    tests + "\n    break;"
+}
+
+fn bits(model: &Model, field: &Field) -> String {
+    model.kinds_of(field).map(bit).collect::<Vec<_>>().join(" | ")
+}
+
 fn within(model: &Model, layout: &Layout) -> String {
     let tests = lines(&layout.record.fields, |field| {
-        let bits: Vec<_> = model.kinds_of(field).map(bit).collect();
         let mut test = format!("size >= {}", field.end());
         if field.since > layout.versions[0] {
             test += &format!(" && version >= {}", field.since);
         }
-        format!("    if ({test})\n      within |= {};", bits.join(" | "))
+        format!("    if ({test})\n      within |= {};", bits(model, field))
     });
     tests + "\n    break;"
 }

@@ -139,6 +139,12 @@ amdgpu_status submit(amdgpu_u64 kernel_object, amdgpu_u64 kernarg_address, amdgp
   return status ? status : amdgpu_launch(&kernel, NULL, 0, &dispatch, &arguments, &services, &submission, kernarg, sizeof kernarg, &packet);
 }
 
+/* The bits that are listed, or all of them for a refusal. */
+amdgpu_u64 list_hidden(amdgpu_u32 version, const char *kind, size_t offset, size_t size) {
+  amdgpu_kernel_info kernel = {.version = version};
+  return amdgpu_kernel_list_hidden(&kernel, kind, strlen(kind), offset, size) ? ~0ull : kernel.listed;
+}
+
 amdgpu_status set_field(amdgpu_kernel_descriptor *record, amdgpu_u32 processor, amdgpu_u32 field, amdgpu_u32 value, int found[4]) {
   amdgpu_status status = AMDGPU_OK;
   amdgpu_kernel_descriptor_sgprs first;

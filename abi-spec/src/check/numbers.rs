@@ -11,11 +11,15 @@ use crate::model::{Abi, Kind, Layout, Status};
 const FIRST_STATUSES: [&str; 4] = ["ok", "unknown_version", "block_too_short", "stale_dispatch"];
 
 /// The other statuses of every spec.
-const LAST_STATUSES: [(&str, &str); 4] = [
+const LAST_STATUSES: [(&str, &str); 5] = [
     ("bit_field_absent", "the processor does not have this bit field"),
     ("bit_field_overflow", "the value is too large for its bit field"),
     ("arguments_mismatch", "the arguments differ from the kernel's in number or size"),
     ("null_or_unknown_parameter", "a pointer is null, or a name is not known"),
+    (
+        "foreign_hidden_argument",
+        "a hidden argument is of an unknown kind, or is not where the layout has it",
+    ),
 ];
 
 /// Puts the kinds that are `pinned` first, in that order.
