@@ -1,4 +1,5 @@
-// A kernel as a compiler would write it for the made-up revision.
+// A kernel as a compiler would write it for the made-up revision. The last two kinds stand for
+// hidden_tracer and hidden_lane_size, whose names are as long.
 .text
 .globl k
 .p2align 8
@@ -24,6 +25,6 @@ amdhsa.kernels:
       { .offset: 18, .size: 2, .value_kind: hidden_remainder_x },
       { .offset: 20, .size: 2, .value_kind: hidden_remainder_y },
       { .offset: 22, .size: 2, .value_kind: hidden_remainder_z },
-      { .offset: 124, .size: 8, .value_kind: hidden_tracer },
-      { .offset: 240, .size: 4, .value_kind: hidden_lane_count } ] }
+      { .offset: 124, .size: 8, .value_kind: global_buffer },
+      { .offset: 240, .size: 4, .value_kind: hidden_queue_ptr } ] }
 .end_amdgpu_metadata

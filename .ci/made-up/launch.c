@@ -24,11 +24,14 @@ int main(void) {
 
   assert(!amdgpu_dispatch_from_grid(&dispatch, ones, ones) && !amdgpu_dispatch_set_lanes(&dispatch, 8));
   assert(!amdgpu_plan_fill(plan, &dispatch, &block, sizeof block));
-  assert(block.lane_count == 8 && block.tracer == services.tracer);
+  assert(block.lane_size == 8 && block.tracer == services.tracer);
   assert(!amdgpu_fill_implicit_args(&block, sizeof block, 6, &dispatch, &services));
-  assert(block.lane_count == 0 && block.tracer == 0);
+  assert(block.lane_size == 0 && block.tracer == 0);
 
-  const amdgpu_kernel_info info = {.version = details.version, .lane_limit = details.lane_limit};
+  amdgpu_kernel_info info = {.version = 6, .lane_limit = details.lane_limit};
+  assert(amdgpu_kernel_list_hidden(&info, "hidden_tracer", 13, 124, 8) == AMDGPU_ERROR_FOREIGN_HIDDEN_ARGUMENT);
+  info.version = details.version;
+  assert(!amdgpu_kernel_list_hidden(&info, "hidden_tracer", 13, 124, 8));
   assert(!amdgpu_dispatch_set_lanes(&dispatch, 9));
   assert(amdgpu_kernel_admit(&info, &dispatch) == AMDGPU_ERROR_TOO_MANY_LANES);
   assert(amdgpu_plan_fill(plan, &dispatch, &block, sizeof block) == AMDGPU_LOADER_LAUNCH_REFUSED);
