@@ -48,7 +48,7 @@ void prepare(const void *bytes, size_t size) {
     const amdgpu_arguments arguments = {count, values, sizes};                                     \
     for (size_t i = 0; i < total; i++) {                                                           \
       slot *to = &ring[i % SLOTS];                                                                 \
-      const amdgpu_submission submission = amdgpu_submission_of(0x4000, i % SLOTS * 512);          \
+      const amdgpu_submission submission = amdgpu_submission_of(0x4000, 0x8000 + i % SLOTS * 512); \
       amdgpu_dispatch dispatch;                                                                    \
       if (amdgpu_dispatch_from_blocks(&dispatch, launches[i].blocks, launches[i].group) ||         \
           amdgpu_dispatch_set_dynamic_lds(&dispatch, launches[i].dynamic_lds) || call)             \

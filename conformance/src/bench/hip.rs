@@ -174,7 +174,7 @@ fn launches(context: &Context, hip: Hip) -> Result<()> {
             for (index, launch) in launches.iter().enumerate() {
                 let (plan, values, services) = black_box((&plan, &values[..], &services));
                 let (slot, kernarg) = black_box(&mut ring[index % 16]);
-                let submission = Submission::new(0x4000, (index % 16 * 512) as u64);
+                let submission = Submission::new(0x4000, 0x8000 + (index % 16 * 512) as u64);
                 match plan.launch(
                     &launch.dispatch::<true>(),
                     values,

@@ -52,7 +52,7 @@ fn whole<L, A: Arguments>(
     for (index, launch) in launches.iter().enumerate() {
         let (State { plan, arguments, queue, kernel_object }, slot) =
             (black_box(state), &mut ring[index % SLOTS]);
-        let submission = Submission::new(*kernel_object, (index % SLOTS * 512) as u64);
+        let submission = Submission::new(*kernel_object, 0x8000 + (index % SLOTS * 512) as u64);
         let packet: Result<Packet, _> =
             plan.launch(&dispatch(launch), *arguments, queue, &submission, &mut slot.kernarg);
         slot.packet = *packet.expect("the launches are valid").as_bytes();
