@@ -15,6 +15,8 @@ pub struct LaunchOptions {
     group: Vec<u64>,
     given: Vec<(&'static Quantity<Inputs>, Vec<u64>)>,
     submission: Submission,
+    /// Where a packet has the addresses that were not given.
+    blanks: Vec<usize>,
 }
 
 fn option(name: String, help: &'static str, axes: usize, max: u64) -> Arg {
@@ -64,8 +66,17 @@ impl clap::FromArgMatches for LaunchOptions {
         for field in Submission::ALL {
             get(field.name).and_then(|values| field.set(&mut submission, 0, values[0]));
         }
+        let addresses = [
+            ("kernel_object", packet::offset::KERNEL_OBJECT),
+            ("kernarg_address", packet::offset::KERNARG_ADDRESS),
+        ];
         Ok(Self {
             submission,
+            blanks: addresses
+                .into_iter()
+                .filter(|(name, _)| get(name).is_none())
+                .map(|(_, offset)| offset)
+                .collect(),
             size: get("grid").or(get("blocks")).unwrap_or_default(),
             counts_groups: get("blocks").is_some(),
             group: get("group").unwrap_or_default(),
@@ -84,14 +95,9 @@ impl LaunchOptions {
     }
 
     /// The packet with 0 for each address that was not given, for its user to fill in.
-    pub fn without_stand_ins(made: Packet) -> Packet {
+    pub fn without_stand_ins(&self, made: Packet) -> Packet {
         let mut bytes = *made.as_bytes();
-        for offset in [packet::offset::KERNEL_OBJECT, packet::offset::KERNARG_ADDRESS] {
-            let address = &mut bytes[offset..][..8];
-            if *address == STAND_IN.to_le_bytes() {
-                address.fill(0);
-            }
-        }
+        self.blanks.iter().for_each(|&offset| bytes[offset..][..8].fill(0));
         Packet::from_bytes(bytes)
     }
 

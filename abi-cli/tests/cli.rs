@@ -171,6 +171,7 @@ fn kernarg_takes_arguments_and_writes_the_packet() {
         packet
     );
     assert_eq!(packet[33..48], [0; 15]);
+    sh.check(&format!("{saxpy} --kernel-object 0x8000000000000000"), 0, &["0x8000000000000000"]);
     sh.check(&format!("{saxpy} --kernel-object 0"), 1, &["address is null"]);
     sh.check(saxpy, 0, &["dispatch packet", "grid_size_x           256"]);
     sh.check(

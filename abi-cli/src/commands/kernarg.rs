@@ -190,7 +190,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
                 &mut bytes,
             )
         });
-        let packet = launched.map(LaunchOptions::without_stand_ins).map_err(|error| {
+        let packet = launched.map(|made| args.launch.without_stand_ins(made)).map_err(|error| {
             let (file, name) = (input::name(&args.kernel.from.file), kernel.name().escape_debug());
             refused(format!("{file}: kernel {name}: {error}{}", args.hint(error, kernel)))
         })?;
