@@ -27,14 +27,14 @@ impl Spec {
 }
 
 pub fn name(path: &Path) -> String {
-    if output::is_stdout(path) { "standard input".into() } else { path.display().to_string() }
+    if output::is_dash(path) { "standard input".into() } else { path.display().to_string() }
 }
 
 /// Up to `limit` bytes from the start of a file, or of standard input for `-`.
 pub fn read_start(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut read = |stream: &mut dyn Read| stream.take(limit as u64).read_to_end(&mut bytes);
-    let outcome = if output::is_stdout(path) {
+    let outcome = if output::is_dash(path) {
         read(&mut std::io::stdin())
     } else {
         File::open(path).and_then(|mut file| read(&mut file))

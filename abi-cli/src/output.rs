@@ -11,7 +11,8 @@ use crate::input::name;
 /// How the name of a file starts until it is whole.
 pub const STAGED: &str = ".amdgpu-abi-";
 
-pub fn is_stdout(path: &Path) -> bool {
+/// Whether it stands for standard input or output.
+pub fn is_dash(path: &Path) -> bool {
     path == Path::new("-")
 }
 
@@ -30,7 +31,7 @@ pub fn check_distinct<'a>(
     outputs: impl Iterator<Item = &'a Path>,
     inputs: impl Iterator<Item = &'a Path>,
 ) -> Result<()> {
-    let mut taken: Vec<_> = inputs.filter(|path| !is_stdout(path)).collect();
+    let mut taken: Vec<_> = inputs.filter(|path| !is_dash(path)).collect();
     for output in outputs {
         // Comparing files opens them, and opening a pipe would wait.
         let is_linked = |other: &Path| {
@@ -74,7 +75,7 @@ impl Output {
     ) -> Result<()> {
         // A device or a pipe cannot be replaced, and has nothing to keep whole.
         let is_stream = |path: &Path| {
-            is_stdout(path) || path.metadata().is_ok_and(|m| !m.is_file() && !m.is_dir())
+            is_dash(path) || path.metadata().is_ok_and(|m| !m.is_file() && !m.is_dir())
         };
         let (streams, files): (Vec<_>, Vec<_>) = files.partition(|file| is_stream(file.0));
         let stage = |(path, bytes): (&Path, &[u8])| {
@@ -84,7 +85,7 @@ impl Output {
         };
         let staged = files.into_iter().map(stage).collect::<Result<Vec<_>>>()?;
         for (path, bytes) in streams {
-            match is_stdout(path) {
+            match is_dash(path) {
                 true => stdout.write_all(bytes)?,
                 false => std::fs::write(path, bytes).with_context(|| name(path))?,
             }

@@ -53,12 +53,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
 }
 
 fn extract(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
-    let request = Request {
-        paths: &args.paths,
-        targets: args.target.as_slice(),
-        selects: true,
-        verifies: true,
-    };
+    let request = Request { verifies: true, ..Request::selecting(&args.paths, &args.target) };
     let roots = args.paths.all.iter().map(PathBuf::as_path).collect();
     let stage = |object: &read::Object| {
         if args.kernel.is_some() && names::matching(object.code, args.kernel.as_ref())?.is_empty() {

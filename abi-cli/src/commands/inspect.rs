@@ -53,12 +53,7 @@ fn describe(args: &Args, object: &Object) -> Result<Described> {
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
-    let request = Request {
-        paths: &args.paths,
-        targets: args.target.as_slice(),
-        selects: true,
-        verifies: args.target.is_some(),
-    };
+    let request = Request::selecting(&args.paths, &args.target);
     let (mut objects, mut shown, mut messages, mut summary) = (0, 0, Vec::new(), Summary::new());
     if args.json {
         out.write_all(b"{\"code_objects\":[")?;

@@ -115,12 +115,7 @@ impl Row {
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
-    let request = Request {
-        paths: &args.paths,
-        targets: args.target.as_slice(),
-        selects: true,
-        verifies: args.target.is_some(),
-    };
+    let request = Request::selecting(&args.paths, &args.target);
     let rows_of = |object: &read::Object| {
         let target = object.image.target().clone();
         let origin = Arc::new(Origin {

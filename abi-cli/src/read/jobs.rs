@@ -12,6 +12,7 @@ use super::mapped::Maps;
 use super::progress::Progress;
 use super::{Object, Request, paths};
 use crate::input::name;
+use crate::output::is_dash;
 use crate::terminal::escape;
 
 /// So much is read side by side before its results are given. That bounds what waits in memory.
@@ -185,7 +186,7 @@ impl<'r, T: Send, W: Fn(&Object) -> Result<T> + Sync> Reader<'r, W> {
 
     fn file(&self, path: &Path) -> Result<Part<'static>, Error> {
         let Request { paths, verifies, .. } = self.request;
-        match (path != Path::new("-")).then(|| self.maps.open(path)).flatten() {
+        match (!is_dash(path)).then(|| self.maps.open(path)).flatten() {
             Some(map) => Ok(paths.limits.options(*verifies).own(map).with_path(path)),
             None => paths.limits.open(path, *verifies),
         }

@@ -24,6 +24,13 @@ pub struct Request<'a> {
     pub verifies: bool,
 }
 
+impl<'a> Request<'a> {
+    /// Everything, or what a loader would take for `target`, which is then a verdict on the file.
+    pub fn selecting(paths: &'a Paths, target: &'a Option<Target>) -> Self {
+        Self { paths, targets: target.as_slice(), selects: true, verifies: target.is_some() }
+    }
+}
+
 /// One code object, on whichever thread read it.
 pub struct Object<'a> {
     pub file: &'a str,

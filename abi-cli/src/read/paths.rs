@@ -8,7 +8,7 @@ use amdgpu_abi_loader::{Error, ErrorKind, Options, Part, limits};
 use walkdir::WalkDir;
 
 use crate::args::size;
-use crate::output::{STAGED, is_stdout as is_dash};
+use crate::output::{STAGED, is_dash};
 
 #[derive(clap::Args)]
 pub struct Paths {
