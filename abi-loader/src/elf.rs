@@ -53,12 +53,25 @@ pub fn length(data: &Data, budget: &Budget) -> Result<usize, Error> {
     budget.pass(size_of_val(sections) + size_of_val(segments))?;
     let tables =
         [(header.e_shoff(LE), size_of_val(sections)), (header.e_phoff(LE), size_of_val(segments))];
-    let places = (tables.into_iter().map(|(offset, size)| (offset, size as u64)))
-        .chain(sections.iter().filter_map(|section| section.file_range(LE)))
-        .chain(segments.iter().map(|segment| segment.file_range(LE)));
-    places.filter(|place| place.1 > 0).try_fold(size_of_val(header), |end, (offset, size)| {
-        Ok(data.span(0, "a part of the ELF file", offset, size)?.end.max(end))
-    })
+    let tables =
+        tables.into_iter().filter(|table| table.1 > 0).map(|(offset, size)| (offset, size as u64));
+    tables.chain(filled_places(sections, segments)).try_fold(
+        size_of_val(header),
+        |end, (offset, size)| {
+            Ok(data.span(0, "a part of the ELF file", offset, size)?.end.max(end))
+        },
+    )
+}
+
+/// The offset and the size of each section and segment that has bytes in the file.
+pub fn filled_places(
+    sections: &[elf::SectionHeader64<LE>],
+    segments: &[elf::ProgramHeader64<LE>],
+) -> impl Iterator<Item = (u64, u64)> {
+    let sections = sections.iter().filter_map(|section| section.file_range(LE));
+    sections
+        .chain(segments.iter().map(|segment| segment.file_range(LE)))
+        .filter(|place| place.1 > 0)
 }
 
 #[derive(Clone, Copy)]

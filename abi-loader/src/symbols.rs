@@ -42,11 +42,10 @@ impl<'a> Symbols<'a> {
 
     /// With no section headers, the dynamic segment has the addresses and a hash table the count.
     fn of_segments(elf: &Elf<'a>) -> Option<Self> {
-        let dynamic = elf.dynamic()?;
-        if dynamic.is_empty() {
+        if elf.dynamic()?.is_empty() {
             return Some(Self::default());
         }
-        let at = |tag| elf.loaded(dynamic.iter().find(|entry| entry.d_tag(LE) == tag)?.d_val(LE));
+        let at = |tag| elf.loaded(elf.dynamic_value(tag)?);
         let count = match at(elf::DT_HASH) {
             Some(table) => {
                 read::HashTable::<FileHeader64<LE>>::parse(LE, table).ok()?.symbol_table_length()
@@ -165,13 +164,9 @@ impl<'a> Elf<'a> {
         const CUT: Cause = "the relocations are damaged or cut off";
         let mut tables: Vec<&[Rela64<LE>]> = Vec::new();
         if self.is_linked() {
-            let value = |tag| {
-                self.dynamic()?
-                    .iter()
-                    .find(|entry| entry.d_tag(LE) == tag)
-                    .map(|entry| entry.d_val(LE))
-            };
-            if let Some((address, size)) = value(elf::DT_RELA).zip(value(elf::DT_RELASZ)) {
+            if let Some((address, size)) =
+                self.dynamic_value(elf::DT_RELA).zip(self.dynamic_value(elf::DT_RELASZ))
+            {
                 let bytes = self
                     .loaded(address)
                     .and_then(|rest| rest.get(..size.try_into().ok()?))
@@ -195,6 +190,10 @@ impl<'a> Elf<'a> {
         segments
             .find_map(|segment| segment.dynamic(LE, self.bytes).transpose())
             .map_or(Some(&[]), Result::ok)
+    }
+
+    fn dynamic_value(&self, tag: elf::DynamicTag) -> Option<u64> {
+        self.dynamic()?.iter().find(|entry| entry.d_tag(LE) == tag).map(|entry| entry.d_val(LE))
     }
 
     pub fn section_named(&self, name: &[u8]) -> Option<&'a [u8]> {

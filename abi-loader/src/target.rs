@@ -152,6 +152,13 @@ impl Target {
         }
     }
 
+    /// The processors that run its code, if it is a generic family.
+    pub(crate) fn members(&self) -> impl Iterator<Item = &'static Processor> {
+        Processor::ALL
+            .iter()
+            .filter(|known| known.family.is_some_and(|family| family.0 == self.name))
+    }
+
     /// The digits of its name, which are hexadecimal: 0x90a.
     fn number(&self) -> Option<u32> {
         u16::from_str_radix(self.name.strip_prefix("gfx")?, 16).ok().map(u32::from)
@@ -178,13 +185,10 @@ impl Target {
 impl Ord for Target {
     fn cmp(&self, other: &Self) -> Ordering {
         let place = |target: &Self| {
-            let members = Processor::ALL
-                .iter()
-                .filter(|known| known.family.is_some_and(|family| family.0 == target.name));
             let digits = |name: &str| {
                 u16::from_str_radix(name.strip_prefix("gfx")?.split('-').next()?, 16).ok()
             };
-            match members.filter_map(|member| digits(member.name)).max() {
+            match target.members().filter_map(|member| digits(member.name)).max() {
                 Some(last) => (last, true),
                 None => (digits(&target.name).unwrap_or(u16::MAX), false),
             }

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use amdgpu_abi::{CodeObjectVersion, Processor};
+use amdgpu_abi::CodeObjectVersion;
 use foldhash::fast::RandomState;
-use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
+use object::read::elf::{FileHeader, Sym};
 use object::{LittleEndian as LE, elf};
 
 use super::Flaw;
+use crate::elf::filled_places;
 use crate::metadata::MetadataValue;
 use crate::symbols::{Cause, Symbol, is_undefined};
 use crate::{CodeObject, Image, Target};
@@ -28,9 +29,8 @@ pub fn flaws(object: &CodeObject) -> Vec<Flaw> {
 
 /// As in `ExecutableImpl::LoadCodeObject` of AMD's HSA runtime.
 fn runs_nowhere(object: &CodeObject) -> Option<&'static str> {
-    let (flags, name) = (object.shared.elf.flags(), object.target().processor());
-    let is_generic =
-        Processor::ALL.iter().any(|known| known.family.is_some_and(|family| family.0 == name));
+    let (flags, is_generic) =
+        (object.shared.elf.flags(), object.target().members().next().is_some());
     match (flags as u8, flags >> 24) {
         (0, _) => Some("its ELF header names no processor"),
         (_, 0) if is_generic => Some("it is generic code of generic version 0"),
@@ -40,17 +40,8 @@ fn runs_nowhere(object: &CodeObject) -> Option<&'static str> {
 
 fn truncated(object: &CodeObject) -> Option<Flaw> {
     let elf = &object.shared.elf;
-    let sections =
-        elf.sections().unwrap_or_default().iter().filter_map(|section| section.file_range(LE));
-    let segments = elf
-        .header
-        .program_headers(LE, elf.bytes)
-        .unwrap_or_default()
-        .iter()
-        .map(|segment| segment.file_range(LE));
-    let ends = sections
-        .chain(segments)
-        .filter(|place| place.1 > 0)
+    let segments = elf.header.program_headers(LE, elf.bytes).unwrap_or_default();
+    let ends = filled_places(elf.sections().unwrap_or_default(), segments)
         .map(|(offset, size)| offset.saturating_add(size));
     let (size, end) = (elf.bytes.len(), ends.max()?);
     (end > size as u64).then_some(Flaw::Truncated { size, end })

@@ -51,11 +51,8 @@ impl From<NoMatch> for OpenError {
 
 impl fmt::Display for OpenError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for c in self
-            .path
-            .iter()
-            .flat_map(|path| format!("{}: ", path.display()).chars().collect::<Vec<_>>())
-        {
+        let start = self.path.as_ref().map(|path| format!("{}: ", path.display()));
+        for c in start.unwrap_or_default().chars() {
             if c.is_control() { c.escape_debug().fmt(f) } else { c.fmt(f) }?;
         }
         match &self.cause {
