@@ -152,6 +152,10 @@ pub(crate) fn in_range<T>(item: Option<T>, index: usize, count: usize) -> Outcom
     })
 }
 
+pub(crate) fn text_at(all: &[String], index: usize) -> Outcome<Text> {
+    in_range(all.get(index), index, all.len()).map(Text::new)
+}
+
 pub(crate) fn status_of(error: &Error) -> Status {
     match error.kind() {
         ErrorKind::NoCode => Status::AmdgpuLoaderNoCode,

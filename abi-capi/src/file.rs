@@ -7,7 +7,7 @@ use std::ptr;
 use amdgpu_abi_loader::{Binary, Image, Options, Part};
 
 use crate::boundary::{Outcome, Status, Text, call, contents, fail, give, in_range, items, need};
-use crate::boundary::{target, unopened, unreadable};
+use crate::boundary::{target, text_at, unopened, unreadable};
 
 /// The code objects in a file, none of whose metadata has been read yet.
 pub struct File {
@@ -169,10 +169,7 @@ pub extern "C" fn amdgpu_file_unread(
     index: usize,
     message: Option<&mut MaybeUninit<Text>>,
 ) -> Status {
-    give(message, || {
-        let unread = &need(file, "file")?.unread;
-        Ok(Text::new(in_range(unread.get(index), index, unread.len())?))
-    })
+    give(message, || text_at(&need(file, "file")?.unread, index))
 }
 
 /// The indices of the code objects to load on a device such as "gfx90a:sramecc+:xnack-": the best

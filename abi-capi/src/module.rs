@@ -7,7 +7,7 @@ use std::path::Path;
 use amdgpu_abi_loader::{self as loader, LookupError, ModuleKernel, OpenError, Options};
 
 use crate::boundary::{Outcome, Status, Text, c_string, contents, fail, give, in_range, need};
-use crate::boundary::{target, unopened};
+use crate::boundary::{target, text_at, unopened};
 use crate::file::Labels;
 use crate::{ImageInfo, Kernel, Object};
 
@@ -187,10 +187,6 @@ pub extern "C" fn amdgpu_module_object(
     })
 }
 
-fn message(all: &[String], index: usize) -> Outcome<Text> {
-    in_range(all.get(index), index, all.len()).map(Text::new)
-}
-
 /// Where the translation unit at `index` of those with no code for the device is, and what it has.
 #[unsafe(no_mangle)]
 pub extern "C" fn amdgpu_module_missing(
@@ -198,7 +194,7 @@ pub extern "C" fn amdgpu_module_missing(
     index: usize,
     text: Option<&mut MaybeUninit<Text>>,
 ) -> Status {
-    give(text, || message(&need(module, "module")?.missing, index))
+    give(text, || text_at(&need(module, "module")?.missing, index))
 }
 
 /// Where the entry at `index` of those that cannot be loaded is, and what it is.
@@ -208,7 +204,7 @@ pub extern "C" fn amdgpu_module_unread(
     index: usize,
     text: Option<&mut MaybeUninit<Text>>,
 ) -> Status {
-    give(text, || message(&need(module, "module")?.unread, index))
+    give(text, || text_at(&need(module, "module")?.unread, index))
 }
 
 /// The kernel with this mangled name, or else with this symbol for its descriptor. The status is
