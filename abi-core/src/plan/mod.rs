@@ -19,7 +19,6 @@ pub use packet::Packet;
 pub use signature::Signature;
 use steps::{Content, Slot, Steps};
 
-use crate::constants::KERNARG_ALIGNMENT;
 use crate::{Arg, HiddenKind, KernelInfo, KindSet, Services};
 
 /// The room that makes a plan 256 bytes. A spec that leaves less makes it larger instead.
@@ -143,7 +142,7 @@ impl<const ROOM: usize> Plan<ROOM> {
 
     /// The alignment that the segment's address on the device must have.
     pub fn kernarg_align(&self) -> usize {
-        KERNARG_ALIGNMENT.max(self.head.kernel.properties.kernarg_segment_align as usize)
+        self.head.kernel.properties.kernarg_segment_align as usize
     }
 
     /// Where the block starts in the segment, if it is whole and laid out as the spec says.
