@@ -4,7 +4,7 @@ use amdgpu_abi_spec::{Field, Launch, Layout, Model, Need};
 
 use super::expr::{checks, refuse_if, value};
 use super::record::{offset, prefix};
-use super::{bit, body, by_layout, c_properties, member, type_name};
+use super::{bit, body, by_layout, c_properties, has_field, member, type_name};
 use crate::text::{self, lines};
 
 pub fn fill(model: &Model, launch: &Launch) -> String {
@@ -54,10 +54,7 @@ fn bits(model: &Model, field: &Field) -> String {
 
 fn within(model: &Model, layout: &Layout) -> String {
     let tests = lines(&layout.record.fields, |field| {
-        let mut test = format!("size >= {}", field.end());
-        if field.since > layout.versions[0] {
-            test += &format!(" && version >= {}", field.since);
-        }
+        let test = has_field(layout, field);
         format!("    if ({test})\n      within |= {};", bits(model, field))
     });
     tests + "\n    break;"

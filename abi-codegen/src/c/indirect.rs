@@ -3,7 +3,7 @@
 use amdgpu_abi_spec::{Axis, Expr, Field, Layout, Model, NamedRecord, Owner, Rule, Type, Var};
 
 use super::expr::{condition, converted, refuse_if};
-use super::{body, by_layout, record, type_name};
+use super::{body, by_layout, has_field, record, type_name};
 use crate::text::{fill, lines};
 
 const ARGUMENTS: &str = "block, size, version";
@@ -94,10 +94,7 @@ fn block(layout: &Layout) -> String {
             .into();
     }
     let stores = fields().map(|(field, expr)| {
-        let mut test = format!("size >= {}", field.end());
-        if field.since > layout.versions[0] {
-            test += &format!(" && version >= {}", field.since);
-        }
+        let test = has_field(layout, field);
         let value = converted(&expr.with_vars(&local), field.ty);
         format!("    if ({test})\n      block->{} = {value};\n", field.name)
     });

@@ -11,7 +11,7 @@ mod launch;
 mod record;
 mod status;
 
-use amdgpu_abi_spec::{Input, Kind, Layout, Model, Type};
+use amdgpu_abi_spec::{Field, Input, Kind, Layout, Model, Type};
 
 use crate::text::{self, LICENCE, NOTICE, lines};
 use format::{comment, heading};
@@ -102,6 +102,15 @@ fn by_layout(model: &Model, body: impl Fn(&Layout) -> String) -> String {
     lines(&model.layouts, |layout| {
         format!("{}\n{}", lines(&layout.versions, |v| format!("  case {v}:")), body(layout))
     })
+}
+
+/// The C test for whether the first `size` bytes of a `version` block have `field`.
+fn has_field(layout: &Layout, field: &Field) -> String {
+    let mut test = format!("size >= {}", field.end());
+    if field.since > layout.versions[0] {
+        test += &format!(" && version >= {}", field.since);
+    }
+    test
 }
 
 fn status(name: &str) -> String {
