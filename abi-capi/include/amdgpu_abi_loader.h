@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0x462ffddcu
+#if AMDGPU_SPEC_FINGERPRINT != 0x1c8d9e5au
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 

@@ -10,14 +10,14 @@
  */
 
 /* Offsets and sizes are in bytes, reserved bytes are zero, and the device is little-endian. */
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x462ffddcu
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x1c8d9e5au
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 #ifndef AMDGPU_ABI_LAYOUTS_H
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the code of the full header does. */
-#define AMDGPU_SPEC_FINGERPRINT 0x462ffddcu
+#define AMDGPU_SPEC_FINGERPRINT 0x1c8d9e5au
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -2170,6 +2170,12 @@ typedef struct amdgpu_arguments {
   /* The size of each value, to be checked against the kernel's. It may be null, as under HIP. */
   const amdgpu_size *sizes;
 } amdgpu_arguments;
+
+/* Two values of `count` stand for other forms: {AMDGPU_ARGUMENTS_PACKED, &buffer, &size} is one
+ * buffer with each argument at its offset, and {AMDGPU_ARGUMENTS_IN_PLACE, NULL, NULL} says that
+ * they are in the kernarg segment already. */
+#define AMDGPU_ARGUMENTS_PACKED AMDGPU_ABI_CAST(amdgpu_size, -1)
+#define AMDGPU_ARGUMENTS_IN_PLACE AMDGPU_ABI_CAST(amdgpu_size, -2)
 
 /* Where the memory of a `local` pointer starts, if what comes before it ends at `end`. */
 AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_local_start(const amdgpu_parameter *parameter,
