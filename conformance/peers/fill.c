@@ -14,29 +14,17 @@ static amdgpu_block_plan block_plan;
 static amdgpu_plan *loader_plan;
 
 void prepare(const void *object_bytes, size_t size) {
-  amdgpu_file *file;
-  amdgpu_object *object;
+  amdgpu_module *module;
+  const amdgpu_object *object;
   const amdgpu_kernel *kernel;
   amdgpu_argument argument;
   amdgpu_kernel_info info = {.version = 5, .block_size = 256, .max_flat_workgroup_size = 1024};
-  if (amdgpu_file_open(object_bytes, size, &file) || amdgpu_object_open(file, 0, &object) ||
+  if (amdgpu_module_open_bytes(object_bytes, size, "gfx90a", NULL, &module) || amdgpu_module_object(module, 0, &object) ||
       amdgpu_object_kernel(object, 0, &kernel) || amdgpu_plan_create(kernel, &services, &loader_plan))
     abort();
   for (size_t i = 0; !amdgpu_kernel_argument(kernel, i, &argument); i++) info.listed |= argument.hidden;
+  amdgpu_module_close(module);
   if (amdgpu_plan_block(&block_plan, &info, &services)) abort();
-}
-
-/* Opens, reads and closes a code object through the library, and returns its kernels. */
-size_t read_object(const void *bytes, size_t size) {
-  amdgpu_file *file;
-  amdgpu_object *object;
-  amdgpu_object_info info;
-  if (amdgpu_file_open(bytes, size, &file) || amdgpu_object_open(file, 0, &object) ||
-      amdgpu_object_describe(object, &info))
-    abort();
-  amdgpu_object_close(object);
-  amdgpu_file_close(file);
-  return info.kernel_count;
 }
 
 /* The empty asm makes the compiler read the plan again, and keep the stores, at every launch. */
@@ -56,8 +44,6 @@ LOOP(header_from_blocks, amdgpu_dispatch_from_blocks, blocks,
      amdgpu_fill_block(&block_plan, &dispatch, kernarg + BASE, SEGMENT - BASE))
 LOOP(header_from_grid, amdgpu_dispatch_from_grid, grid,
      amdgpu_fill_block(&block_plan, &dispatch, kernarg + BASE, SEGMENT - BASE))
-LOOP(header_without_plan, amdgpu_dispatch_from_blocks, blocks,
-     amdgpu_fill_implicit_args(kernarg + BASE, SEGMENT - BASE, 5, &dispatch, &services))
 LOOP(library_from_blocks, amdgpu_dispatch_from_blocks, blocks,
      amdgpu_plan_fill(loader_plan, &dispatch, kernarg, SEGMENT))
 

@@ -1,7 +1,7 @@
 /* Times HIP over the stand-in for HSA, less the stand-in's own time.
  *
  *   hip load (OBJECT NAMES)...   prints the least nanoseconds and the peak bytes
- *   hip launch OBJECT NAMES LAUNCHES   prints the least nanoseconds for all the launches
+ *   hip launch (OBJECT NAMES LAUNCHES)...   prints, for each, the least nanoseconds for all its launches
  *
  * NAMES is a file of kernels' names, each with a zero after it. */
 #define _GNU_SOURCE
@@ -40,13 +40,12 @@ static uint64_t now(void) {
   return time.tv_sec * 1000000000ull + time.tv_nsec - *stand_in_nanos;
 }
 
-/* Loads a code object and gets each kernel, of which it returns the last. */
-static void *load(void **module, file object, file names) {
-  void *function = NULL;
+/* Loads a code object and gets each kernel. */
+static void load(void **module, file object, file names) {
+  void *function;
   MUST(hipModuleLoadData(module, object.bytes));
   for (char *name = names.bytes; name < names.bytes + names.size; name += strlen(name) + 1)
     MUST(hipModuleGetFunction(&function, *module, name));
-  return function;
 }
 
 static void time_loads(const file *files, int objects) {
@@ -71,12 +70,13 @@ typedef struct {
   unsigned blocks[3], grid[3], group[3], dynamic_lds;
 } launch;
 
-static void time_launches(file object, file names, file launches, void *stream) {
-  void *module, *function = load(&module, object, names);
-  uint64_t best = UINT64_MAX, deadline = now() + BUDGET, pointer = 0x7f001000;
-  uint32_t count = 77;
-  void *values[] = {&pointer, &pointer, &count};
-  while (now() < deadline) {
+static void time_launches(void *function, file launches, void *stream, uint64_t budget) {
+  /* Every argument is taken from the start of `value`. */
+  static uint64_t value[8192] = {0x7f001000};
+  static void *values[4096];
+  for (size_t i = 0; i < sizeof values / sizeof *values; i++) values[i] = value;
+  uint64_t best = UINT64_MAX, deadline = now() + budget;
+  for (int round = 0; round < 3 || now() < deadline; round++) {
     uint64_t start = now();
     for (launch *it = (launch *)launches.bytes; (char *)it < launches.bytes + launches.size; it++)
       MUST(hipModuleLaunchKernel(function, it->blocks[0], it->blocks[1], it->blocks[2], it->group[0], it->group[1],
@@ -88,15 +88,29 @@ static void time_launches(file object, file names, file launches, void *stream) 
   printf("%lu\n", best);
 }
 
+static void time_loads_of(char **paths, int count) {
+  file files[count];
+  for (int i = 0; i < count; i++) files[i] = read_file(paths[i]);
+  time_loads(files, count / 2);
+}
+
+/* Neighbours with one code object share its module. */
+static void time_launches_of(char **paths, int count, void *stream) {
+  void *module, *function;
+  for (int i = 0; i < count; i += 3) {
+    if (i == 0 || strcmp(paths[i], paths[i - 3])) MUST(hipModuleLoadData(&module, read_file(paths[i]).bytes));
+    MUST(hipModuleGetFunction(&function, module, read_file(paths[i + 1]).bytes));
+    time_launches(function, read_file(paths[i + 2]), stream, 5ull * BUDGET / (count / 3));
+  }
+}
+
 int main(int count, char **words) {
   void *stream;
   MUST(count < 4 || !(stand_in_nanos = dlsym(RTLD_DEFAULT, "stand_in_nanos")));
   /* The first stream finishes HIP's start. */
   MUST(hipInit(0) || hipStreamCreate(&stream));
-  file files[count];
-  for (int i = 2; i < count; i++) files[i - 2] = read_file(words[i]);
-  if (!strcmp(words[1], "load")) time_loads(files, (count - 2) / 2);
-  else time_launches(files[0], files[1], files[2], stream);
+  if (!strcmp(words[1], "load")) time_loads_of(words + 2, count - 2);
+  else time_launches_of(words + 2, count - 2, stream);
   /* HIP's destructors would race with the stand-in's threads. */
   fflush(stdout);
   _Exit(0);

@@ -35,3 +35,16 @@ void load_and_plan_all(const void *bytes, size_t size) {
   amdgpu_object_close(object);
   amdgpu_file_close(file);
 }
+
+/* Opens, reads and closes a code object through the library, and returns its kernels. */
+size_t read_object(const void *bytes, size_t size) {
+  amdgpu_file *file;
+  amdgpu_object *object;
+  amdgpu_object_info info;
+  if (amdgpu_file_open(bytes, size, &file) || amdgpu_object_open(file, 0, &object) ||
+      amdgpu_object_describe(object, &info))
+    abort();
+  amdgpu_object_close(object);
+  amdgpu_file_close(file);
+  return info.kernel_count;
+}

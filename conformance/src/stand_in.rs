@@ -108,12 +108,19 @@ pub struct Hip {
 }
 
 impl Hip {
+    fn prefix(&self) -> Option<PathBuf> {
+        self.prefix.clone().or_else(|| std::env::var_os("HIP_PATH").map(Into::into))
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.prefix().is_some()
+    }
+
     /// Builds a C file of this package against the runtime.
     pub fn program(&self, scratch: &Scratch, file: &str) -> Result<PathBuf> {
         const INSTALL: &str = "install HIP with `micromamba create -p PREFIX -c conda-forge \
             hip-runtime-amd=6.3.3 rocr-runtime`, and pass --hip PREFIX or set HIP_PATH";
-        let prefix = self.prefix.clone().or_else(|| std::env::var_os("HIP_PATH").map(Into::into));
-        let folder = std::path::absolute(prefix.context(INSTALL)?.join("lib"))?;
+        let folder = std::path::absolute(self.prefix().context(INSTALL)?.join("lib"))?;
         let library = folder.join("libamdhip64.so.6");
         anyhow::ensure!(library.exists(), "no {}: {INSTALL}", library.display());
         // The runtime's own libraries are found beside it when it loads.

@@ -100,8 +100,6 @@ pub fn run(context: &Context) -> Result<()> {
         for (name, form) in [
             ("header_from_blocks", Form::Blocks),
             ("header_from_grid", Form::Grid),
-            // It also writes a field that this kernel does not list.
-            ("header_without_plan", Form::Baseline),
             ("library_from_blocks", Form::Blocks),
             ("library_fill_alone", Form::FillAlone),
         ] {

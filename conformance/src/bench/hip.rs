@@ -1,16 +1,16 @@
 //! Loading and launching, beside AMD's HIP runtime over the stand-in for HSA.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::fs;
 use std::hint::black_box;
 use std::path::PathBuf;
 
-use amdgpu_abi::compiler::{Parameter, Usage};
-use amdgpu_abi::{KindSet, Packet, Plan, Services, Submission};
-use amdgpu_abi_loader::{CodeObject, Kernel, Module, Target};
-use anyhow::{Context as _, Result, ensure};
+use amdgpu_abi::{KindSet, Plan, Services};
+use amdgpu_abi_loader::{CodeObject, Kernel, Module, ModuleKernel, Target};
+use anyhow::{Result, ensure};
 
 use super::shapes::{self, LAUNCHES};
-use super::{Context, MILLI, inputs, race, time};
+use super::{Context, MILLI, inputs, race};
 use crate::stand_in::StandIn;
 use crate::tools::{Run, installed};
 
@@ -18,22 +18,21 @@ const DEVICE: &str = "gfx90a:sramecc+:xnack-";
 /// HIP is in another process, and the two sides take this many turns, so that noise hits them alike.
 const TURNS: usize = 3;
 
-pub fn run(context: &Context) -> Result<()> {
-    let program = context.args.hip.program(&context.scratch, "peers/hip.c")?;
-    let stand_in = StandIn::build(&context.scratch)?;
-    let hip = |task: &str, files: &[PathBuf]| {
-        let said = files
-            .iter()
-            .fold(stand_in.run(&program, Some(DEVICE), None).arg(task), Run::arg)
-            .text()?;
-        Ok(said.split_whitespace().map(str::parse).collect::<Result<_, _>>()?)
-    };
-    loads(context, &hip)?;
-    launches(context, &hip)
-}
+/// peers/hip.c, over the stand-in.
+struct Peer(PathBuf, StandIn);
 
-/// Runs peers/hip.c, and returns the numbers that it prints.
-type Hip<'a> = &'a dyn Fn(&str, &[PathBuf]) -> Result<Vec<f64>>;
+impl Peer {
+    fn build(Context { args, scratch, .. }: &Context) -> Result<Self> {
+        Ok(Self(args.hip.program(scratch, "peers/hip.c")?, StandIn::build(scratch)?))
+    }
+
+    /// The numbers that it prints.
+    fn run(&self, device: &str, task: &str, files: &[PathBuf]) -> Result<Vec<f64>> {
+        let run = self.1.run(&self.0, Some(device), None).arg(task);
+        let said = files.iter().fold(run, Run::arg).text()?;
+        Ok(said.split_whitespace().map(str::parse).collect::<Result<_, _>>()?)
+    }
+}
 
 /// The two files by which peers/hip.c takes a code object.
 fn files_of(Context { scratch, .. }: &Context, bytes: &[u8]) -> Result<[PathBuf; 2]> {
@@ -64,7 +63,8 @@ fn sets(context: &Context, device: &Target) -> Result<Vec<(String, Vec<Vec<u8>>)
     Ok(sets)
 }
 
-fn loads(context: &Context, hip: Hip) -> Result<()> {
+pub fn run(context: &Context) -> Result<()> {
+    let hip = Peer::build(context)?;
     let (device, peak) = (&DEVICE.parse()?, context.c_side("gcc", "peak")?);
     // SAFETY: those are their types in peers/load.c and peers/peak.c.
     let (in_c, start_peak, peak_bytes) = unsafe {
@@ -76,7 +76,7 @@ fn loads(context: &Context, hip: Hip) -> Result<()> {
             peak.function::<extern "C" fn() -> i64>("peak_bytes")?,
         )
     };
-    let services = &KindSet::REQUIRED.iter().fold(Services::new(), Services::deferring);
+    let services = &deferred();
     let plan = |kernel: &Kernel| kernel.plan(services).expect("each kernel was planned before");
 
     println!(
@@ -128,7 +128,7 @@ fn loads(context: &Context, hip: Hip) -> Result<()> {
         }
         let mut best = [f64::MAX; 4];
         for _ in 0..TURNS {
-            let [nanos, peak] = hip("load", &files)?[..].try_into()?;
+            let [nanos, peak] = hip.run(DEVICE, "load", &files)?[..].try_into()?;
             peaks[0] = peak;
             let times = [nanos].into_iter().chain(race(400, &mut jobs));
             best.iter_mut().zip(times).for_each(|(best, time)| *best = time.min(*best));
@@ -143,59 +143,33 @@ fn loads(context: &Context, hip: Hip) -> Result<()> {
     Ok(())
 }
 
-fn launches(context: &Context, hip: Hip) -> Result<()> {
-    let parameters =
-        vec![Parameter::GLOBAL_BUFFER, Parameter::GLOBAL_BUFFER, Parameter::by_value(4, 4)];
-    let bytes = fs::read(inputs::code_object(
-        &context.scratch,
-        &[(Usage::NONE.calls_unknown(), parameters)],
-    )?)?;
-    let launches = shapes::launches();
-    let words = launches
-        .iter()
-        .flat_map(|it| [&it.blocks[..], &it.grid, &it.group, &[it.dynamic_lds]].concat());
-    let mut files = files_of(context, &bytes)?.to_vec();
-    files.push(
-        context.scratch.write("launches", words.flat_map(u32::to_ne_bytes).collect::<Vec<_>>())?,
-    );
-
-    let deferred = KindSet::REQUIRED.iter().fold(Services::new(), Services::deferring);
-    let plan = CodeObject::parse(&bytes)?.kernels()[0].plan(&deferred)?;
-    let services =
-        Services::new().with_hostcall_buffer(0x1000).with_heap_v1(0x2000).with_queue_ptr(0x3000);
-    // HIP takes untyped arguments, so ours are bytes too.
-    let (pointer, count) = (0x7f00_1000u64.to_le_bytes(), 77u32.to_le_bytes());
-    let values = [&pointer[..], &pointer, &count];
-    let mut ring = [(Packet::from_bytes([0; 64]), [0; 512]); 16];
-    let (mut theirs, mut ours, mut are_valid) = (f64::MAX, f64::MAX, true);
-    for _ in 0..TURNS {
-        theirs = theirs.min(*hip("launch", &files)?.first().context("HIP's peer said nothing")?);
-        ours = ours.min(time(400, || {
-            for (index, launch) in launches.iter().enumerate() {
-                let (plan, values, services) = black_box((&plan, &values[..], &services));
-                let (slot, kernarg) = black_box(&mut ring[index % 16]);
-                let submission = Submission::new(0x4000, 0x8000 + (index % 16 * 512) as u64);
-                match plan.launch(
-                    &launch.dispatch::<true>(),
-                    values,
-                    services,
-                    &submission,
-                    kernarg,
-                ) {
-                    // SAFETY: the slot is a packet, and is borrowed for this alone.
-                    Ok(packet) => unsafe { packet.publish(std::ptr::from_mut(slot).cast()) },
-                    Err(_) => are_valid = false,
-                }
-            }
-        }));
+/// The nanoseconds that hipModuleLaunchKernel takes for each kernel, on the launches that ours get.
+pub fn launches<'m>(
+    context: &Context,
+    device: &str,
+    kernels: impl Iterator<Item = ModuleKernel<'m>>,
+) -> Result<Vec<f64>> {
+    let (scratch, mut objects, mut files) = (&context.scratch, HashMap::new(), Vec::new());
+    for kernel in kernels {
+        let object = match objects.entry(kernel.object_index()) {
+            Entry::Occupied(written) => written.into_mut(),
+            Entry::Vacant(new) => new.insert(scratch.write("object.co", kernel.image().bytes())?),
+        };
+        let launches = shapes::launches_of(kernel.plan(&deferred())?.kernel());
+        let words = launches
+            .iter()
+            .flat_map(|it| [&it.blocks[..], &it.grid, &it.group, &[it.dynamic_lds]].concat());
+        files.extend([
+            object.clone(),
+            scratch.write("names", [kernel.name_bytes(), b"\0"].concat())?,
+            scratch.write("launches", words.flat_map(u32::to_ne_bytes).collect::<Vec<_>>())?,
+        ]);
     }
-    ensure!(are_valid, "a launch was refused");
-    println!(
-        "\nA launch with 3 arguments, over {LAUNCHES} varying launches. HIP does more: it also locks,"
-    );
-    println!("allocates the segment, tracks the command and rings the doorbell.\n");
-    println!("| | ns |\n|---|--:|");
-    println!("| hipModuleLaunchKernel | {:.0} |", theirs / LAUNCHES as f64);
-    println!("| A dispatch, Plan::launch and Packet::publish | {:.1} |", ours / LAUNCHES as f64);
-    Ok(())
+    let times = Peer::build(context)?.run(device, "launch", &files)?;
+    ensure!(times.len() * 3 == files.len(), "HIP's peer timed only {} kernels", times.len());
+    Ok(times.iter().map(|time| time / LAUNCHES as f64).collect())
+}
+
+fn deferred() -> Services {
+    KindSet::REQUIRED.iter().fold(Services::new(), Services::deferring)
 }

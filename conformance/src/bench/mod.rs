@@ -11,6 +11,7 @@ mod module;
 mod parse;
 mod shapes;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -33,6 +34,9 @@ pub struct Args {
     /// Time this library too; may be repeated
     #[arg(long, value_name = "PATH")]
     library: Vec<PathBuf>,
+    /// Also print the launch benchmark's figures for each signature
+    #[arg(long)]
+    each_signature: bool,
     /// Use the comgr under this prefix instead of the system's
     #[arg(long, value_name = "PREFIX")]
     comgr: Option<PathBuf>,
@@ -45,6 +49,8 @@ pub struct Context<'a> {
     scratch: Scratch,
     /// The folder with the release builds of the command and the C library.
     built: PathBuf,
+    /// The libraries that this program was built from, by their crates' names.
+    rlibs: HashMap<String, PathBuf>,
 }
 
 type Bench = fn(&Context) -> Result<()>;
@@ -60,15 +66,20 @@ const BENCHES: [(&str, Bench); 7] = [
 ];
 
 pub fn run(args: &Args) -> Result<()> {
-    let messages =
-        cargo("build", "-p amdgpu-abi-cli -p amdgpu-abi-capi --message-format=json").text()?;
-    let mut executables = messages.lines().filter_map(|line| {
-        let message: Value = serde_json::from_str(line).ok()?;
-        Some(PathBuf::from(message["executable"].as_str()?).parent()?.to_owned())
-    });
-    let built = executables.next_back().context("cargo built no command")?;
-    let context = Context { args, scratch: Scratch::new()?, built };
     let chosen = |name: &str| args.only.is_empty() || args.only.iter().any(|only| only == name);
+    // With no package named, the features are those of `cargo xtask bench`, so nothing is built twice.
+    let command = if chosen("command") || chosen("lds") { "--bin amdgpu-abi" } else { "" };
+    let messages = cargo("build", "--lib --message-format=json").words(command).text()?;
+    let rlib = |line: &str| {
+        let message: Value = serde_json::from_str(line).ok()?;
+        let mut files = message["filenames"].as_array()?.iter().filter_map(Value::as_str);
+        let file = files.find(|file| file.ends_with(".rlib"))?;
+        Some((message["target"]["name"].as_str()?.to_owned(), PathBuf::from(file)))
+    };
+    let rlibs: HashMap<_, _> = messages.lines().filter_map(rlib).collect();
+    let built = rlibs.get("amdgpu_abi_capi").and_then(|file| file.parent());
+    let built = built.context("cargo built no C library")?.to_owned();
+    let context = Context { args, scratch: Scratch::new()?, built, rlibs };
     BENCHES.iter().filter(|bench| chosen(bench.0)).try_for_each(|bench| bench.1(&context))
 }
 
@@ -79,8 +90,12 @@ impl Context<'_> {
 
     /// A C file of `peers`, with the loader linked as a plugin would link it.
     fn c_side(&self, compiler: &str, name: &str) -> Result<Library> {
+        self.c_side_with(compiler, name, "")
+    }
+
+    fn c_side_with(&self, compiler: &str, name: &str, options: &str) -> Result<Library> {
         let compile = Run::new(compiler, "-O2 -shared -fPIC -Wl,--exclude-libs,ALL").with_headers();
-        let compile = compile.arg(source(&format!("conformance/peers/{name}.c")));
+        let compile = compile.words(options).arg(source(&format!("conformance/peers/{name}.c")));
         Library::open(
             &compile.arg(self.built.join("libamdgpu_abi_capi.a")).make(&self.scratch, "fill.so")?,
         )

@@ -39,8 +39,8 @@ pub fn run(context: &Context) -> Result<()> {
         sets.push((library.file_name().unwrap_or_default().display().to_string(), files));
     }
     let peers = peers(context)?;
-    // SAFETY: that is its type in peers/fill.c.
-    let through_c: ReadObject = unsafe { context.c_side("gcc", "fill")?.function("read_object") }?;
+    // SAFETY: that is its type in peers/load.c.
+    let through_c: ReadObject = unsafe { context.c_side("gcc", "load")?.function("read_object") }?;
 
     println!("\nReading code objects, in ns for each kernel\n");
     println!(
