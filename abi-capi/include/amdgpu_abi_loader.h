@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0x1c8d9e5au
+#if AMDGPU_SPEC_FINGERPRINT != 0xe47664e5u
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 
@@ -267,11 +267,11 @@ typedef struct {
    * The `AMDGPU_HIDDEN_` bits of the services that it cannot run without.
    */
   uint64_t needs;
-  /* The most work-items in one work-group; 0 for no limit. */
+  /* The most work-items in one work-group; 0 for the 1024 that the hardware allows. */
   amdgpu_u32 max_flat_workgroup_size;
   /* The only work-group size allowed; 0 for any. */
   amdgpu_u32 reqd_workgroup_size[3];
-  /* The most work-groups, a partial one included; 0 for no limit. */
+  /* The most work-groups, a partial one included; 0 if the kernel states none. */
   amdgpu_u32 max_num_workgroups[3];
   /* Whether the kernel was compiled to assume that no work-group is partial. */
   amdgpu_u8 uniform_work_group_size;
@@ -285,14 +285,36 @@ typedef struct {
   amdgpu_u32 wavefront_size;
   /* The alignment that the kernel's arguments need, in bytes. */
   amdgpu_u32 kernarg_segment_align;
-  /* Work-groups in each cluster; 0 for a kernel without clusters. */
+  /* Work-groups in each cluster; 0 if each launch chooses. */
   amdgpu_u16 cluster_dims[3];
-  /* The most LDS that the processor gives a work-group, in bytes; 0 if it is not known. */
+  /* Bytes of the kernarg segment, where they may be more than the arguments take. */
+  amdgpu_u32 kernarg_size;
+  /* Where the bytes end that are loaded from the kernarg segment into SGPRs. */
+  amdgpu_u16 preload_end;
+  /* The VGPRs that the descriptor allocates for a work-item, AGPRs included. */
+  amdgpu_u16 allocated_vgprs;
+  /* Whether a work-group has the SIMDs of two compute units, and not of one. */
+  amdgpu_u8 workgroup_processor_mode;
+  /* The most LDS that the processor gives a work-group, in bytes. */
   amdgpu_u32 lds_limit;
-  /* The most private memory that the processor gives a wavefront; 0 if it is not known. */
+  /* The most private memory that a wavefront can be given, in bytes. */
   amdgpu_u32 wave_scratch_limit;
-  /* Whether the processor is known to have no clusters. */
-  amdgpu_u8 lacks_clusters;
+  /* The VGPRs of one SIMD, for wavefronts of 64. Those of 32 have twice as many. */
+  amdgpu_u16 vgpr_file;
+  /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
+  amdgpu_u16 sgpr_file;
+  /* The step in which a wavefront of 64 gets VGPRs. For one of 32 it is twice as large. */
+  amdgpu_u8 vgpr_granule;
+  /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
+  amdgpu_u8 sgpr_granule;
+  /* The most wavefronts that one SIMD holds. */
+  amdgpu_u8 wave_slots;
+  /* The SIMDs of a compute unit. */
+  amdgpu_u8 simds;
+  /* Whether the processor can launch work-groups in clusters. */
+  amdgpu_u8 has_clusters;
+  /* Whether a kernel gets its group ids in y and z in 32 bits each, and not in 16. */
+  amdgpu_u8 has_wide_group_ids;
 } amdgpu_kernel_details;
 
 /**
@@ -496,11 +518,11 @@ typedef struct {
    * The `AMDGPU_HIDDEN_` bits of the services that the kernel cannot run without.
    */
   uint64_t needs;
-  /* The most work-items in one work-group; 0 for no limit. */
+  /* The most work-items in one work-group; 0 for the 1024 that the hardware allows. */
   amdgpu_u32 max_flat_workgroup_size;
   /* The only work-group size allowed; 0 for any. */
   amdgpu_u32 reqd_workgroup_size[3];
-  /* The most work-groups, a partial one included; 0 for no limit. */
+  /* The most work-groups, a partial one included; 0 if the kernel states none. */
   amdgpu_u32 max_num_workgroups[3];
   /* Whether the kernel was compiled to assume that no work-group is partial. */
   amdgpu_u8 uniform_work_group_size;
@@ -514,14 +536,36 @@ typedef struct {
   amdgpu_u32 wavefront_size;
   /* The alignment that the kernel's arguments need, in bytes. */
   amdgpu_u32 kernarg_segment_align;
-  /* Work-groups in each cluster; 0 for a kernel without clusters. */
+  /* Work-groups in each cluster; 0 if each launch chooses. */
   amdgpu_u16 cluster_dims[3];
-  /* The most LDS that the processor gives a work-group, in bytes; 0 if it is not known. */
+  /* Bytes of the kernarg segment, where they may be more than the arguments take. */
+  amdgpu_u32 kernarg_size;
+  /* Where the bytes end that are loaded from the kernarg segment into SGPRs. */
+  amdgpu_u16 preload_end;
+  /* The VGPRs that the descriptor allocates for a work-item, AGPRs included. */
+  amdgpu_u16 allocated_vgprs;
+  /* Whether a work-group has the SIMDs of two compute units, and not of one. */
+  amdgpu_u8 workgroup_processor_mode;
+  /* The most LDS that the processor gives a work-group, in bytes. */
   amdgpu_u32 lds_limit;
-  /* The most private memory that the processor gives a wavefront; 0 if it is not known. */
+  /* The most private memory that a wavefront can be given, in bytes. */
   amdgpu_u32 wave_scratch_limit;
-  /* Whether the processor is known to have no clusters. */
-  amdgpu_u8 lacks_clusters;
+  /* The VGPRs of one SIMD, for wavefronts of 64. Those of 32 have twice as many. */
+  amdgpu_u16 vgpr_file;
+  /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
+  amdgpu_u16 sgpr_file;
+  /* The step in which a wavefront of 64 gets VGPRs. For one of 32 it is twice as large. */
+  amdgpu_u8 vgpr_granule;
+  /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
+  amdgpu_u8 sgpr_granule;
+  /* The most wavefronts that one SIMD holds. */
+  amdgpu_u8 wave_slots;
+  /* The SIMDs of a compute unit. */
+  amdgpu_u8 simds;
+  /* Whether the processor can launch work-groups in clusters. */
+  amdgpu_u8 has_clusters;
+  /* Whether a kernel gets its group ids in y and z in 32 bits each, and not in 16. */
+  amdgpu_u8 has_wide_group_ids;
 } amdgpu_plan_info;
 
 /**
@@ -716,14 +760,6 @@ amdgpu_loader_status amdgpu_plan_fill(const amdgpu_plan *plan,
                                       const amdgpu_dispatch *dispatch,
                                       void *kernarg,
                                       size_t size);
-
-/**
- * The ordinary packet for a launch, with its dimensions and sizes. Its other fields are zero, for
- * the caller to set. A kernel with `local` pointers or clusters is refused.
- */
-amdgpu_loader_status amdgpu_plan_packet(const amdgpu_plan *plan,
-                                        const amdgpu_dispatch *dispatch,
-                                        amdgpu_dispatch_packet *packet);
 
 /**
  * The value of any key of the kernel's metadata, such as ".workgroup_size_hint".

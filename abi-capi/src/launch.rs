@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use amdgpu_abi::packet::DispatchPacket;
 use amdgpu_abi::{ArgValue, Arguments, CServices, Dispatch, ExplicitArg, FillError, Inputs};
 use amdgpu_abi::{Packet, Services, Submission};
 
@@ -145,19 +144,5 @@ pub unsafe extern "C" fn amdgpu_plan_fill(
         let kernarg = unsafe { &mut *need(items(kernarg.cast(), size), "kernarg")? };
         let plan = need(plan, "plan")?;
         plan.plan.fill_uninit(&plan.checked(dispatch)?, kernarg).map_err(|error| plan.refuse(error))
-    })
-}
-
-/// The ordinary packet for a launch, with its dimensions and sizes. Its other fields are zero, for
-/// the caller to set. A kernel with `local` pointers or clusters is refused.
-#[unsafe(no_mangle)]
-pub extern "C" fn amdgpu_plan_packet(
-    plan: Option<&Plan>,
-    dispatch: Option<&Inputs>,
-    packet: Option<&mut MaybeUninit<DispatchPacket>>,
-) -> Status {
-    give(packet, || {
-        let plan = need(plan, "plan")?;
-        plan.plan.packet(&plan.checked(dispatch)?).map_err(|error| plan.refuse(error))
     })
 }

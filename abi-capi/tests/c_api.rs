@@ -150,10 +150,9 @@ fn null_arguments_are_refused() {
             amdgpu_plan_create(Some(kernel), None, Some(&mut MaybeUninit::uninit())),
             amdgpu_plan_fill(Some(&plan), Some(&dispatch), null_mut(), 280),
             amdgpu_plan_fill(Some(&plan), None, null_mut(), 0),
-            amdgpu_plan_packet(None, Some(&dispatch), Some(&mut MaybeUninit::uninit())),
         ]
     };
-    assert_eq!(statuses, [AmdgpuLoaderNullArgument; 8]);
+    assert_eq!(statuses, [AmdgpuLoaderNullArgument; 7]);
     amdgpu_plan_destroy(None);
 }
 
@@ -193,8 +192,6 @@ fn one_plan_serves_many_threads() {
                     };
                     assert_eq!((status, kernarg[8]), expected);
                 }
-                let packet = output(|out| amdgpu_plan_packet(Some(plan), Some(&dispatch), out));
-                assert_eq!(packet.unwrap().grid_size_x, 64 * blocks);
             });
         }
     });

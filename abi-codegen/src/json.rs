@@ -33,7 +33,7 @@ pub fn json(model: &Model) -> String {
             "inputs": each(&launch.inputs, input),
             "kernel_properties": each(&launch.properties, input),
             "submission": each(&launch.submission, input),
-            "terms": each(&launch.terms, |(name, value)| json!({"name": name, "value": value})),
+            "terms": each(&launch.terms, |term| json!({"name": term.name, "per_axis": term.values.len() > 1, "value": term.text})),
             "local_pointers": launch.local_pointers.as_ref().map(|names| json!({
                 "fixed": names.fixed, "dynamic": names.dynamic, "default_alignment": names.default_alignment,
             })),
@@ -61,6 +61,7 @@ pub fn json(model: &Model) -> String {
             "name": processor.name,
             "elf": processor.elf,
             "generation": processor.generation.map(|index| &model.generations[index].name),
+            "limits": processor.limits,
             "features": each(&processor.features, |feature| feature.name().into()),
             "always_on": each(&processor.always_on, |feature| feature.name().into()),
             "family": processor.family.as_ref().map(|(name, _)| name),
@@ -94,6 +95,8 @@ fn named(model: &Model, named: &NamedRecord) -> Value {
     let mut entry = record(model, &named.name, &named.record);
     entry["when"] = named.when.as_ref().map(ToString::to_string).into();
     entry["raises"] = named.raises.clone().into();
+    entry["gives"] =
+        each(&named.gives, |(name, value)| json!({"property": name, "value": value.text}));
     entry["bits"] = each(&named.bits, |bits| {
         let places = each(&bits.places, |place| {
             json!({

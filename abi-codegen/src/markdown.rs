@@ -46,7 +46,7 @@ pub fn markdown(model: &Model, svg_path: &str) -> String {
         let heads = "Name | Type | Default | Meaning";
         out += &section("Launch inputs, kernel properties and the submission", heads, inputs);
         let terms =
-            launch.terms.iter().map(|(name, text)| format!("{} | {}", code(name), code(text)));
+            launch.terms.iter().map(|term| format!("{} | {}", code(&term.name), code(&term.text)));
         out += &section("Terms", "Name | Stands for", terms);
         let rules =
             model.rules().map(|rule| format!("{} | {}", code(&rule.name), code(&rule.text)));
@@ -54,19 +54,25 @@ pub fn markdown(model: &Model, svg_path: &str) -> String {
     }
     let generations = model.generations.iter().enumerate().map(|(index, generation)| {
         let members = model.processors.iter().filter(|p| p.generation == Some(index));
-        let limits =
-            generation.limits.iter().map(|(name, value)| format!("{} {value}", code(name)));
         format!(
             "{} | {} | {}",
             generation.name,
             text::list(members.map(|p| &p.name)),
-            text::list(limits)
+            limits(&generation.limits)
         )
     });
     out += &section("Generations", "Generation | Processors | Limits", generations);
+    let differing = model.processors.iter().filter(|p| model.own_limits(p).next().is_some());
+    let differing = differing.map(|p| format!("{} | {}", p.name, limits(model.own_limits(p))));
+    out +=
+        &section("Processors that differ from their generation", "Processor | Limits", differing);
     let constants = (model.constants.iter())
         .map(|c| format!("{} | {} | {}", code(&c.name), c.value, prose(&c.doc)));
     out + &section("Constants", "Name | Value | Meaning", constants)
+}
+
+fn limits<'a>(all: impl IntoIterator<Item = (&'a String, &'a u64)>) -> String {
+    text::list(all.into_iter().map(|(name, value)| format!("{} {value}", code(name))))
 }
 
 fn bit_fields(model: &Model, named: &NamedRecord) -> String {
@@ -115,6 +121,10 @@ fn bit_fields(model: &Model, named: &NamedRecord) -> String {
         &format!("{title}: initial SGPRs"),
         "Holds | First register | Registers | Generations",
         sgprs,
+    ) + &section(
+        &format!("{title}: the kernel properties that it gives"),
+        "Property | Value",
+        named.gives.iter().map(|(name, value)| format!("{} | {}", code(name), code(&value.text))),
     )
 }
 

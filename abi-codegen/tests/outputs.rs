@@ -133,8 +133,10 @@ fn the_first_released_spec_gives_the_same_layouts_and_numbers() {
         .take_while(|line| !line.contains("BIT_FIELD_ABSENT"))
         .chain(old.lines().filter(|l| l.starts_with(starts[2])))
         .collect();
-    assert_eq!(facts.len(), 115);
-    assert_eq!(facts.iter().find(|line| !new.contains(**line)), None);
+    assert_eq!(facts.len(), 113);
+    // Rules that are now checked first leave no launch that these two could refuse.
+    let is_gone = |line: &str| line.contains("SEGMENT_SIZE_TOO_LARGE");
+    assert_eq!(facts.iter().find(|line| new.contains(**line) == is_gone(line)), None);
 }
 
 const HOSTILE: &str = r#"```x */ BROKEN /* ??/ \ " @checks@ {0} %s <script> [a](b) | é **/ \"#;

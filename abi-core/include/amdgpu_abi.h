@@ -10,14 +10,14 @@
  */
 
 /* Offsets and sizes are in bytes, reserved bytes are zero, and the device is little-endian. */
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x1c8d9e5au
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xe47664e5u
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 #ifndef AMDGPU_ABI_LAYOUTS_H
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the code of the full header does. */
-#define AMDGPU_SPEC_FINGERPRINT 0x1c8d9e5au
+#define AMDGPU_SPEC_FINGERPRINT 0xe47664e5u
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -206,7 +206,7 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_dispatch_packet, 64);
 #define AMDGPU_DISPATCH_PACKET_KERNARG_ADDRESS_OFFSET 40
 #define AMDGPU_DISPATCH_PACKET_COMPLETION_SIGNAL_OFFSET 56
 
-/* The packet for a kernel with clusters, as AMD's `hsa_amd_ext_kernel_dispatch_packet_t`. */
+/* The packet for a launch in clusters, as AMD's `hsa_amd_ext_kernel_dispatch_packet_t`. */
 typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_cluster_packet {
   /* The packet's type, barrier bit and fence scopes. Store it last, atomically. */
   amdgpu_u16 header;
@@ -374,10 +374,8 @@ typedef enum amdgpu_status {
   AMDGPU_ERROR_GRID_TOO_LARGE_Z = 15,
   AMDGPU_ERROR_DIMS_TOO_SMALL = 16,
   AMDGPU_ERROR_DIMS_TOO_LARGE = 17,
-  AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_X = 18,
   AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y = 19,
   AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Z = 20,
-  AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_X = 21,
   AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Y = 22,
   AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Z = 23,
   AMDGPU_ERROR_WRONG_GROUP_SIZE_X = 24,
@@ -390,8 +388,6 @@ typedef enum amdgpu_status {
   AMDGPU_ERROR_RAGGED_GRID_X = 31,
   AMDGPU_ERROR_RAGGED_GRID_Y = 32,
   AMDGPU_ERROR_RAGGED_GRID_Z = 33,
-  AMDGPU_ERROR_PRIVATE_SEGMENT_SIZE_TOO_LARGE = 34,
-  AMDGPU_ERROR_GROUP_SEGMENT_SIZE_TOO_LARGE = 35,
   AMDGPU_ERROR_MISSING_PRINTF_BUFFER = 36,
   AMDGPU_ERROR_MISSING_HOSTCALL_BUFFER = 37,
   AMDGPU_ERROR_MISSING_HEAP_V1 = 38,
@@ -416,21 +412,30 @@ typedef enum amdgpu_status {
   AMDGPU_ERROR_MISALIGNED_KERNEL_OBJECT = 57,
   AMDGPU_ERROR_MISALIGNED_KERNARG_ADDRESS = 58,
   AMDGPU_ERROR_UNDERALIGNED_KERNARG = 59,
-  AMDGPU_ERROR_NEEDS_CLUSTER_PACKET = 60,
-  AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_X = 61,
-  AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Y = 62,
-  AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Z = 63,
   AMDGPU_ERROR_CLUSTER_COUNT_Y_TOO_LARGE = 64,
   AMDGPU_ERROR_CLUSTER_COUNT_Z_TOO_LARGE = 65,
-  AMDGPU_ERROR_CLUSTER_SIZE_X_TOO_LARGE = 66,
-  AMDGPU_ERROR_CLUSTER_SIZE_Y_TOO_LARGE = 67,
-  AMDGPU_ERROR_CLUSTER_SIZE_Z_TOO_LARGE = 68,
   AMDGPU_ERROR_BIT_FIELD_ABSENT = 69,
   AMDGPU_ERROR_BIT_FIELD_OVERFLOW = 70,
   AMDGPU_ERROR_ARGUMENTS_MISMATCH = 71,
   AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER = 72,
   AMDGPU_ERROR_NULL_KERNEL_OBJECT = 73,
-  AMDGPU_ERROR_FOREIGN_HIDDEN_ARGUMENT = 74
+  AMDGPU_ERROR_FOREIGN_HIDDEN_ARGUMENT = 74,
+  AMDGPU_ERROR_CLUSTER_TOO_LARGE_X = 75,
+  AMDGPU_ERROR_CLUSTER_TOO_LARGE_Y = 76,
+  AMDGPU_ERROR_CLUSTER_TOO_LARGE_Z = 77,
+  AMDGPU_ERROR_TOO_MANY_REGISTERS = 78,
+  AMDGPU_ERROR_WRONG_CLUSTER_SIZE_X = 79,
+  AMDGPU_ERROR_WRONG_CLUSTER_SIZE_Y = 80,
+  AMDGPU_ERROR_WRONG_CLUSTER_SIZE_Z = 81,
+  AMDGPU_ERROR_GROUP_ID_WRAPS_Y = 83,
+  AMDGPU_ERROR_GROUP_ID_WRAPS_Z = 84,
+  AMDGPU_ERROR_NO_STACK = 85,
+  AMDGPU_ERROR_UNINITIALIZED_SUBMISSION = 86,
+  AMDGPU_ERROR_OVERLAPPING_ARGUMENTS = 87,
+  AMDGPU_ERROR_BAD_KERNEL_METADATA = 88,
+  AMDGPU_ERROR_NULL_KERNARG_ADDRESS = 89,
+  AMDGPU_ERROR_NOTHING_LISTED = 90,
+  AMDGPU_ERROR_AMBIGUOUS_PACKET = 91
 } amdgpu_status;
 
 #ifndef AMDGPU_ABI_OPENCL /* host code */
@@ -591,17 +596,12 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
     return "dims must be at least 1";
   case AMDGPU_ERROR_DIMS_TOO_LARGE:
     return "dims must be at most 3";
-  case AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_X:
-    return "dimension x: the grid and the group must be 1 where the launch does not use the "
-           "dimension";
   case AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y:
     return "dimension y: the grid and the group must be 1 where the launch does not use the "
            "dimension";
   case AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Z:
     return "dimension z: the grid and the group must be 1 where the launch does not use the "
            "dimension";
-  case AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_X:
-    return "dimension x: the global offset must be 0 where the launch does not use the dimension";
   case AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Y:
     return "dimension y: the global offset must be 0 where the launch does not use the dimension";
   case AMDGPU_ERROR_OFFSET_IN_UNUSED_DIMENSION_Z:
@@ -632,10 +632,6 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
   case AMDGPU_ERROR_RAGGED_GRID_Z:
     return "dimension z: the grid is not a multiple of the group, and the kernel needs uniform "
            "groups (.uniform_work_group_size)";
-  case AMDGPU_ERROR_PRIVATE_SEGMENT_SIZE_TOO_LARGE:
-    return "the packet's private_segment_size must be at most 4294967295";
-  case AMDGPU_ERROR_GROUP_SEGMENT_SIZE_TOO_LARGE:
-    return "the packet's group_segment_size must be at most 4294967295";
   case AMDGPU_ERROR_MISSING_PRINTF_BUFFER:
     return "the kernel needs hidden_printf_buffer, which was not supplied";
   case AMDGPU_ERROR_MISSING_HOSTCALL_BUFFER:
@@ -663,15 +659,15 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
   case AMDGPU_ERROR_SCRATCH_OVER_LIMIT:
     return "a work-item needs more private memory than the processor can give it";
   case AMDGPU_ERROR_CLUSTERS_UNSUPPORTED:
-    return "the kernel has clusters, and the processor has none";
+    return "the launch has clusters, and the processor has none";
   case AMDGPU_ERROR_CLUSTER_OVER_LIMIT:
-    return "a cluster has at most 15 work-groups a side and 16 in all";
+    return "a cluster has at most 16 work-groups";
   case AMDGPU_ERROR_RAGGED_CLUSTERS_X:
-    return "dimension x: the grid is not a whole number of clusters (.cluster_dims)";
+    return "dimension x: the grid is not a whole number of clusters";
   case AMDGPU_ERROR_RAGGED_CLUSTERS_Y:
-    return "dimension y: the grid is not a whole number of clusters (.cluster_dims)";
+    return "dimension y: the grid is not a whole number of clusters";
   case AMDGPU_ERROR_RAGGED_CLUSTERS_Z:
-    return "dimension z: the grid is not a whole number of clusters (.cluster_dims)";
+    return "dimension z: the grid is not a whole number of clusters";
   case AMDGPU_ERROR_BARRIER_TOO_LARGE:
     return "barrier must be at most 1";
   case AMDGPU_ERROR_ACQUIRE_SCOPE_TOO_LARGE:
@@ -684,24 +680,10 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
     return "the kernarg segment's address is not a multiple of 16";
   case AMDGPU_ERROR_UNDERALIGNED_KERNARG:
     return "the kernarg segment's address lacks the alignment that the kernel needs";
-  case AMDGPU_ERROR_NEEDS_CLUSTER_PACKET:
-    return "the kernel needs the cluster_packet, which only a whole launch makes";
-  case AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_X:
-    return "dimension x: cluster_dims must be at least 1";
-  case AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Y:
-    return "dimension y: cluster_dims must be at least 1";
-  case AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Z:
-    return "dimension z: cluster_dims must be at least 1";
   case AMDGPU_ERROR_CLUSTER_COUNT_Y_TOO_LARGE:
     return "the packet's cluster_count_y must be at most 65535";
   case AMDGPU_ERROR_CLUSTER_COUNT_Z_TOO_LARGE:
     return "the packet's cluster_count_z must be at most 65535";
-  case AMDGPU_ERROR_CLUSTER_SIZE_X_TOO_LARGE:
-    return "the packet's cluster_size_x must be at most 255";
-  case AMDGPU_ERROR_CLUSTER_SIZE_Y_TOO_LARGE:
-    return "the packet's cluster_size_y must be at most 255";
-  case AMDGPU_ERROR_CLUSTER_SIZE_Z_TOO_LARGE:
-    return "the packet's cluster_size_z must be at most 255";
   case AMDGPU_ERROR_BIT_FIELD_ABSENT:
     return "the processor does not have this bit field";
   case AMDGPU_ERROR_BIT_FIELD_OVERFLOW:
@@ -714,6 +696,44 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
     return "the kernel object's address is null";
   case AMDGPU_ERROR_FOREIGN_HIDDEN_ARGUMENT:
     return "a hidden argument is of an unknown kind, or is not where the layout has it";
+  case AMDGPU_ERROR_CLUSTER_TOO_LARGE_X:
+    return "dimension x: cluster must be at most 16";
+  case AMDGPU_ERROR_CLUSTER_TOO_LARGE_Y:
+    return "dimension y: cluster must be at most 16";
+  case AMDGPU_ERROR_CLUSTER_TOO_LARGE_Z:
+    return "dimension z: cluster must be at most 16";
+  case AMDGPU_ERROR_TOO_MANY_REGISTERS:
+    return "the processor does not have the VGPRs for a group this large";
+  case AMDGPU_ERROR_WRONG_CLUSTER_SIZE_X:
+    return "dimension x: the cluster's size is not the one that the kernel requires "
+           "(.cluster_dims)";
+  case AMDGPU_ERROR_WRONG_CLUSTER_SIZE_Y:
+    return "dimension y: the cluster's size is not the one that the kernel requires "
+           "(.cluster_dims)";
+  case AMDGPU_ERROR_WRONG_CLUSTER_SIZE_Z:
+    return "dimension z: the cluster's size is not the one that the kernel requires "
+           "(.cluster_dims)";
+  case AMDGPU_ERROR_GROUP_ID_WRAPS_Y:
+    return "dimension y: there are more than 65536 work-groups, whose ids would wrap on this "
+           "processor";
+  case AMDGPU_ERROR_GROUP_ID_WRAPS_Z:
+    return "dimension z: there are more than 65536 work-groups, whose ids would wrap on this "
+           "processor";
+  case AMDGPU_ERROR_NO_STACK:
+    return "the kernel uses a dynamic stack, and the launch's stack_size is 0";
+  case AMDGPU_ERROR_UNINITIALIZED_SUBMISSION:
+    return "the submission did not start from its defaults, and has no barrier or lacks a fence";
+  case AMDGPU_ERROR_OVERLAPPING_ARGUMENTS:
+    return "two of the kernel's arguments overlap";
+  case AMDGPU_ERROR_BAD_KERNEL_METADATA:
+    return "the kernel's metadata has an impossible size or alignment, or too many arguments out "
+           "of order";
+  case AMDGPU_ERROR_NULL_KERNARG_ADDRESS:
+    return "the kernarg segment's address is null, and the kernel has arguments";
+  case AMDGPU_ERROR_NOTHING_LISTED:
+    return "the kernel has a block, and none of its hidden arguments was listed";
+  case AMDGPU_ERROR_AMBIGUOUS_PACKET:
+    return "the packet's sort cannot be told without the bytes after its header";
   }
   return "unknown status";
 }
@@ -736,6 +756,8 @@ typedef struct amdgpu_dispatch {
   /* Bytes of stack per work-item, for a kernel that uses a dynamic stack. Before version 5 the
    * compiler has counted 16384 in, and only a larger size is added. */
   amdgpu_u32 stack_size;
+  /* Work-groups in each cluster, or 0 for as many as the kernel's metadata says. */
+  amdgpu_u32 cluster[3];
 } amdgpu_dispatch;
 
 AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_sizes(const amdgpu_u64 grid[3],
@@ -772,6 +794,12 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_inputs(const amdgpu_dispatch *disp
     return AMDGPU_ERROR_DIMS_TOO_SMALL;
   if (dispatch->dims > 3)
     return AMDGPU_ERROR_DIMS_TOO_LARGE;
+  if (dispatch->cluster[0] > 16)
+    return AMDGPU_ERROR_CLUSTER_TOO_LARGE_X;
+  if (dispatch->cluster[1] > 16)
+    return AMDGPU_ERROR_CLUSTER_TOO_LARGE_Y;
+  if (dispatch->cluster[2] > 16)
+    return AMDGPU_ERROR_CLUSTER_TOO_LARGE_Z;
   if (dispatch->dims <= 1 && (dispatch->grid[1] != 1 || dispatch->group[1] != 1))
     return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y;
   if (dispatch->dims <= 2 && (dispatch->grid[2] != 1 || dispatch->group[2] != 1))
@@ -818,6 +846,7 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_from_grid(amdgpu_dispatch *dispatch
       3, /* dims */
       0, /* dynamic_lds */
       16384, /* stack_size */
+      {0, 0, 0}, /* cluster */
   };
   return amdgpu_abi_commit(dispatch, &draft);
 }
@@ -875,6 +904,17 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_set_stack_size(amdgpu_dispatch *dis
   return amdgpu_abi_commit(dispatch, &draft);
 }
 
+/* Work-groups in each cluster, or 0 for as many as the kernel's metadata says. It is 0 unless
+ * set. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_set_cluster(amdgpu_dispatch *dispatch,
+    const amdgpu_u32 value[3]) {
+  amdgpu_dispatch draft = *dispatch;
+  draft.cluster[0] = value[0];
+  draft.cluster[1] = value[1];
+  draft.cluster[2] = value[2];
+  return amdgpu_abi_commit(dispatch, &draft);
+}
+
 /* ---- Filling --------------------------------------------------------------------------------- */
 
 /* What the runtime has to offer kernels. Start from all zeroes. */
@@ -913,11 +953,11 @@ typedef struct amdgpu_kernel_info {
   amdgpu_u32 block_size;
   /* The AMDGPU_HIDDEN_ bits of the arguments that it lists, from amdgpu_kernel_list_hidden. */
   amdgpu_u64 listed;
-  /* The most work-items in one work-group; 0 for no limit. */
+  /* The most work-items in one work-group; 0 for the 1024 that the hardware allows. */
   amdgpu_u32 max_flat_workgroup_size;
   /* The only work-group size allowed; 0 for any. */
   amdgpu_u32 reqd_workgroup_size[3];
-  /* The most work-groups, a partial one included; 0 for no limit. */
+  /* The most work-groups, a partial one included; 0 if the kernel states none. */
   amdgpu_u32 max_num_workgroups[3];
   /* Whether the kernel was compiled to assume that no work-group is partial. */
   amdgpu_u8 uniform_work_group_size;
@@ -931,14 +971,36 @@ typedef struct amdgpu_kernel_info {
   amdgpu_u32 wavefront_size;
   /* The alignment that the kernel's arguments need, in bytes. */
   amdgpu_u32 kernarg_segment_align;
-  /* Work-groups in each cluster; 0 for a kernel without clusters. */
+  /* Work-groups in each cluster; 0 if each launch chooses. */
   amdgpu_u16 cluster_dims[3];
-  /* The most LDS that the processor gives a work-group, in bytes; 0 if it is not known. */
+  /* Bytes of the kernarg segment, where they may be more than the arguments take. */
+  amdgpu_u32 kernarg_size;
+  /* Where the bytes end that are loaded from the kernarg segment into SGPRs. */
+  amdgpu_u16 preload_end;
+  /* The VGPRs that the descriptor allocates for a work-item, AGPRs included. */
+  amdgpu_u16 allocated_vgprs;
+  /* Whether a work-group has the SIMDs of two compute units, and not of one. */
+  amdgpu_u8 workgroup_processor_mode;
+  /* The most LDS that the processor gives a work-group, in bytes. */
   amdgpu_u32 lds_limit;
-  /* The most private memory that the processor gives a wavefront; 0 if it is not known. */
+  /* The most private memory that a wavefront can be given, in bytes. */
   amdgpu_u32 wave_scratch_limit;
-  /* Whether the processor is known to have no clusters. */
-  amdgpu_u8 lacks_clusters;
+  /* The VGPRs of one SIMD, for wavefronts of 64. Those of 32 have twice as many. */
+  amdgpu_u16 vgpr_file;
+  /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
+  amdgpu_u16 sgpr_file;
+  /* The step in which a wavefront of 64 gets VGPRs. For one of 32 it is twice as large. */
+  amdgpu_u8 vgpr_granule;
+  /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
+  amdgpu_u8 sgpr_granule;
+  /* The most wavefronts that one SIMD holds. */
+  amdgpu_u8 wave_slots;
+  /* The SIMDs of a compute unit. */
+  amdgpu_u8 simds;
+  /* Whether the processor can launch work-groups in clusters. */
+  amdgpu_u8 has_clusters;
+  /* Whether a kernel gets its group ids in y and z in 32 bits each, and not in 16. */
+  amdgpu_u8 has_wide_group_ids;
 } amdgpu_kernel_info;
 
 /* A kernel joined with its services. Make it with amdgpu_plan_block; any thread may then use it. */
@@ -980,32 +1042,82 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_kernel_admit(const amdgpu_kernel_info *kerne
     return AMDGPU_ERROR_RAGGED_GRID_Y;
   if (kernel->uniform_work_group_size && dispatch->grid[2] % dispatch->group[2] != 0)
     return AMDGPU_ERROR_RAGGED_GRID_Z;
-  if (kernel->lds_limit != 0 &&
-      AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds > kernel->lds_limit)
+  if (AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds >
+      (kernel->lds_limit != 0 ? kernel->lds_limit : 32768))
     return AMDGPU_ERROR_LDS_OVER_LIMIT;
-  if ((kernel->cluster_dims[0] != 0 || kernel->cluster_dims[1] != 0 ||
-      kernel->cluster_dims[2] != 0) && kernel->lacks_clusters)
+  if (AMDGPU_ABI_U64(dispatch->group[0]) * dispatch->group[1] * dispatch->group[2] >
+      (kernel->vgpr_file != 0 ? kernel->vgpr_file : 256) /
+      (((AMDGPU_ABI_U32(kernel->allocated_vgprs != 0 ? kernel->allocated_vgprs : 1) - 1) /
+      (AMDGPU_ABI_U32(kernel->wavefront_size == 32 ? 2 : 1) *
+      (kernel->vgpr_granule != 0 ? kernel->vgpr_granule : 4)) + 1) *
+      (kernel->vgpr_granule != 0 ? kernel->vgpr_granule : 4)) *
+      (kernel->simds != 0 ? kernel->simds : 4) * (kernel->workgroup_processor_mode ? 2 : 1) *
+      (kernel->wavefront_size == 32 ? 32 : 64))
+    return AMDGPU_ERROR_TOO_MANY_REGISTERS;
+  if (kernel->cluster_dims[0] != 0 && dispatch->cluster[0] != 0 &&
+      dispatch->cluster[0] != kernel->cluster_dims[0])
+    return AMDGPU_ERROR_WRONG_CLUSTER_SIZE_X;
+  if (kernel->cluster_dims[1] != 0 && dispatch->cluster[1] != 0 &&
+      dispatch->cluster[1] != kernel->cluster_dims[1])
+    return AMDGPU_ERROR_WRONG_CLUSTER_SIZE_Y;
+  if (kernel->cluster_dims[2] != 0 && dispatch->cluster[2] != 0 &&
+      dispatch->cluster[2] != kernel->cluster_dims[2])
+    return AMDGPU_ERROR_WRONG_CLUSTER_SIZE_Z;
+  if ((dispatch->cluster[0] > 1 || dispatch->cluster[1] > 1 || dispatch->cluster[2] > 1 ||
+      kernel->cluster_dims[0] > 1 || kernel->cluster_dims[1] > 1 || kernel->cluster_dims[2] > 1) &&
+      !kernel->has_clusters)
     return AMDGPU_ERROR_CLUSTERS_UNSUPPORTED;
-  if (AMDGPU_ABI_U64(kernel->cluster_dims[0]) * kernel->cluster_dims[1] * kernel->cluster_dims[2] >
-      16 || kernel->cluster_dims[0] >= 16 || kernel->cluster_dims[1] >= 16 ||
-      kernel->cluster_dims[2] >= 16)
+  if ((dispatch->cluster[0] > 1 || dispatch->cluster[1] > 1 || dispatch->cluster[2] > 1 ||
+      kernel->cluster_dims[0] > 1 || kernel->cluster_dims[1] > 1 || kernel->cluster_dims[2] > 1) &&
+      AMDGPU_ABI_U64(dispatch->cluster[0] != 0 ?
+      dispatch->cluster[0] : (kernel->cluster_dims[0] != 0 ? kernel->cluster_dims[0] : 1)) *
+      (dispatch->cluster[1] != 0 ?
+      dispatch->cluster[1] : (kernel->cluster_dims[1] != 0 ? kernel->cluster_dims[1] : 1)) *
+      (dispatch->cluster[2] != 0 ?
+      dispatch->cluster[2] : (kernel->cluster_dims[2] != 0 ? kernel->cluster_dims[2] : 1)) > 16)
     return AMDGPU_ERROR_CLUSTER_OVER_LIMIT;
-  if (kernel->cluster_dims[0] != 0 &&
-      dispatch->grid[0] % (dispatch->group[0] * kernel->cluster_dims[0]) != 0)
+  if ((dispatch->cluster[0] > 1 || dispatch->cluster[1] > 1 || dispatch->cluster[2] > 1 ||
+      kernel->cluster_dims[0] > 1 || kernel->cluster_dims[1] > 1 || kernel->cluster_dims[2] > 1) &&
+      dispatch->grid[0] %
+      (dispatch->group[0] *
+      (dispatch->cluster[0] != 0 ?
+      dispatch->cluster[0] : (kernel->cluster_dims[0] != 0 ? kernel->cluster_dims[0] : 1))) != 0)
     return AMDGPU_ERROR_RAGGED_CLUSTERS_X;
-  if (kernel->cluster_dims[1] != 0 &&
-      dispatch->grid[1] % (dispatch->group[1] * kernel->cluster_dims[1]) != 0)
+  if ((dispatch->cluster[0] > 1 || dispatch->cluster[1] > 1 || dispatch->cluster[2] > 1 ||
+      kernel->cluster_dims[0] > 1 || kernel->cluster_dims[1] > 1 || kernel->cluster_dims[2] > 1) &&
+      dispatch->grid[1] %
+      (dispatch->group[1] *
+      (dispatch->cluster[1] != 0 ?
+      dispatch->cluster[1] : (kernel->cluster_dims[1] != 0 ? kernel->cluster_dims[1] : 1))) != 0)
     return AMDGPU_ERROR_RAGGED_CLUSTERS_Y;
-  if (kernel->cluster_dims[2] != 0 &&
-      dispatch->grid[2] % (dispatch->group[2] * kernel->cluster_dims[2]) != 0)
+  if ((dispatch->cluster[0] > 1 || dispatch->cluster[1] > 1 || dispatch->cluster[2] > 1 ||
+      kernel->cluster_dims[0] > 1 || kernel->cluster_dims[1] > 1 || kernel->cluster_dims[2] > 1) &&
+      dispatch->grid[2] %
+      (dispatch->group[2] *
+      (dispatch->cluster[2] != 0 ?
+      dispatch->cluster[2] : (kernel->cluster_dims[2] != 0 ? kernel->cluster_dims[2] : 1))) != 0)
     return AMDGPU_ERROR_RAGGED_CLUSTERS_Z;
-  if (kernel->wave_scratch_limit != 0 &&
-      AMDGPU_ABI_U64(kernel->private_segment_fixed_size) +
+  if (!kernel->has_wide_group_ids &&
+      dispatch->grid[1] >
+      AMDGPU_ABI_U64(65536) * dispatch->group[1] *
+      (dispatch->cluster[1] != 0 ?
+      dispatch->cluster[1] : (kernel->cluster_dims[1] != 0 ? kernel->cluster_dims[1] : 1)))
+    return AMDGPU_ERROR_GROUP_ID_WRAPS_Y;
+  if (!kernel->has_wide_group_ids &&
+      dispatch->grid[2] >
+      AMDGPU_ABI_U64(65536) * dispatch->group[2] *
+      (dispatch->cluster[2] != 0 ?
+      dispatch->cluster[2] : (kernel->cluster_dims[2] != 0 ? kernel->cluster_dims[2] : 1)))
+    return AMDGPU_ERROR_GROUP_ID_WRAPS_Z;
+  if (AMDGPU_ABI_U64(kernel->private_segment_fixed_size) +
       (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
       dispatch->stack_size : 0) >
-      (kernel->wavefront_size == 32 ? kernel->wave_scratch_limit / 32 : 0) +
-      (kernel->wavefront_size != 32 ? kernel->wave_scratch_limit / 64 : 0))
+      (kernel->wavefront_size == 32 ?
+      (kernel->wave_scratch_limit != 0 ? kernel->wave_scratch_limit : 8387584) / 32 :
+      (kernel->wave_scratch_limit != 0 ? kernel->wave_scratch_limit : 8387584) / 64))
     return AMDGPU_ERROR_SCRATCH_OVER_LIMIT;
+  if (kernel->uses_dynamic_stack && kernel->version >= 5 && dispatch->stack_size == 0)
+    return AMDGPU_ERROR_NO_STACK;
   return AMDGPU_OK;
 }
 
@@ -1699,9 +1811,10 @@ AMDGPU_ABI_BIT_FIELD(kernel_descriptor, system_vgpr_workitem_id, {AMDGPU_ABI_ALL
 /* Bytes of LDS. It is 0 in a file, and a runtime that writes the register sets it. */
 AMDGPU_ABI_BIT_FIELD(kernel_descriptor, lds_size,
     {AMDGPU_ABI_GFX6, 431, 9, 256, 0, -1},
-    {0x17be /* gfx7 to gfx942, gfx10 to gfx12, gfx13 */, 431, 9, 512, 0, -1},
+    {0x7be /* gfx7 to gfx942, gfx10 to gfx12 */, 431, 9, 512, 0, -1},
     {AMDGPU_ABI_GFX950, 431, 9, 1280, 0, -1},
-    {AMDGPU_ABI_GFX125, 431, 9, 2048, 0, -1})
+    {AMDGPU_ABI_GFX125, 431, 9, 2048, 0, -1},
+    {AMDGPU_ABI_GFX13, 431, 9, 1024, 0, -1})
 /* Whether an invalid operation traps. */
 AMDGPU_ABI_BIT_FIELD(kernel_descriptor, exception_fp_ieee_invalid_op,
     {AMDGPU_ABI_ALL, 440, 1, 1, 0, -1})
@@ -1824,54 +1937,168 @@ AMDGPU_ABI_INLINE amdgpu_u32 amdgpu_kernel_descriptor_initial_sgprs(
 AMDGPU_ABI_INLINE void amdgpu_kernel_set_limits(amdgpu_kernel_info *kernel, amdgpu_u32 processor) {
   switch (amdgpu_abi_generation(processor)) {
   case AMDGPU_ABI_GFX6:
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
     kernel->lds_limit = 32768;
     kernel->wave_scratch_limit = 8387584;
-    kernel->lacks_clusters = 1;
+    kernel->vgpr_file = 256;
+    kernel->sgpr_file = 512;
+    kernel->vgpr_granule = 4;
+    kernel->sgpr_granule = 8;
+    kernel->wave_slots = 10;
+    kernel->simds = 4;
+    kernel->has_clusters = 0;
+    kernel->has_wide_group_ids = 1;
     break;
   case AMDGPU_ABI_GFX7:
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
+    kernel->lds_limit = 65536;
+    kernel->wave_scratch_limit = 8387584;
+    kernel->vgpr_file = 256;
+    kernel->sgpr_file = 512;
+    kernel->vgpr_granule = 4;
+    kernel->sgpr_granule = 8;
+    kernel->wave_slots = 10;
+    kernel->simds = 4;
+    kernel->has_clusters = 0;
+    kernel->has_wide_group_ids = 1;
+    break;
   case AMDGPU_ABI_GFX8:
   case AMDGPU_ABI_GFX9:
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
+    kernel->lds_limit = 65536;
+    kernel->wave_scratch_limit = 8387584;
+    kernel->vgpr_file = 256;
+    kernel->sgpr_file = 800;
+    kernel->vgpr_granule = 4;
+    kernel->sgpr_granule = 16;
+    kernel->wave_slots = 10;
+    kernel->simds = 4;
+    kernel->has_clusters = 0;
+    kernel->has_wide_group_ids = 1;
+    break;
   case AMDGPU_ABI_GFX90A:
   case AMDGPU_ABI_GFX942:
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
     kernel->lds_limit = 65536;
     kernel->wave_scratch_limit = 8387584;
-    kernel->lacks_clusters = 1;
+    kernel->vgpr_file = 512;
+    kernel->sgpr_file = 800;
+    kernel->vgpr_granule = 8;
+    kernel->sgpr_granule = 16;
+    kernel->wave_slots = 8;
+    kernel->simds = 4;
+    kernel->has_clusters = 0;
+    kernel->has_wide_group_ids = 1;
     break;
   case AMDGPU_ABI_GFX950:
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
     kernel->lds_limit = 163840;
     kernel->wave_scratch_limit = 8387584;
-    kernel->lacks_clusters = 1;
+    kernel->vgpr_file = 512;
+    kernel->sgpr_file = 800;
+    kernel->vgpr_granule = 8;
+    kernel->sgpr_granule = 16;
+    kernel->wave_slots = 8;
+    kernel->simds = 4;
+    kernel->has_clusters = 0;
+    kernel->has_wide_group_ids = 1;
     break;
   case AMDGPU_ABI_GFX10:
-    kernel->lds_limit = 65536;
-    kernel->wave_scratch_limit = 8387584;
-    kernel->lacks_clusters = 1;
-    break;
   case AMDGPU_ABI_GFX11:
   case AMDGPU_ABI_GFX117:
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
     kernel->lds_limit = 65536;
-    kernel->wave_scratch_limit = 8388352;
-    kernel->lacks_clusters = 1;
+    kernel->wave_scratch_limit = 8387584;
+    kernel->vgpr_file = 512;
+    kernel->sgpr_file = 0;
+    kernel->vgpr_granule = 8;
+    kernel->sgpr_granule = 0;
+    kernel->wave_slots = 16;
+    kernel->simds = 2;
+    kernel->has_clusters = 0;
+    kernel->has_wide_group_ids = 1;
     break;
   case AMDGPU_ABI_GFX12:
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
     kernel->lds_limit = 65536;
-    kernel->wave_scratch_limit = 67108608;
-    kernel->lacks_clusters = 1;
+    kernel->wave_scratch_limit = 67106816;
+    kernel->vgpr_file = 768;
+    kernel->sgpr_file = 0;
+    kernel->vgpr_granule = 12;
+    kernel->sgpr_granule = 0;
+    kernel->wave_slots = 16;
+    kernel->simds = 2;
+    kernel->has_clusters = 0;
+    kernel->has_wide_group_ids = 0;
     break;
   case AMDGPU_ABI_GFX125:
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
     kernel->lds_limit = 327680;
-    kernel->wave_scratch_limit = 67108608;
-    kernel->lacks_clusters = 0;
+    kernel->wave_scratch_limit = 67106816;
+    kernel->vgpr_file = 512;
+    kernel->sgpr_file = 0;
+    kernel->vgpr_granule = 8;
+    kernel->sgpr_granule = 0;
+    kernel->wave_slots = 16;
+    kernel->simds = 4;
+    kernel->has_clusters = 1;
+    kernel->has_wide_group_ids = 0;
     break;
   case AMDGPU_ABI_GFX13:
-    kernel->lds_limit = 65536;
-    kernel->wave_scratch_limit = 67108608;
-    kernel->lacks_clusters = 0;
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
+    kernel->lds_limit = 196608;
+    kernel->wave_scratch_limit = 67106816;
+    kernel->vgpr_file = 768;
+    kernel->sgpr_file = 0;
+    kernel->vgpr_granule = 12;
+    kernel->sgpr_granule = 0;
+    kernel->wave_slots = 16;
+    kernel->simds = 2;
+    kernel->has_clusters = 1;
+    kernel->has_wide_group_ids = 0;
     break;
   default:
+    kernel->kernarg_size = 0;
+    kernel->preload_end = 0;
+    kernel->allocated_vgprs = 0;
+    kernel->workgroup_processor_mode = 0;
     kernel->lds_limit = 0;
     kernel->wave_scratch_limit = 0;
-    kernel->lacks_clusters = 0;
+    kernel->vgpr_file = 0;
+    kernel->sgpr_file = 0;
+    kernel->vgpr_granule = 0;
+    kernel->sgpr_granule = 0;
+    kernel->wave_slots = 0;
+    kernel->simds = 0;
+    kernel->has_clusters = 0;
+    kernel->has_wide_group_ids = 0;
     break;
   }
 }
@@ -1889,6 +2116,8 @@ AMDGPU_ABI_INLINE void amdgpu_kernel_descriptor_raise(const amdgpu_kernel_descri
     kernel->uses_dynamic_stack =
         AMDGPU_ABI_CAST(amdgpu_u8,
         amdgpu_kernel_descriptor_get_uses_dynamic_stack(record, processor));
+  if (record->kernarg_size > kernel->kernarg_size)
+    kernel->kernarg_size = record->kernarg_size;
 }
 
 /* The numbers behind a status that amdgpu_kernel_admit gives for this kernel and dispatch, such as
@@ -1906,40 +2135,92 @@ AMDGPU_ABI_INLINE unsigned amdgpu_status_figures(amdgpu_status status,
     names[1] = "dynamic_lds";
     values[1] = dispatch->dynamic_lds;
     names[2] = "lds_limit";
-    values[2] = kernel->lds_limit;
+    values[2] = kernel->lds_limit != 0 ? kernel->lds_limit : 32768;
     return 3;
-  case AMDGPU_ERROR_CLUSTER_OVER_LIMIT:
-    names[0] = "cluster_dims_x";
-    values[0] = kernel->cluster_dims[0];
-    names[1] = "cluster_dims_y";
+  case AMDGPU_ERROR_TOO_MANY_REGISTERS:
+    names[0] = "allocated_vgprs";
+    values[0] =
+        AMDGPU_ABI_CAST(amdgpu_u64, kernel->allocated_vgprs != 0 ? kernel->allocated_vgprs : 1);
+    names[1] = "group_work_items";
+    values[1] = AMDGPU_ABI_U64(dispatch->group[0]) * dispatch->group[1] * dispatch->group[2];
+    names[2] = "largest_group";
+    values[2] =
+        (kernel->vgpr_file != 0 ? kernel->vgpr_file : 256) /
+        (((AMDGPU_ABI_U32(kernel->allocated_vgprs != 0 ? kernel->allocated_vgprs : 1) - 1) /
+        (AMDGPU_ABI_U32(kernel->wavefront_size == 32 ? 2 : 1) *
+        (kernel->vgpr_granule != 0 ? kernel->vgpr_granule : 4)) + 1) *
+        (kernel->vgpr_granule != 0 ? kernel->vgpr_granule : 4)) *
+        (kernel->simds != 0 ? kernel->simds : 4) * (kernel->workgroup_processor_mode ? 2 : 1) *
+        (kernel->wavefront_size == 32 ? 32 : 64);
+    return 3;
+  case AMDGPU_ERROR_WRONG_CLUSTER_SIZE_X:
+    names[0] = "cluster";
+    values[0] = dispatch->cluster[0];
+    names[1] = "cluster_dims";
+    values[1] = kernel->cluster_dims[0];
+    return 2;
+  case AMDGPU_ERROR_WRONG_CLUSTER_SIZE_Y:
+    names[0] = "cluster";
+    values[0] = dispatch->cluster[1];
+    names[1] = "cluster_dims";
     values[1] = kernel->cluster_dims[1];
-    names[2] = "cluster_dims_z";
-    values[2] = kernel->cluster_dims[2];
+    return 2;
+  case AMDGPU_ERROR_WRONG_CLUSTER_SIZE_Z:
+    names[0] = "cluster";
+    values[0] = dispatch->cluster[2];
+    names[1] = "cluster_dims";
+    values[1] = kernel->cluster_dims[2];
+    return 2;
+  case AMDGPU_ERROR_CLUSTER_OVER_LIMIT:
+    names[0] = "cluster_size_x";
+    values[0] = dispatch->cluster[0] != 0 ?
+        dispatch->cluster[0] : (kernel->cluster_dims[0] != 0 ? kernel->cluster_dims[0] : 1);
+    names[1] = "cluster_size_y";
+    values[1] = dispatch->cluster[1] != 0 ?
+        dispatch->cluster[1] : (kernel->cluster_dims[1] != 0 ? kernel->cluster_dims[1] : 1);
+    names[2] = "cluster_size_z";
+    values[2] = dispatch->cluster[2] != 0 ?
+        dispatch->cluster[2] : (kernel->cluster_dims[2] != 0 ? kernel->cluster_dims[2] : 1);
     return 3;
   case AMDGPU_ERROR_RAGGED_CLUSTERS_X:
     names[0] = "grid";
     values[0] = dispatch->grid[0];
     names[1] = "group";
     values[1] = dispatch->group[0];
-    names[2] = "cluster_dims";
-    values[2] = kernel->cluster_dims[0];
+    names[2] = "cluster_size";
+    values[2] = dispatch->cluster[0] != 0 ?
+        dispatch->cluster[0] : (kernel->cluster_dims[0] != 0 ? kernel->cluster_dims[0] : 1);
     return 3;
   case AMDGPU_ERROR_RAGGED_CLUSTERS_Y:
     names[0] = "grid";
     values[0] = dispatch->grid[1];
     names[1] = "group";
     values[1] = dispatch->group[1];
-    names[2] = "cluster_dims";
-    values[2] = kernel->cluster_dims[1];
+    names[2] = "cluster_size";
+    values[2] = dispatch->cluster[1] != 0 ?
+        dispatch->cluster[1] : (kernel->cluster_dims[1] != 0 ? kernel->cluster_dims[1] : 1);
     return 3;
   case AMDGPU_ERROR_RAGGED_CLUSTERS_Z:
     names[0] = "grid";
     values[0] = dispatch->grid[2];
     names[1] = "group";
     values[1] = dispatch->group[2];
-    names[2] = "cluster_dims";
-    values[2] = kernel->cluster_dims[2];
+    names[2] = "cluster_size";
+    values[2] = dispatch->cluster[2] != 0 ?
+        dispatch->cluster[2] : (kernel->cluster_dims[2] != 0 ? kernel->cluster_dims[2] : 1);
     return 3;
+  case AMDGPU_ERROR_GROUP_ID_WRAPS_Y:
+    names[0] = "grid";
+    values[0] = dispatch->grid[1];
+    names[1] = "group";
+    values[1] = dispatch->group[1];
+    return 2;
+  case AMDGPU_ERROR_GROUP_ID_WRAPS_Z:
+    names[0] = "grid";
+    values[0] = dispatch->grid[2];
+    names[1] = "group";
+    values[1] = dispatch->group[2];
+    return 2;
   case AMDGPU_ERROR_SCRATCH_OVER_LIMIT:
     names[0] = "private_size";
     values[0] =
@@ -1947,9 +2228,9 @@ AMDGPU_ABI_INLINE unsigned amdgpu_status_figures(amdgpu_status status,
         (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
         dispatch->stack_size : 0);
     names[1] = "private_limit";
-    values[1] =
-        (kernel->wavefront_size == 32 ? kernel->wave_scratch_limit / 32 : 0) +
-        (kernel->wavefront_size != 32 ? kernel->wave_scratch_limit / 64 : 0);
+    values[1] = kernel->wavefront_size == 32 ?
+        (kernel->wave_scratch_limit != 0 ? kernel->wave_scratch_limit : 8387584) / 32 :
+        (kernel->wave_scratch_limit != 0 ? kernel->wave_scratch_limit : 8387584) / 64;
     return 2;
   default:
     return 0;
@@ -1962,14 +2243,6 @@ AMDGPU_ABI_INLINE unsigned amdgpu_status_figures(amdgpu_status status,
  * which the kernel allows, and zeroes its reserved bytes. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_fill_dispatch_packet(const amdgpu_kernel_info *kernel,
     const amdgpu_dispatch *dispatch, unsigned char *__restrict bytes) {
-  if (AMDGPU_ABI_U64(kernel->private_segment_fixed_size) +
-      (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
-      dispatch->stack_size : 0) > 0xffffffff)
-    return AMDGPU_ERROR_PRIVATE_SEGMENT_SIZE_TOO_LARGE;
-  if (AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds > 0xffffffff)
-    return AMDGPU_ERROR_GROUP_SEGMENT_SIZE_TOO_LARGE;
-  if (kernel->cluster_dims[0] != 0 || kernel->cluster_dims[1] != 0 || kernel->cluster_dims[2] != 0)
-    return AMDGPU_ERROR_NEEDS_CLUSTER_PACKET;
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_SETUP_OFFSET, 2, dispatch->dims);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_X_OFFSET, 2, dispatch->group[0]);
   amdgpu_abi_store(bytes + AMDGPU_DISPATCH_PACKET_WORKGROUP_SIZE_Y_OFFSET, 2, dispatch->group[1]);
@@ -1992,28 +2265,14 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_fill_dispatch_packet(const amdgpu_kernel
  * which the kernel allows, and zeroes its reserved bytes. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_fill_cluster_packet(const amdgpu_kernel_info *kernel,
     const amdgpu_dispatch *dispatch, unsigned char *__restrict bytes) {
-  if (kernel->cluster_dims[0] < 1)
-    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_X;
-  if (kernel->cluster_dims[1] < 1)
-    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Y;
-  if (kernel->cluster_dims[2] < 1)
-    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Z;
-  if (dispatch->grid[1] / dispatch->group[1] / kernel->cluster_dims[1] > 65535)
+  if (dispatch->grid[1] / dispatch->group[1] /
+      (dispatch->cluster[1] != 0 ?
+      dispatch->cluster[1] : (kernel->cluster_dims[1] != 0 ? kernel->cluster_dims[1] : 1)) > 65535)
     return AMDGPU_ERROR_CLUSTER_COUNT_Y_TOO_LARGE;
-  if (dispatch->grid[2] / dispatch->group[2] / kernel->cluster_dims[2] > 65535)
+  if (dispatch->grid[2] / dispatch->group[2] /
+      (dispatch->cluster[2] != 0 ?
+      dispatch->cluster[2] : (kernel->cluster_dims[2] != 0 ? kernel->cluster_dims[2] : 1)) > 65535)
     return AMDGPU_ERROR_CLUSTER_COUNT_Z_TOO_LARGE;
-  if (kernel->cluster_dims[0] > 255)
-    return AMDGPU_ERROR_CLUSTER_SIZE_X_TOO_LARGE;
-  if (kernel->cluster_dims[1] > 255)
-    return AMDGPU_ERROR_CLUSTER_SIZE_Y_TOO_LARGE;
-  if (kernel->cluster_dims[2] > 255)
-    return AMDGPU_ERROR_CLUSTER_SIZE_Z_TOO_LARGE;
-  if (AMDGPU_ABI_U64(kernel->private_segment_fixed_size) +
-      (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
-      dispatch->stack_size : 0) > 0xffffffff)
-    return AMDGPU_ERROR_PRIVATE_SEGMENT_SIZE_TOO_LARGE;
-  if (AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds > 0xffffffff)
-    return AMDGPU_ERROR_GROUP_SEGMENT_SIZE_TOO_LARGE;
   amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_AMD_FORMAT_OFFSET, 1, 3);
   amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_SETUP_OFFSET, 1, dispatch->dims);
   amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_WORKGROUP_SIZE_X_OFFSET, 2, dispatch->group[0]);
@@ -2021,14 +2280,26 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_fill_cluster_packet(const amdgpu_kernel_
   amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_WORKGROUP_SIZE_Z_OFFSET, 2, dispatch->group[2]);
   amdgpu_abi_zero(bytes + 10, 2);
   amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_COUNT_X_OFFSET, 4,
-      dispatch->grid[0] / dispatch->group[0] / kernel->cluster_dims[0]);
+      dispatch->grid[0] / dispatch->group[0] /
+      (dispatch->cluster[0] != 0 ?
+      dispatch->cluster[0] : (kernel->cluster_dims[0] != 0 ? kernel->cluster_dims[0] : 1)));
   amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_COUNT_Y_OFFSET, 2,
-      dispatch->grid[1] / dispatch->group[1] / kernel->cluster_dims[1]);
+      dispatch->grid[1] / dispatch->group[1] /
+      (dispatch->cluster[1] != 0 ?
+      dispatch->cluster[1] : (kernel->cluster_dims[1] != 0 ? kernel->cluster_dims[1] : 1)));
   amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_COUNT_Z_OFFSET, 2,
-      dispatch->grid[2] / dispatch->group[2] / kernel->cluster_dims[2]);
-  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_X_OFFSET, 1, kernel->cluster_dims[0]);
-  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_Y_OFFSET, 1, kernel->cluster_dims[1]);
-  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_Z_OFFSET, 1, kernel->cluster_dims[2]);
+      dispatch->grid[2] / dispatch->group[2] /
+      (dispatch->cluster[2] != 0 ?
+      dispatch->cluster[2] : (kernel->cluster_dims[2] != 0 ? kernel->cluster_dims[2] : 1)));
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_X_OFFSET, 1,
+      dispatch->cluster[0] != 0 ?
+      dispatch->cluster[0] : (kernel->cluster_dims[0] != 0 ? kernel->cluster_dims[0] : 1));
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_Y_OFFSET, 1,
+      dispatch->cluster[1] != 0 ?
+      dispatch->cluster[1] : (kernel->cluster_dims[1] != 0 ? kernel->cluster_dims[1] : 1));
+  amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_CLUSTER_SIZE_Z_OFFSET, 1,
+      dispatch->cluster[2] != 0 ?
+      dispatch->cluster[2] : (kernel->cluster_dims[2] != 0 ? kernel->cluster_dims[2] : 1));
   amdgpu_abi_store(bytes + AMDGPU_CLUSTER_PACKET_PRIVATE_SEGMENT_SIZE_OFFSET, 4,
       kernel->private_segment_fixed_size +
       (kernel->uses_dynamic_stack && (kernel->version >= 5 || dispatch->stack_size > 16384) ?
@@ -2064,6 +2335,9 @@ typedef struct amdgpu_submission {
   amdgpu_u8 acquire_scope;
   /* Who sees the kernel's writes when it ends: 0 nobody, 1 the device, 2 the system. */
   amdgpu_u8 release_scope;
+  /* Not 0 in a submission that started from the defaults. In any other, a barrier or a scope of
+   * 0 was more likely forgotten than chosen. */
+  amdgpu_u8 is_initialized;
 } amdgpu_submission;
 
 /* A submission with these members, and every other at its default. */
@@ -2076,6 +2350,7 @@ AMDGPU_ABI_HOT amdgpu_submission amdgpu_submission_of(amdgpu_u64 kernel_object,
       1, /* barrier */
       2, /* acquire_scope */
       2, /* release_scope */
+      1, /* is_initialized */
   };
   return submission;
 }
@@ -2105,11 +2380,16 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_make_packet(const amdgpu_kernel_info *kernel
     return AMDGPU_ERROR_MISALIGNED_KERNEL_OBJECT;
   if (submission->kernarg_address % 16 != 0)
     return AMDGPU_ERROR_MISALIGNED_KERNARG_ADDRESS;
-  if (kernel->kernarg_segment_align != 0 &&
-      submission->kernarg_address % kernel->kernarg_segment_align != 0)
+  if ((kernel->kernarg_segment_align != 0 ? kernel->kernarg_segment_align : 4) > 16 &&
+      submission->kernarg_address %
+      (kernel->kernarg_segment_align != 0 ? kernel->kernarg_segment_align : 4) != 0)
     return AMDGPU_ERROR_UNDERALIGNED_KERNARG;
-  if (kernel->cluster_dims[0] != 0 || kernel->cluster_dims[1] != 0 ||
-      kernel->cluster_dims[2] != 0) {
+  if (submission->is_initialized == 0 &&
+      (submission->barrier == 0 || submission->acquire_scope == 0 ||
+      submission->release_scope == 0))
+    return AMDGPU_ERROR_UNINITIALIZED_SUBMISSION;
+  if (dispatch->cluster[0] > 1 || dispatch->cluster[1] > 1 || dispatch->cluster[2] > 1 ||
+      kernel->cluster_dims[0] > 1 || kernel->cluster_dims[1] > 1 || kernel->cluster_dims[2] > 1) {
     status = amdgpu_abi_fill_cluster_packet(kernel, dispatch, bytes);
     if (status != AMDGPU_OK)
       return status;
@@ -2307,9 +2587,9 @@ AMDGPU_ABI_ANYWHERE amdgpu_status amdgpu_abi_patch_cluster_packet(
   const amdgpu_u32 group_x = packet->workgroup_size_x;
   const amdgpu_u32 group_y = packet->workgroup_size_y;
   const amdgpu_u32 group_z = packet->workgroup_size_z;
-  const amdgpu_u16 cluster_dims_x = packet->cluster_size_x;
-  const amdgpu_u16 cluster_dims_y = packet->cluster_size_y;
-  const amdgpu_u16 cluster_dims_z = packet->cluster_size_z;
+  const amdgpu_u8 cluster_size_x = packet->cluster_size_x;
+  const amdgpu_u8 cluster_size_y = packet->cluster_size_y;
+  const amdgpu_u8 cluster_size_z = packet->cluster_size_z;
   const amdgpu_u64 grid_x = AMDGPU_ABI_U64(x) * group_x;
   const amdgpu_u64 grid_y = AMDGPU_ABI_U64(y) * group_y;
   const amdgpu_u64 grid_z = AMDGPU_ABI_U64(z) * group_z;
@@ -2325,34 +2605,28 @@ AMDGPU_ABI_ANYWHERE amdgpu_status amdgpu_abi_patch_cluster_packet(
     return AMDGPU_ERROR_GRID_TOO_LARGE_Y;
   if (grid_z > 0xffffffff)
     return AMDGPU_ERROR_GRID_TOO_LARGE_Z;
-  if (cluster_dims_x < 1)
-    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_X;
-  if (cluster_dims_y < 1)
-    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Y;
-  if (cluster_dims_z < 1)
-    return AMDGPU_ERROR_CLUSTER_DIMS_TOO_SMALL_Z;
-  if (grid_y / group_y / cluster_dims_y > 65535)
+  if (grid_y / group_y / cluster_size_y > 65535)
     return AMDGPU_ERROR_CLUSTER_COUNT_Y_TOO_LARGE;
-  if (grid_z / group_z / cluster_dims_z > 65535)
+  if (grid_z / group_z / cluster_size_z > 65535)
     return AMDGPU_ERROR_CLUSTER_COUNT_Z_TOO_LARGE;
   if (x != 0 && y != 0 && z != 0) {
     if (dims <= 1 && (grid_y != 1 || group_y != 1))
       return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Y;
     if (dims <= 2 && (grid_z != 1 || group_z != 1))
       return AMDGPU_ERROR_SIZE_IN_UNUSED_DIMENSION_Z;
-    if (cluster_dims_x != 0 && grid_x % (group_x * cluster_dims_x) != 0)
+    if (grid_x % (group_x * cluster_size_x) != 0)
       return AMDGPU_ERROR_RAGGED_CLUSTERS_X;
-    if (cluster_dims_y != 0 && grid_y % (group_y * cluster_dims_y) != 0)
+    if (grid_y % (group_y * cluster_size_y) != 0)
       return AMDGPU_ERROR_RAGGED_CLUSTERS_Y;
-    if (cluster_dims_z != 0 && grid_z % (group_z * cluster_dims_z) != 0)
+    if (grid_z % (group_z * cluster_size_z) != 0)
       return AMDGPU_ERROR_RAGGED_CLUSTERS_Z;
   }
   if (amdgpu_abi_patch_block(block, size, version, AMDGPU_ABI_U32(grid_x), AMDGPU_ABI_U32(grid_y),
       AMDGPU_ABI_U32(grid_z), group_x, group_y, group_z) != AMDGPU_OK)
     return AMDGPU_ERROR_UNKNOWN_VERSION;
-  packet->cluster_count_x = AMDGPU_ABI_CAST(amdgpu_u32, grid_x / group_x / cluster_dims_x);
-  packet->cluster_count_y = AMDGPU_ABI_CAST(amdgpu_u16, grid_y / group_y / cluster_dims_y);
-  packet->cluster_count_z = AMDGPU_ABI_CAST(amdgpu_u16, grid_z / group_z / cluster_dims_z);
+  packet->cluster_count_x = AMDGPU_ABI_CAST(amdgpu_u32, grid_x / group_x / cluster_size_x);
+  packet->cluster_count_y = AMDGPU_ABI_CAST(amdgpu_u16, grid_y / group_y / cluster_size_y);
+  packet->cluster_count_z = AMDGPU_ABI_CAST(amdgpu_u16, grid_z / group_z / cluster_size_z);
   return AMDGPU_OK;
 }
 

@@ -94,19 +94,13 @@ pub struct KernelInfo {
     pub kernarg_segment_size: u32,
     /// Its launch limits and fixed segment sizes.
     pub properties: KernelProperties,
-    /// The bytes of the segment that its descriptor states or preloads, which may be more.
-    pub descriptor_kernarg_size: u32,
 }
 
 impl KernelInfo {
-    /// A kernel with no launch limits and no fixed segments.
+    /// A kernel that states no launch limits and no fixed segments. Until you call
+    /// [`KernelProperties::set_limits`], its launches get only what every processor can give.
     pub fn new(version: CodeObjectVersion, kernarg_segment_size: u32) -> Self {
-        Self {
-            version,
-            kernarg_segment_size,
-            properties: KernelProperties::default(),
-            descriptor_kernarg_size: 0,
-        }
+        Self { version, kernarg_segment_size, properties: KernelProperties::default() }
     }
 
     /// Takes what is safe for both the metadata and the kernel's `descriptor`: the larger of each
@@ -114,12 +108,6 @@ impl KernelInfo {
     #[inline]
     pub fn reconcile(&mut self, descriptor: &KernelDescriptor, processor: Option<&Processor>) {
         descriptor.raise(&mut self.properties, processor);
-        self.descriptor_kernarg_size = descriptor.kernarg_size;
-        let Some(processor) = processor.filter(|known| known.generation.is_some()) else { return };
-        let preloaded = descriptor.preloaded(processor).end as u32;
-        self.descriptor_kernarg_size = descriptor.kernarg_size.max(preloaded);
-        // The processor itself goes by the descriptor.
-        self.properties.wavefront_size = descriptor.wavefront_size(processor);
     }
 
     /// Checks that the kernel can be launched this way.

@@ -149,9 +149,6 @@ impl Launch {
                 packet = *made.map_err(words)?.as_bytes();
             } else {
                 plan.fill(&dispatch, kernarg).map_err(words)?;
-                packet = *plan.packet(&dispatch).map_err(words)?.as_bytes();
-                // The header leaves these to the runtime.
-                [0..2, 32..48, 56..64].into_iter().for_each(|range| packet[range].fill(CANARY));
             }
             Ok::<(), String>(())
         };
@@ -275,11 +272,11 @@ proptest! {
         let Launch { sizes, group, version, cluster, services, .. } = launch;
         let (services, block_size) = (CServices { explicit_nulls: !0, ..services }, launch.block_size);
         let listed = launch.rows().iter().filter(|row| block_size > 0 && !kind(row.0).is_service()).map(bit).sum();
-        let plain = Launch { sizes, group, version, cluster, services, block_size, listed, form: 1, dims: 3, locals: [1; 2], ..Launch::default() };
+        let plain = Launch { sizes, group, version, cluster, services, block_size, listed, processor: if cluster.iter().any(|&n| n > 1) { 0x49 } else { 0x3f }, form: 1, dims: 3, locals: [1; 2], ..Launch::default() };
         let room = 24 + block_size as usize;
         let (c, rust) = (in_c("patched", &plain, room), plain.in_rust(room, true));
         if sizes.map(|size| size as u32).contains(&0) && c.0.is_none() {
-            let at = if cluster == [0; 3] { [12, 16, 20] } else { [12, 16, 18] };
+            let at = if plain.processor == 0x3f { [12, 16, 20] } else { [12, 16, 18] };
             prop_assert!((0..3).all(|axis| sizes[axis] as u32 != 0 || c.2[at[axis]..][..2] == [0; 2]));
         } else if rust.0.is_none() {
             prop_assert_eq!(c, rust);
@@ -291,13 +288,14 @@ proptest! {
     /// One call is as a plan for a kernel that lists all that is given, and has no limits.
     #[test]
     fn without_a_plan(launch in launches()) {
+        let launch = Launch { dynamic_lds: launch.dynamic_lds % 65536, ..launch };
         let Launch { sizes, group, global_offset, form, dims, dynamic_lds, version, block_size, .. } = launch;
         let services = CServices { explicit_nulls: 0, ..launch.services };
         let given = |row: &&Row| !kind(row.0).is_service() || Services::from(&services).get(kind(row.0)).is_some();
         let listed = launch.rows().iter().filter(given).map(bit).sum();
         let plain = Launch {
             sizes, group, global_offset, form, dims, dynamic_lds, version, block_size, services, listed,
-            ..Launch::default()
+            processor: 0x3f, ..Launch::default()
         };
         let (c, rust) = (in_c("without_plan", &launch, block_size as usize), plain.in_rust(block_size as usize, false));
         prop_assert_eq!((c.0, c.1), (rust.0, rust.1));

@@ -5,9 +5,10 @@ mod common;
 use std::mem::MaybeUninit;
 
 use amdgpu_abi::CodeObjectVersion::{self, V4, V5, V6};
+use amdgpu_abi::packet::DispatchPacket;
 use amdgpu_abi::{
     Arg, Axis, Dispatch, FillError, HiddenKind, KernelInfo, KernelProperties, LaunchError, Plan,
-    PlanError, Services, v4, v5,
+    PlanError, Services, Submission, v4, v5,
 };
 use common::{Row, V5_PLAIN, all_services, args, hex};
 
@@ -38,6 +39,11 @@ fn filled(plan: &Plan, dispatch: &Dispatch) -> Vec<u8> {
     plan.fill(dispatch, &mut buffer).unwrap();
     assert_eq!(buffer.split_off(plan.kernarg_size()), [0xAA; 300]);
     buffer
+}
+
+fn packet(plan: &Plan, dispatch: &Dispatch) -> Result<DispatchPacket, FillError> {
+    let made = plan.launch(dispatch, (), &Services::new(), &Submission::new(64, 16), &mut [0; 256]);
+    Ok(made?.ordinary().unwrap())
 }
 
 fn everything() -> Dispatch {
@@ -222,7 +228,7 @@ fn a_refused_launch_writes_nothing() {
     ] {
         let (plan, mut buffer) = (limited(V5, properties), [0xAA; 256]);
         assert_eq!(plan.fill(&line(100, 64), &mut buffer), Err(FillError::Launch(error)));
-        assert_eq!(plan.packet(&line(100, 64)), Err(FillError::Launch(error)));
+        assert_eq!(packet(&plan, &line(100, 64)), Err(FillError::Launch(error)));
         assert_eq!(buffer, [0xAA; 256]);
         assert_eq!(filled(&plan, &allowed), filled(&limited(V5, any), &allowed));
     }
@@ -276,17 +282,18 @@ fn the_packet_and_the_block_agree() {
         ..Default::default()
     };
     let plan = limited(V5, properties);
-    let mut expected =
-        hex("0000 0300 8000 0400 0200 0000 05000103 07040000 09000000 30000000 62410000");
+    let mut expected = hex(
+        "0215 0300 8000 0400 0200 0000 05000103 07040000 09000000 30000000 62410000 4000000000000000 10",
+    );
     expected.resize(64, 0);
-    assert_eq!(plan.packet(&everything()).unwrap().as_bytes()[..], expected);
+    assert_eq!(packet(&plan, &everything()).unwrap().as_bytes()[..], expected);
     let dispatch = line(1, 1).with_dynamic_lds(100);
     assert_eq!(
-        (filled(&plan, &dispatch)[120], plan.packet(&dispatch).unwrap().group_segment_size),
+        (filled(&plan, &dispatch)[120], packet(&plan, &dispatch).unwrap().group_segment_size),
         (100, 132)
     );
-    let huge = plan.packet(&dispatch.with_dynamic_lds(u32::MAX));
-    assert_eq!(huge, Err(LaunchError::GroupSegmentSizeTooLarge.into()));
+    let huge = packet(&plan, &dispatch.with_dynamic_lds(u32::MAX));
+    assert!(matches!(huge, Err(FillError::Launch(LaunchError::LdsOverLimit { .. }))));
 }
 
 #[test]
@@ -297,7 +304,7 @@ fn a_dynamic_stack_gets_room() {
         ..Default::default()
     };
     let private = |version, dispatch| {
-        limited(version, properties).packet(&dispatch).unwrap().private_segment_size
+        packet(&limited(version, properties), &dispatch).unwrap().private_segment_size
     };
     assert_eq!(private(V5, line(1, 1)), 48 + 16384);
     assert_eq!(private(V6, line(1, 1).with_stack_size(1000)), 1048);

@@ -16,6 +16,14 @@ fn launch() -> Dispatch {
     Dispatch::from_blocks([2, 1, 1], [64, 1, 1]).unwrap().with_global_offset([7, 0, 0]).unwrap()
 }
 
+fn packet(plan: &amdgpu_abi::Plan) -> amdgpu_abi::packet::DispatchPacket {
+    let zeroes = [0; 64];
+    let arguments: Vec<_> = plan.explicit_args().map(|arg| &zeroes[..arg.size as usize]).collect();
+    let (services, submission) = (Services::new(), Submission::new(64, 256));
+    let packet = plan.launch(&launch(), &arguments[..], &services, &submission, &mut [0; 512]);
+    packet.unwrap().ordinary().unwrap()
+}
+
 /// The segment after a fill of bytes that were 0xAA, with each service that is needed at 0x55.
 fn filled(kernel: &Kernel) -> Vec<u8> {
     let mut services = Services::new();
@@ -167,7 +175,7 @@ fn a_dump_is_read_back() {
 #[test]
 fn a_plan_is_safe_for_both_descriptor_and_metadata() {
     with_kernel("descriptors.co", "more_lds", |kernel| {
-        let packet = kernel.plan(&Services::new()).unwrap().packet(&launch()).unwrap();
+        let packet = packet(&kernel.plan(&Services::new()).unwrap());
         assert_eq!(
             (kernel.properties().group_segment_fixed_size, packet.group_segment_size),
             (0, 32768)
@@ -177,7 +185,7 @@ fn a_plan_is_safe_for_both_descriptor_and_metadata() {
     with_kernel("descriptors.co", "more_else", |kernel| {
         let plan = kernel.plan(&Services::new()).unwrap();
         assert_eq!((plan.kernarg_size(), plan.kernarg_align()), (24, 256));
-        assert_eq!(plan.packet(&launch()).unwrap().private_segment_size, 16384);
+        assert_eq!(packet(&plan).private_segment_size, 16384);
         assert_eq!(kernel.arg(1).unwrap().access().as_deref(), Some("read_only"));
         assert_eq!(kernel.get(".sgpr_count").unwrap().number(), Some(8));
     });

@@ -4,7 +4,7 @@
 # Offsets and sizes are in bytes, and every value is little-endian. Bytes that no field covers are
 # reserved and zero. docs/spec-format.md explains each key; after an edit, run `cargo xtask codegen`.
 
-format: 2
+format: 3
 
 # The code object versions, the EI_ABIVERSION byte that marks each in an ELF header, and the
 # layout of its block.
@@ -253,6 +253,12 @@ launch:
       doc: >-
         Bytes of stack per work-item, for a kernel that uses a dynamic stack. Before version 5 the
         compiler has counted 16384 in, and only a larger size is added.
+    - name: cluster
+      type: u32
+      per_axis: true
+      max: 16
+      default: 0
+      doc: Work-groups in each cluster, or 0 for as many as the kernel's metadata says.
 
   rules:
     - name: size_in_unused_dimension
@@ -274,11 +280,11 @@ launch:
       message: the last global id is past 2^64 - 1
 
   # What a kernel's metadata says about its launches, under the `key` or else a dot and the name.
-  # Each is 0 where the metadata is silent.
+  # Each is 0 where the metadata is silent, and a 0 stands for the `default` if there is one.
   kernel_properties:
     - name: max_flat_workgroup_size
       type: u32
-      doc: The most work-items in one work-group; 0 for no limit.
+      doc: The most work-items in one work-group; 0 for the 1024 that the hardware allows.
     - name: reqd_workgroup_size
       type: u32
       per_axis: true
@@ -288,7 +294,7 @@ launch:
       per_axis: true
       # Clang writes the first spelling, and LLVM's manual has the second.
       key: [.max_num_workgroups, .max_num_work_groups]
-      doc: The most work-groups, a partial one included; 0 for no limit.
+      doc: The most work-groups, a partial one included; 0 if the kernel states none.
     - name: uniform_work_group_size
       type: flag
       doc: Whether the kernel was compiled to assume that no work-group is partial.
@@ -306,24 +312,80 @@ launch:
       doc: Work-items in a wavefront.
     - name: kernarg_segment_align
       type: u32
+      default: 4
       doc: The alignment that the kernel's arguments need, in bytes.
     - name: cluster_dims
       type: u16
       per_axis: true
-      doc: Work-groups in each cluster; 0 for a kernel without clusters.
-    # These have no key. They come from the `limits` of the processor's generation.
+      doc: Work-groups in each cluster; 0 if each launch chooses.
+
+    # These come from the kernel's descriptor.
+    - name: kernarg_size
+      type: u32
+      key: []
+      doc: Bytes of the kernarg segment, where they may be more than the arguments take.
+    - name: preload_end
+      type: u16
+      key: []
+      doc: Where the bytes end that are loaded from the kernarg segment into SGPRs.
+    - name: allocated_vgprs
+      type: u16
+      key: []
+      default: 1
+      doc: The VGPRs that the descriptor allocates for a work-item, AGPRs included.
+    - name: workgroup_processor_mode
+      type: flag
+      key: []
+      doc: Whether a work-group has the SIMDs of two compute units, and not of one.
+
+    # These come from the processor's `limits`. Each default is what every processor can give, so
+    # that a launch is safe on one that is not known.
     - name: lds_limit
       type: u32
       key: []
-      doc: The most LDS that the processor gives a work-group, in bytes; 0 if it is not known.
+      default: 32768
+      doc: The most LDS that the processor gives a work-group, in bytes.
     - name: wave_scratch_limit
       type: u32
       key: []
-      doc: The most private memory that the processor gives a wavefront; 0 if it is not known.
-    - name: lacks_clusters
+      default: 8387584
+      doc: The most private memory that a wavefront can be given, in bytes.
+    - name: vgpr_file
+      type: u16
+      key: []
+      default: 256
+      doc: The VGPRs of one SIMD, for wavefronts of 64. Those of 32 have twice as many.
+    - name: sgpr_file
+      type: u16
+      key: []
+      doc: The SGPRs of one SIMD; 0 where each wavefront has its own.
+    - name: vgpr_granule
+      type: u8
+      key: []
+      default: 4
+      doc: The step in which a wavefront of 64 gets VGPRs. For one of 32 it is twice as large.
+    - name: sgpr_granule
+      type: u8
+      key: []
+      doc: The step in which a wavefront gets SGPRs; 0 where each has its own.
+    - name: wave_slots
+      type: u8
+      key: []
+      default: 8
+      doc: The most wavefronts that one SIMD holds.
+    - name: simds
+      type: u8
+      key: []
+      default: 4
+      doc: The SIMDs of a compute unit.
+    - name: has_clusters
       type: flag
       key: []
-      doc: Whether the processor is known to have no clusters.
+      doc: Whether the processor can launch work-groups in clusters.
+    - name: has_wide_group_ids
+      type: flag
+      key: []
+      doc: Whether a kernel gets its group ids in y and z in 32 bits each, and not in 16.
 
   # What the runtime chooses when it submits a launch to a queue. Only packets hold these.
   submission:
@@ -352,22 +414,43 @@ launch:
       max: 2
       default: 2
       doc: "Who sees the kernel's writes when it ends: 0 nobody, 1 the device, 2 the system."
+    - name: is_initialized
+      type: u8
+      default: 1
+      doc: >-
+        Not 0 in a submission that started from the defaults. In any other, a barrier or a scope of 0
+        was more likely forgotten than chosen.
 
   # Names for expressions that several rules or fields use.
   terms:
     - name: group_work_items
       value: group_x * group_y * group_z
+    # Triton marks every kernel with a cluster, most with one of a single group, which is none.
+    - name: in_clusters
+      value: >-
+        cluster_x > 1 || cluster_y > 1 || cluster_z > 1
+        || (cluster_dims_x > 1 || cluster_dims_y > 1 || cluster_dims_z > 1)
+    - name: cluster_size
+      per_axis: true
+      value: if(cluster, cluster, if(cluster_dims, cluster_dims, 1))
     - name: cluster_groups
-      value: cluster_dims_x * cluster_dims_y * cluster_dims_z
+      value: cluster_size_x * cluster_size_y * cluster_size_z
     # Before version 5 the compiler has already counted a stack of 16384 bytes into the fixed size.
     - name: private_size
       value: >-
         private_segment_fixed_size
-        + uses_dynamic_stack * (version >= 5 || stack_size > 16384) * stack_size
+        + if(uses_dynamic_stack != 0 && (version >= 5 || stack_size > 16384), stack_size, 0)
     - name: private_limit
+      value: if(wavefront_size == 32, wave_scratch_limit / 32, wave_scratch_limit / 64)
+    # The wavefronts that a SIMD has VGPRs for, as in LLVM's getNumWavesPerEUWithNumVGPRs.
+    - name: vgpr_granules
+      value: (allocated_vgprs - 1) / (if(wavefront_size == 32, 2, 1) * vgpr_granule) + 1
+    - name: waves_by_vgprs
+      value: vgpr_file / (vgpr_granules * vgpr_granule)
+    # All of a work-group's wavefronts are resident at once.
+    - name: largest_group
       value: >-
-        (wavefront_size == 32) * (wave_scratch_limit / 32)
-        + (wavefront_size != 32) * (wave_scratch_limit / 64)
+        waves_by_vgprs * simds * if(workgroup_processor_mode, 2, 1) * if(wavefront_size == 32, 32, 64)
 
   # An OpenCL `local` pointer argument gets LDS after both of these, and its memory counts into the
   # second. An array of unknown size is at the end of the first, as in LLVM's AMDGPUMachineFunction.
@@ -376,7 +459,7 @@ launch:
     dynamic: dynamic_lds
     default_alignment: local_pointee_alignment
 
-  # A rule applies only `when` the kernel sets that property.
+  # A rule applies only `when` that condition holds, or the kernel sets that property.
   kernel_rules:
     - name: wrong_group_size
       per_axis: true
@@ -400,30 +483,50 @@ launch:
         the grid is not a multiple of the group, and the kernel needs uniform groups
         (.uniform_work_group_size)
     - name: lds_over_limit
-      when: lds_limit
       require: group_segment_fixed_size + dynamic_lds <= lds_limit
       reports: [group_segment_fixed_size, dynamic_lds, lds_limit]
       message: a work-group needs more LDS than the processor has
     - name: scratch_over_limit
-      when: wave_scratch_limit
       require: private_size <= private_limit
       reports: [private_size, private_limit]
       message: a work-item needs more private memory than the processor can give it
-    - name: clusters_unsupported
-      when: cluster_dims
-      require: lacks_clusters == 0
-      message: the kernel has clusters, and the processor has none
-    # These are the limits that clang sets on the cluster_dims attribute.
-    - name: cluster_over_limit
-      require: cluster_groups <= 16 && cluster_dims_x < 16 && cluster_dims_y < 16 && cluster_dims_z < 16
-      reports: [cluster_dims_x, cluster_dims_y, cluster_dims_z]
-      message: a cluster has at most 15 work-groups a side and 16 in all
-    - name: ragged_clusters
+    - name: no_stack
+      when: uses_dynamic_stack
+      require: version < 5 || stack_size != 0
+      message: the kernel uses a dynamic stack, and the launch's stack_size is 0
+    - name: too_many_registers
+      require: group_work_items <= largest_group
+      reports: [allocated_vgprs, group_work_items, largest_group]
+      message: the processor does not have the VGPRs for a group this large
+    - name: wrong_cluster_size
       per_axis: true
       when: cluster_dims
-      require: grid % (group * cluster_dims) == 0
-      reports: [grid, group, cluster_dims]
-      message: the grid is not a whole number of clusters (.cluster_dims)
+      require: cluster == 0 || cluster == cluster_dims
+      reports: [cluster, cluster_dims]
+      message: the cluster's size is not the one that the kernel requires (.cluster_dims)
+    - name: clusters_unsupported
+      when: in_clusters
+      require: has_clusters != 0
+      message: the launch has clusters, and the processor has none
+    # Clang's attribute allows only 15 a side, but llc and Triton take 16, which is followed here.
+    - name: cluster_over_limit
+      when: in_clusters
+      require: cluster_groups <= 16
+      reports: [cluster_size_x, cluster_size_y, cluster_size_z]
+      message: a cluster has at most 16 work-groups
+    - name: ragged_clusters
+      per_axis: true
+      when: in_clusters
+      require: grid % (group * cluster_size) == 0
+      reports: [grid, group, cluster_size]
+      message: the grid is not a whole number of clusters
+    # From gfx12 on, the ids in y and z are the halves of ttmp7. With clusters, those count clusters.
+    - name: group_id_wraps
+      per_axis: true
+      when: has_wide_group_ids == 0
+      require: axis == 0 || grid <= 65536 * group * cluster_size
+      reports: [grid, group]
+      message: there are more than 65536 work-groups, whose ids would wrap on this processor
     - name: null_kernel_object
       require: kernel_object != 0
       message: the kernel object's address is null
@@ -434,13 +537,17 @@ launch:
       require: kernarg_address % 16 == 0
       message: the kernarg segment's address is not a multiple of 16
     - name: underaligned_kernarg
-      when: kernarg_segment_align
+      when: kernarg_segment_align > 16
       require: kernarg_address % kernarg_segment_align == 0
       reports: [kernarg_address, kernarg_segment_align]
       message: the kernarg segment's address lacks the alignment that the kernel needs
+    - name: uninitialized_submission
+      when: is_initialized == 0
+      require: barrier != 0 && acquire_scope != 0 && release_scope != 0
+      message: the submission did not start from its defaults, and has no barrier or lacks a fence
 
 # Structs other than the block. One whose fields have values is a packet: a launch gets the first
-# packet whose `when` property the kernel sets, and else the `dispatch_packet`. A field may have
+# packet whose `when` holds, and else the `dispatch_packet`. A field may have
 # `bits`, which are there on every processor, or only `in` some generations.
 records:
   - name: dispatch_packet
@@ -522,8 +629,8 @@ records:
   - name: cluster_packet
     size: 64
     align: 8
-    when: cluster_dims
-    doc: The packet for a kernel with clusters, as AMD's `hsa_amd_ext_kernel_dispatch_packet_t`.
+    when: in_clusters
+    doc: The packet for a launch in clusters, as AMD's `hsa_amd_ext_kernel_dispatch_packet_t`.
     fields:
       - name: header
         offset: 0
@@ -562,32 +669,32 @@ records:
       - name: cluster_count_x
         offset: 12
         type: u32
-        value: grid_x / group_x / cluster_dims_x
+        value: grid_x / group_x / cluster_size_x
         doc: Clusters in x of the whole launch.
       - name: cluster_count_y
         offset: 16
         type: u16
-        value: grid_y / group_y / cluster_dims_y
+        value: grid_y / group_y / cluster_size_y
         doc: Clusters in y of the whole launch.
       - name: cluster_count_z
         offset: 18
         type: u16
-        value: grid_z / group_z / cluster_dims_z
+        value: grid_z / group_z / cluster_size_z
         doc: Clusters in z of the whole launch.
       - name: cluster_size_x
         offset: 20
         type: u8
-        value: cluster_dims_x
+        value: cluster_size_x
         doc: Work-groups in x of a cluster.
       - name: cluster_size_y
         offset: 21
         type: u8
-        value: cluster_dims_y
+        value: cluster_size_y
         doc: Work-groups in y of a cluster.
       - name: cluster_size_z
         offset: 22
         type: u8
-        value: cluster_dims_z
+        value: cluster_size_z
         doc: Work-groups in z of a cluster.
       - name: perf_hint
         offset: 23
@@ -644,6 +751,7 @@ records:
       - name: kernarg_size
         offset: 8
         type: u32
+        raises: true
         doc: Bytes of the kernarg segment, or 0 if they are not stated.
       - name: kernel_code_entry_byte_offset
         offset: 16
@@ -738,9 +846,11 @@ records:
               doc: How many work-item ids it gets beyond that in x. }
           - { name: lds_size, at: 15, width: 9, in: [gfx6], unit: 256, assembled: false,
               doc: "Bytes of LDS. It is 0 in a file, and a runtime that writes the register sets it." }
-          - { name: lds_size, at: 15, width: 9, in: [gfx7..gfx942, gfx10..gfx12, gfx13], unit: 512 }
+          - { name: lds_size, at: 15, width: 9, in: [gfx7..gfx942, gfx10..gfx12], unit: 512 }
           - { name: lds_size, at: 15, width: 9, in: [gfx950], unit: 1280 }
           - { name: lds_size, at: 15, width: 9, in: [gfx125], unit: 2048 }
+          # As LLVM's main branch has it. Clang 23 counts gfx13's LDS in units of 512.
+          - { name: lds_size, at: 15, width: 9, in: [gfx13], unit: 1024 }
           - { name: exception_fp_ieee_invalid_op, at: 24, doc: Whether an invalid operation traps. }
           - { name: exception_fp_denorm_src, at: 25, doc: Whether a denormal operand traps. }
           - { name: exception_fp_ieee_div_zero, at: 26, doc: Whether a division by zero traps. }
@@ -777,6 +887,15 @@ records:
               doc: "How many dwords are preloaded. Copy them after the fill, since some may be hidden." }
           - { name: user_sgpr_kernarg_preload_offset, at: 7, width: 9, in: [gfx90a..gfx950, gfx125],
               doc: The index of the first dword that is preloaded. }
+    # The processor goes by the descriptor, whatever the metadata says.
+    gives:
+      - { property: wavefront_size, value: "if(wavefront_size32, 32, 64)" }
+      - { property: allocated_vgprs, value: next_free_vgpr }
+      - { property: workgroup_processor_mode, value: workgroup_processor_mode }
+      - property: preload_end
+        value: >-
+          if(user_sgpr_kernarg_preload_length,
+          4 * (user_sgpr_kernarg_preload_offset + user_sgpr_kernarg_preload_length), 0)
     # The SGPRs with which a wavefront starts, in order. Each entry takes `count` registers for each
     # unit of its bit field. From gfx12 on, the group ids come in trap registers instead.
     sgprs:
@@ -880,25 +999,59 @@ numbers:
     cluster_dims_too_small_z, cluster_count_y_too_large, cluster_count_z_too_large,
     cluster_size_x_too_large, cluster_size_y_too_large, cluster_size_z_too_large, bit_field_absent,
     bit_field_overflow, arguments_mismatch, null_or_unknown_parameter, null_kernel_object,
-    foreign_hidden_argument,
+    foreign_hidden_argument, cluster_too_large_x, cluster_too_large_y, cluster_too_large_z,
+    too_many_registers, wrong_cluster_size_x, wrong_cluster_size_y, wrong_cluster_size_z,
+    group_id_wraps_x, group_id_wraps_y, group_id_wraps_z, no_stack, uninitialized_submission,
+    overlapping_arguments, bad_kernel_metadata, null_kernarg_address, nothing_listed,
+    ambiguous_packet,
   ]
 
-# Processors with the same descriptor and the same limits, oldest first. The limits are those that
-# LLVM's AMDGPUAsmPrinter enforces.
+# Processors with the same descriptor, oldest first, and their limits unless a processor has its own.
+# The limits are those of LLVM's code generator, but for scratch. There AMD's runtime gives a wave
+# slightly less than llc allows from gfx11 on, and a launch needs both to agree, so the runtime is
+# followed. Its figure from gfx12 on is known only from quotations of its source.
 generations:
-  - { name: gfx6, limits: { lds_limit: 32768, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
-  - { name: gfx7, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
-  - { name: gfx8, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
-  - { name: gfx9, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
-  - { name: gfx90a, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
-  - { name: gfx942, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
-  - { name: gfx950, limits: { lds_limit: 163840, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
-  - { name: gfx10, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
-  - { name: gfx11, limits: { lds_limit: 65536, wave_scratch_limit: 8388352, lacks_clusters: 1 } }
-  - { name: gfx117, limits: { lds_limit: 65536, wave_scratch_limit: 8388352, lacks_clusters: 1 } }
-  - { name: gfx12, limits: { lds_limit: 65536, wave_scratch_limit: 67108608, lacks_clusters: 1 } }
-  - { name: gfx125, limits: { lds_limit: 327680, wave_scratch_limit: 67108608 } }
-  - { name: gfx13, limits: { lds_limit: 65536, wave_scratch_limit: 67108608 } }
+  - name: gfx6
+    limits: { lds_limit: 32768, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 512, sgpr_granule: 8, wave_slots: 10, simds: 4 }
+  - name: gfx7
+    limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 512, sgpr_granule: 8, wave_slots: 10, simds: 4 }
+  - name: gfx8
+    limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 800, sgpr_granule: 16, wave_slots: 10, simds: 4 }
+  - name: gfx9
+    limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 800, sgpr_granule: 16, wave_slots: 10, simds: 4 }
+  - name: gfx90a
+    limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 512, vgpr_granule: 8, sgpr_file: 800, sgpr_granule: 16, wave_slots: 8, simds: 4 }
+  - name: gfx942
+    limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 512, vgpr_granule: 8, sgpr_file: 800, sgpr_granule: 16, wave_slots: 8, simds: 4 }
+  - name: gfx950
+    limits: { lds_limit: 163840, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 512, vgpr_granule: 8, sgpr_file: 800, sgpr_granule: 16, wave_slots: 8, simds: 4 }
+  - name: gfx10
+    limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 2 }
+  - name: gfx11
+    limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 2 }
+  - name: gfx117
+    limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
+      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 2 }
+  - name: gfx12
+    limits: { lds_limit: 65536, wave_scratch_limit: 67106816,
+      vgpr_file: 768, vgpr_granule: 12, wave_slots: 16, simds: 2 }
+  - name: gfx125
+    limits: { lds_limit: 327680, wave_scratch_limit: 67106816, has_clusters: 1,
+      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 4 }
+  # Where the sources differ, the larger is followed, so that nothing that works is refused: the LDS of
+  # LLVM's main branch (clang 23 has 65536), and the register file of clang 23 (main has 512).
+  - name: gfx13
+    limits: { lds_limit: 196608, wave_scratch_limit: 67106816, has_clusters: 1,
+      vgpr_file: 768, vgpr_granule: 12, wave_slots: 16, simds: 2 }
 
 # `elf` is the low byte of e_flags. Code built for a `family` runs on each of its members. A target
 # id chooses among `features`; one that is `always_on` cannot be chosen, and ids leave it out.
@@ -938,10 +1091,14 @@ processors:
       family: gfx9-4-generic }
   - { name: gfx950, elf: 0x4f, generation: gfx950, features: [sramecc, xnack],
       family: gfx9-4-generic }
-  - { name: gfx1010, elf: 0x33, generation: gfx10, features: [xnack], family: gfx10-1-generic }
-  - { name: gfx1011, elf: 0x34, generation: gfx10, features: [xnack], family: gfx10-1-generic }
-  - { name: gfx1012, elf: 0x35, generation: gfx10, features: [xnack], family: gfx10-1-generic }
-  - { name: gfx1013, elf: 0x42, generation: gfx10, features: [xnack], family: gfx10-1-generic }
+  - { name: gfx1010, elf: 0x33, generation: gfx10, features: [xnack], family: gfx10-1-generic,
+      limits: { vgpr_granule: 4, wave_slots: 20 } }
+  - { name: gfx1011, elf: 0x34, generation: gfx10, features: [xnack], family: gfx10-1-generic,
+      limits: { vgpr_granule: 4, wave_slots: 20 } }
+  - { name: gfx1012, elf: 0x35, generation: gfx10, features: [xnack], family: gfx10-1-generic,
+      limits: { vgpr_granule: 4, wave_slots: 20 } }
+  - { name: gfx1013, elf: 0x42, generation: gfx10, features: [xnack], family: gfx10-1-generic,
+      limits: { vgpr_granule: 4, wave_slots: 20 } }
   - { name: gfx1030, elf: 0x36, generation: gfx10, family: gfx10-3-generic }
   - { name: gfx1031, elf: 0x37, generation: gfx10, family: gfx10-3-generic }
   - { name: gfx1032, elf: 0x38, generation: gfx10, family: gfx10-3-generic }
@@ -949,12 +1106,15 @@ processors:
   - { name: gfx1034, elf: 0x3e, generation: gfx10, family: gfx10-3-generic }
   - { name: gfx1035, elf: 0x3d, generation: gfx10, family: gfx10-3-generic }
   - { name: gfx1036, elf: 0x45, generation: gfx10, family: gfx10-3-generic }
-  - { name: gfx1100, elf: 0x41, generation: gfx11, family: gfx11-generic }
-  - { name: gfx1101, elf: 0x46, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1100, elf: 0x41, generation: gfx11, family: gfx11-generic,
+      limits: { vgpr_file: 768, vgpr_granule: 12 } }
+  - { name: gfx1101, elf: 0x46, generation: gfx11, family: gfx11-generic,
+      limits: { vgpr_file: 768, vgpr_granule: 12 } }
   - { name: gfx1102, elf: 0x47, generation: gfx11, family: gfx11-generic }
   - { name: gfx1103, elf: 0x44, generation: gfx11, family: gfx11-generic }
   - { name: gfx1150, elf: 0x43, generation: gfx11, family: gfx11-generic }
-  - { name: gfx1151, elf: 0x4a, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1151, elf: 0x4a, generation: gfx11, family: gfx11-generic,
+      limits: { vgpr_file: 768, vgpr_granule: 12 } }
   - { name: gfx1152, elf: 0x55, generation: gfx11, family: gfx11-generic }
   - { name: gfx1153, elf: 0x58, generation: gfx11, family: gfx11-generic }
   - { name: gfx1154, elf: 0x57, generation: gfx11, family: gfx11-generic }
@@ -971,7 +1131,8 @@ processors:
   - { name: gfx1310, elf: 0x50, generation: gfx13, family: gfx13-generic }
   - { name: gfx9-generic, elf: 0x51, generation: gfx9, features: [xnack] }
   - { name: gfx9-4-generic, elf: 0x5f, generation: gfx942, features: [sramecc, xnack] }
-  - { name: gfx10-1-generic, elf: 0x52, generation: gfx10, features: [xnack] }
+  - { name: gfx10-1-generic, elf: 0x52, generation: gfx10, features: [xnack],
+      limits: { vgpr_granule: 4, wave_slots: 20 } }
   - { name: gfx10-3-generic, elf: 0x53, generation: gfx10 }
   - { name: gfx11-generic, elf: 0x54, generation: gfx11 }
   - { name: gfx11-7-generic, elf: 0x62, generation: gfx117 }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::expr::{Range, Var};
-use crate::model::{Abi, Formula, Rule, Status};
+use crate::expr::{Owner, Range, Var};
+use crate::model::{Abi, Definition, Formula, Rule, Status};
 use crate::record::{Field, NamedRecord, Record};
 
 /// Whether a change breaks existing kernels, runtimes or programs.
@@ -212,6 +212,9 @@ fn record_entries(abi: &Abi, named: &NamedRecord, all: &mut Vec<Entry>) {
     };
     all.extend(named.when.iter().map(|when| part("when".into()).breaks("changed", when)));
     all.extend(named.raises.iter().map(|name| part(format!("raising `{name}`"))));
+    for (name, value) in &named.gives {
+        all.push(part(format!("giving `{name}`")).breaks("changed", terse(&value.text)));
+    }
     for bits in &named.bits {
         all.push(part(format!("bit field `{}`", bits.name)).prose(&bits.doc));
         for place in &bits.places {
@@ -243,14 +246,15 @@ fn spares_old_launches(rule: &Rule, new: &Abi, old: &Abi) -> bool {
         let mut all = launch.inputs.iter().chain(&launch.properties).chain(&launch.submission);
         all.find(|input| input.name == var.name).map(|input| (input.range, input.default))
     };
-    let range = |var: &Var| match (quantity(old, var), quantity(new, var)) {
+    let range = |var: &Var, _| match (quantity(old, var), quantity(new, var)) {
         (Some((range, _)), _) => range,
+        (_, Some(_)) if var.owner == Owner::Kernel => Range { min: 0, max: 0 },
         (_, Some((_, default))) => Range { min: default.unwrap_or(0), max: default.unwrap_or(0) },
         _ => var.ty.range(),
     };
     rule.checks.iter().all(|check| {
         old.rules().flat_map(|rule| &rule.checks).any(|old| old.holds == check.holds)
-            || check.holds.range_given(&range).is_some_and(|holds| holds.min == 1)
+            || check.holds.given(&range).is_some_and(|holds| holds.range().min == 1)
     })
 }
 
@@ -259,7 +263,7 @@ fn launch_entries(abi: &Abi, old: &Abi, all: &mut Vec<Entry>) {
     let inputs = launch.inputs.iter().map(|input| ("input", input));
     let properties = launch.properties.iter().map(|property| ("kernel property", property));
     let submission = launch.submission.iter().map(|input| ("submission", input));
-    for (name, text) in &launch.terms {
+    for Definition { name, text, .. } in &launch.terms {
         all.push(Entry::new(format!("term `{name}`")).breaks("changed", terse(text)));
     }
     for (noun, input) in inputs.chain(properties).chain(submission) {
@@ -328,10 +332,12 @@ fn table_entries(abi: &Abi, shared: &[u8], all: &mut Vec<Entry>) {
         let generation =
             processor.generation.map(|g| format!("generation {}", abi.generations[g].name));
         let aliases = processor.aliases.iter().map(|alias| format!("alias {alias}"));
+        let own: Vec<_> = abi.own_limits(processor).collect();
         all.push(
             Entry::new(name.clone())
                 .breaks("elf number changed", processor.elf)
-                .breaks("aperture_registers changed", processor.aperture_registers),
+                .breaks("aperture_registers changed", processor.aperture_registers)
+                .breaks("limits changed", format_args!("{own:?}")),
         );
         for part in features.chain(always).chain(family).chain(generation).chain(aliases) {
             all.push(Entry { parent: Some(name.clone()), ..Entry::new(format!("{name}, {part}")) });

@@ -15,7 +15,7 @@ use std::{fs::File, io::Read as _, ops::Deref, path::Path};
 
 pub use diff::{Change, Impact, diff};
 pub use error::Error;
-pub use expr::{Axis, Expr, Op, Owner, Range, Var};
+pub use expr::{Axis, Expr, Op, Owner, Range, Term, Var};
 pub use keywords::{Feature, Listed, Need, Type};
 pub use model::*;
 pub use record::*;
@@ -24,7 +24,7 @@ pub use record::*;
 pub const BUILT_IN: &str = include_str!("../spec/amdgpu.yaml");
 
 /// The newest version of the spec format. This crate reads every earlier one too.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 /// The longest spec accepted, in bytes.
 pub const MAX_SPEC_BYTES: usize = 512 << 10;

@@ -1,6 +1,6 @@
 //! The checked spec, with every reference resolved.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::expr::{Axis, Expr, Owner, Range};
 use crate::keywords::{Feature, Listed, Need, Type};
@@ -87,6 +87,24 @@ impl Abi {
     /// The packets that take the ordinary one's place for some kernels.
     pub fn other_packets(&self) -> impl Iterator<Item = (&NamedRecord, &Expr)> {
         self.records.iter().filter_map(|record| Some((record, record.when.as_ref()?)))
+    }
+
+    /// The kernel properties that are limits of the processor.
+    pub fn limits(&self) -> impl Iterator<Item = &Input> + Clone {
+        let of_generations = self.generations.iter().map(|generation| &generation.limits);
+        let all = of_generations.chain(self.processors.iter().map(|processor| &processor.limits));
+        let properties = self.launch.iter().flat_map(|launch| &launch.properties);
+        properties.filter(move |property| all.clone().any(|set| set.contains_key(&property.name)))
+    }
+
+    /// The limits in which `processor` differs from its generation.
+    pub fn own_limits<'a>(
+        &'a self,
+        processor: &'a Processor,
+    ) -> impl Iterator<Item = (&'a String, &'a u64)> {
+        let shared = processor.generation.map(|at| &self.generations[at].limits);
+        let all = processor.limits.iter();
+        all.filter(move |(name, value)| shared.and_then(|set| set.get(*name)) != Some(value))
     }
 
     /// The names of the generations in a set.
@@ -190,8 +208,8 @@ pub struct Launch {
     pub kernel_rules: Vec<Rule>,
     /// What the runtime chooses when it submits a launch to a queue.
     pub submission: Vec<Input>,
-    /// Names for expressions, each with its text.
-    pub terms: Vec<(String, String)>,
+    /// Names for expressions.
+    pub terms: Vec<Definition>,
     /// Where the memory of a `local` pointer argument goes.
     pub local_pointers: Option<LocalPointers>,
 }
@@ -228,6 +246,17 @@ impl Launch {
     }
 }
 
+/// A name that the spec gives to an expression.
+#[derive(Debug, Clone)]
+pub struct Definition {
+    /// The name.
+    pub name: String,
+    /// The expression as text.
+    pub text: String,
+    /// The expression: once, or for each axis.
+    pub values: Vec<(Option<Axis>, Expr)>,
+}
+
 /// An input of a launch, or a property of a kernel.
 #[derive(Debug, Clone)]
 pub struct Input {
@@ -244,7 +273,7 @@ pub struct Input {
     pub range: Range,
     /// The rules that keep it in that range.
     pub bounds: Vec<Rule>,
-    /// Its value unless the caller sets it.
+    /// Its value unless the caller sets it. For a property, what a 0 stands for.
     pub default: Option<u64>,
     /// Its meaning.
     pub doc: String,
@@ -370,6 +399,8 @@ pub struct Processor {
     pub elf: u8,
     /// Its index in [`Abi::generations`].
     pub generation: Option<usize>,
+    /// Its limits, those of its generation included.
+    pub limits: BTreeMap<String, u64>,
     /// The target features that a target id can turn on or off.
     pub features: Vec<Feature>,
     /// The target features that are always on, which a target id leaves out.

@@ -19,7 +19,7 @@ macro_rules! entries {
 entries! {
     /// How an AMDGPU kernel receives its implicit arguments.
     pub struct Spec {
-        /// The version of this file's format: 1 or 2.
+        /// The version of this file's format: 1, 2 or 3.
         #[allow(dead_code, reason = "checked before the rest is read")]
         pub format: u32,
         /// The code object versions, oldest first.
@@ -146,7 +146,10 @@ entries! {
     pub struct Term {
         /// The name.
         pub name: String,
-        /// The expression, which names no other term.
+        /// Whether there is one each for x, y and z.
+        #[serde(default)]
+        pub per_axis: bool,
+        /// The expression, which may name the terms before it.
         pub value: String,
     }
 
@@ -172,13 +175,13 @@ entries! {
         #[serde(default)]
         pub per_axis: bool,
         /// For a kernel property, the metadata key that gives it; by default a dot and its name.
-        /// With an empty list, it comes from the limits of a generation.
+        /// With an empty list, it comes from a processor's limits or from a record.
         pub key: Option<Keys>,
         /// Its least valid value.
         pub min: Option<u64>,
         /// Its greatest valid value.
         pub max: Option<u64>,
-        /// Its value unless the caller sets it.
+        /// Its value unless the caller sets it. For a kernel property, what a 0 stands for.
         pub default: Option<u64>,
         /// Its meaning.
         pub doc: String,
@@ -198,7 +201,7 @@ entries! {
         /// Whether it holds for each of x, y and z.
         #[serde(default)]
         pub per_axis: bool,
-        /// A kernel property; the rule applies only where that is not 0.
+        /// The rule applies only where this condition holds, or this kernel property is not 0.
         pub when: Option<String>,
         /// The condition.
         pub require: String,
@@ -218,7 +221,7 @@ entries! {
         pub size: u32,
         /// Its alignment in bytes.
         pub align: u32,
-        /// For a packet, the kernel property that makes a launch take it.
+        /// For a packet, the condition or the kernel property that makes a launch take it.
         pub when: Option<String>,
         /// What it is.
         pub doc: String,
@@ -227,6 +230,17 @@ entries! {
         /// The SGPRs that its bit fields give a wavefront, in order.
         #[serde(default)]
         pub sgprs: Vec<Sgpr>,
+        /// The kernel properties that follow from it, on a processor that the spec knows.
+        #[serde(default)]
+        pub gives: Vec<Given>,
+    }
+
+    /// A kernel property that follows from a record.
+    pub struct Given {
+        /// The property's name.
+        pub property: String,
+        /// Its value, over the record's fields and bit fields. One that the processor lacks is 0.
+        pub value: String,
     }
 
     /// A field of a record.
@@ -363,6 +377,9 @@ entries! {
         pub elf: u8,
         /// The name of its generation.
         pub generation: Option<String>,
+        /// The limits in which it differs from its generation.
+        #[serde(default)]
+        pub limits: BTreeMap<String, u64>,
         /// The target features that a target id can turn on or off.
         #[serde(default)]
         pub features: Vec<Feature>,

@@ -101,9 +101,11 @@ pub struct NamedRecord {
     pub bits: Vec<BitField>,
     /// The fields and bit fields that the kernel property of the same name must reach.
     pub raises: Vec<String>,
+    /// The kernel properties that follow from it, on a processor whose generation is known.
+    pub gives: Vec<(String, Formula)>,
     /// The SGPRs that it gives a wavefront, in order.
     pub sgprs: Vec<Sgpr>,
-    /// For a packet other than the ordinary one, the condition on the kernel that chooses it.
+    /// For a packet other than the ordinary one, the condition that chooses it.
     pub when: Option<Expr>,
     /// For a packet, what a launch must meet for its values to be right.
     pub rules: Vec<Rule>,
@@ -156,6 +158,14 @@ pub struct BitPlace {
     pub plus_one: bool,
     /// The bit of the record that doubles the unit.
     pub doubled_by: Option<u32>,
+}
+
+impl BitPlace {
+    /// The greatest value that it can hold.
+    pub fn max(&self) -> u64 {
+        let steps = (1 << self.width) - 1 + u64::from(self.plus_one);
+        (steps * u64::from(self.unit)) << u32::from(self.doubled_by.is_some())
+    }
 }
 
 /// A run of SGPRs with which a wavefront starts. Bit fields are indices in [`NamedRecord::bits`].

@@ -71,7 +71,7 @@ fn unknown_things() {
         "when: grid",
         &["rule `too_many_groups`", "no kernel property"],
     );
-    check("format: 1", "format: 3\nnew_key: 1", &["format", "reads formats 1 to 2"]);
+    check("format: 1", "format: 4\nnew_key: 1", &["format", "reads formats 1 to 3"]);
 }
 
 #[test]
@@ -108,6 +108,8 @@ fn bad_expressions() {
     value("grid_w", "unknown name `grid_w`");
     value("grid_x /", "cannot parse");
     value("exit(1)", "only names");
+    value("if(dims, 1)", "only names");
+    value("grid_x / if(dims > 1, dynamic_lds, 1)", "divisor");
     value("grid_x.pow(2)", "only names");
     value("grid_x && group_x", "comparison");
     value(&format!("{}1{}", "(".repeat(90), ")".repeat(90)), "limit");
@@ -181,11 +183,18 @@ fn bad_records() {
     check("value: barrier,", "value: acquire_scope,", "too large for its bits");
     check("given_by: user_sgpr_queue_ptr", "given_by: lds_size", "no bit field without a unit");
     check("{ lds_limit: 32768", "{ wavefront_size: 32768", "no kernel property without a key");
-    check("    when: cluster_dims\n    doc", "    doc", "only a packet has values");
+    check("    when: in_clusters\n    doc", "    doc", "only a packet has values");
+    check("when: in_clusters\n    doc", "when: cluster_groups\n    doc", "and no comparison");
+    check("property: preload_end", "property: simds", "no kernel property that can hold 2552");
+    check("value: next_free_vgpr }", "value: grid_x }", "unknown name `grid_x`");
+    check("limits: { vgpr_file: 768", "limits: { vgpr_files: 768", "processor `gfx1100`");
+    let doubling = |n| format!("    - {{ name: t{}, value: t{n} / 2 + t{n} / 2 }}\n", n + 1);
+    let terms = "  terms:\n    - { name: t0, value: grid_x }\n".to_owned();
+    check("  terms:\n", &(0..40).map(doubling).fold(terms, |all, one| all + &one), "limit of 256");
     check("value: group_x * group_y * group_z", "value: cluster_groups", "term `group_work_items`");
     check(
-        "format: 2",
-        "format: 2\npacket: { size: 8, align: 8, doc: P., fields: [] }",
+        "format: 3",
+        "format: 3\npacket: { size: 8, align: 8, doc: P., fields: [] }",
         "under `records`",
     );
 }

@@ -88,6 +88,7 @@ fn variable(var: &Var) -> Code {
         Owner::Local => return Code::atom(Axis::suffixed(&var.name, var.axis), Width::of(var.ty)),
         Owner::Block(layout) => format!("AMDGPU_ABI_BLOCK({layout})->"),
         Owner::Packet => "AMDGPU_ABI_PACKET()->".into(),
+        Owner::Record => "record->".into(),
     };
     Code::atom(owner + &element(&var.name, var.axis), Width::of(var.ty))
 }
@@ -107,7 +108,8 @@ fn truth(expr: &Expr) -> Code {
         Expr::Var(var, _) => return variable(var),
         Expr::Binary(Op::Mul, operands, _) => (Op::And, &**operands),
         Expr::Binary(op, operands, _) => (*op, &**operands),
-        Expr::Int(_) => return number(expr, 1),
+        Expr::Term(term) => return truth(&term.value),
+        Expr::Int(_) | Expr::If(..) => return number(expr, 1),
     };
     match (op, left, right) {
         (Op::Ne, flag @ Expr::Var(..), Expr::Int(0)) if is_truth(flag) => truth(flag),
@@ -149,6 +151,14 @@ fn arithmetic(expr: &Expr, kept: u64, least: Width) -> Code {
             return Code::atom(format!("!!{}", variable(var).text), Width::Int);
         }
         Expr::Var(var, _) => return variable(var),
+        Expr::Term(term) => return arithmetic(&term.value, kept, least),
+        Expr::If(parts, _) => {
+            let [then, otherwise] = [1, 2].map(|at| number(&parts[at], kept));
+            let width = then.width.max(otherwise.width);
+            let [then, otherwise] = [then, otherwise].map(|c| c.within(|b| b == Binding::Choice));
+            let text = format!("{} ? {then} : {otherwise}", truth(&parts[0]).text);
+            return Code { text, binding: Binding::Choice, width };
+        }
         _ if is_truth(expr) => return truth(expr),
         Expr::Binary(op, operands, _) => (*op, &operands[0], &operands[1]),
     };

@@ -108,9 +108,32 @@ fn block(layout: &Layout) -> String {
     }
 }
 
+/// `expr` for a launch that took this packet, with each term that a field holds read from that field.
+fn as_told(expr: &Expr, named: &NamedRecord) -> Expr {
+    let holder = named.record.fields.iter().find(|field| field.launch_value() == Some(expr));
+    let exemption = named.when.as_ref().and_then(Expr::negated);
+    match (expr, holder) {
+        (Expr::Term(term), Some(field)) => {
+            let (name, axis) = (term.name.clone(), term.axis);
+            Expr::Var(Var { owner: Owner::Local, name, axis, ty: field.ty }, expr.range())
+        }
+        (Expr::Binary(_, sides, _), _) if Some(&sides[0]) == exemption.as_ref() => {
+            as_told(&sides[1], named)
+        }
+        (Expr::Binary(op, sides, range), _) => {
+            Expr::Binary(*op, Box::new(sides.each_ref().map(|side| as_told(side, named))), *range)
+        }
+        _ => expr.clone(),
+    }
+}
+
 /// `None` if the packet does not tell all that its grid's fields depend on.
 fn packet(model: &Model, named: &NamedRecord) -> Option<String> {
-    let launch = model.launch.as_ref()?;
+    let (launch, original, mut named) = (model.launch.as_ref()?, named, named.clone());
+    for value in named.record.fields.iter_mut().filter_map(|field| field.value.as_mut()) {
+        value.expr = as_told(&value.expr, original);
+    }
+    let named = &named;
     let told: Vec<_> = (named.record.fields.iter())
         .filter_map(|field| match field.launch_value()? {
             Expr::Var(var, _) if var.name != "grid" => Some((var, field)),
@@ -126,6 +149,12 @@ fn packet(model: &Model, named: &NamedRecord) -> Option<String> {
 
     let refusals = |rules: &mut dyn Iterator<Item = &Rule>, indent: &str| {
         let checks = rules.flat_map(|rule| rule.checks.iter().map(move |check| (rule, check)));
+        let checks = checks.map(|(rule, check)| {
+            (
+                rule,
+                amdgpu_abi_spec::Check { holds: as_told(&check.holds, original), ..check.clone() },
+            )
+        });
         let checks = checks.filter(|(rule, check)| {
             let vars = check.holds.vars();
             // A grid may be 0 here, and what it is divided by may not.

@@ -21,13 +21,18 @@ fn number(expr: &Expr) -> String {
     match expr {
         Expr::Int(n) => format!("{n}u64"),
         Expr::Var(var, _) => format!("({} as u64)", variable(var)),
+        Expr::Term(term) => number(&term.value),
+        Expr::If(parts, _) => {
+            let (then, otherwise) = (number(&parts[1]), number(&parts[2]));
+            format!("(if {} {{ {then} }} else {{ {otherwise} }})", binary(&parts[0]))
+        }
         _ if expr.is_condition() => format!("(({}) as u64)", binary(expr)),
         _ => format!("({})", binary(expr)),
     }
 }
 
 fn binary(expr: &Expr) -> String {
-    let Expr::Binary(op, operands, _) = expr else { return number(expr) };
+    let Expr::Binary(op, operands, _) = expr.unnamed() else { return number(expr) };
     let [left, right] = operands.each_ref().map(|operand| match op {
         Op::And | Op::Or => format!("({})", binary(operand)),
         _ => number(operand),
@@ -40,7 +45,7 @@ fn variable(var: &Var) -> String {
         Owner::Launch => "inputs.",
         Owner::Kernel => "kernel.",
         Owner::Submission => "submission.",
-        Owner::CodeObject | Owner::Constructor => "",
+        Owner::CodeObject | Owner::Constructor | Owner::Record => "",
         Owner::Block(_) | Owner::Packet | Owner::Local => {
             unreachable!("only device code reads fields")
         }

@@ -51,7 +51,8 @@ pub fn launch(model: &Model, launch: &Launch) -> TokenStream {
             }
         }
 
-        /// What a kernel's metadata says about its launches. The default allows any launch.
+        /// What a kernel's metadata says about its launches. The default is a kernel that
+        /// states nothing, on a processor that is not known, which gets what every processor can give.
         ///
         /// A revision of the spec may add fields, so end a literal with `..Default::default()`.
         #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -191,25 +192,28 @@ fn broken(model: &Model, launch: &Launch, rule: &Rule) -> TokenStream {
     }
 }
 
-fn limits(model: &Model, launch: &Launch) -> TokenStream {
-    let keyless = || launch.properties.iter().filter(|p| p.keys.is_empty() && !p.per_axis);
-    let names = keyless().map(|property| ident(&property.name));
+fn limits(model: &Model) -> TokenStream {
+    let names = model.limits().map(|property| ident(&property.name));
     let values = |limits: &BTreeMap<String, u64>| {
-        let each = keyless().map(|property| match limits.get(&property.name).map_or(0, |v| *v) {
-            value if property.ty == Type::Flag => (value != 0).into_token_stream(),
+        let each = model.limits().map(|limit| match limits.get(&limit.name).map_or(0, |v| *v) {
+            value if limit.ty == Type::Flag => (value != 0).into_token_stream(),
             value => number(value).into_token_stream(),
         });
         quote!((#(#each,)*))
     };
-    let (indices, unknown) = ((0..model.generations.len()).map(index), values(&BTreeMap::new()));
-    let known = model.generations.iter().map(|generation| values(&generation.limits));
+    let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for processor in &model.processors {
+        alike.entry(&processor.limits).or_default().push(number(processor.elf));
+    }
+    let (numbers, known) = (alike.values(), alike.keys().map(|limits| values(limits)));
+    let unknown = values(&BTreeMap::new());
     quote! {
         impl KernelProperties {
             /// Sets the properties that are limits of the processor on which the kernel runs.
             #[inline]
             pub const fn set_limits(&mut self, processor: &Processor) {
-                (#(self.#names,)*) = match processor.generation {
-                    #(Some(Generation { index: #indices, .. }) => #known,)*
+                (#(self.#names,)*) = match processor.elf {
+                    #(#(#numbers)|* => #known,)*
                     _ => #unknown,
                 };
             }
@@ -221,8 +225,7 @@ fn bodies(model: &Model, launch: &Launch) -> TokenStream {
     let (sizes, inputs) = (checks(launch.size_rules()), checks(launch.input_rules()));
     let versioned = |rule: &&Rule| rule.uses(&Owner::CodeObject);
     let kernel = checks(launch.admission_rules().filter(|rule| !versioned(rule)));
-    let (of_version, limits) =
-        (checks(launch.admission_rules().filter(versioned)), limits(model, launch));
+    let (of_version, limits) = (checks(launch.admission_rules().filter(versioned)), limits(model));
     let broken = model.rules().map(|rule| broken(model, launch, rule));
     let values = model.kinds.iter().filter_map(|kind| {
         let (path, value) = (kind_path(kind), value(&kind.value.as_ref()?.expr));

@@ -1,5 +1,7 @@
 //! A module for each record other than the block: its bit fields, and how a packet is made.
 
+use std::collections::BTreeSet;
+
 use amdgpu_abi_spec::{
     BitField, BitPlace, DISPATCH_PACKET, Launch, Model, NamedRecord, Owner, Rule, Type,
 };
@@ -102,20 +104,41 @@ fn sgprs(named: &NamedRecord) -> Option<TokenStream> {
 }
 
 fn raise(model: &Model, named: &NamedRecord) -> Option<TokenStream> {
-    let properties = model.launch.as_ref()?.properties.iter();
-    let steps = properties.filter(|p| named.raises.contains(&p.name)).map(|property| {
-        let (name, ty) = (ident(&property.name), type_name(property.ty));
-        let own = match named.bits.iter().position(|bits| bits.name == property.name).map(index) {
+    let read = |name: &str| {
+        let field = ident(name);
+        match named.bits.iter().position(|bits| bits.name == name).map(index) {
             Some(at) => quote!(BIT_FIELDS[#at].get(&self.to_bytes(), processor).unwrap_or(0)),
-            None => quote!(self.#name),
+            None => quote!(self.#field),
+        }
+    };
+    let (mut raised, mut given) = (Vec::new(), Vec::new());
+    for property in &model.launch.as_ref()?.properties {
+        let (name, ty) = (ident(&property.name), type_name(property.ty));
+        let typed = |value| match property.ty {
+            Type::Flag => quote!(#value != 0),
+            _ => quote!(#value as #ty),
         };
-        let own = if property.ty == Type::Flag { quote!(#own != 0) } else { quote!(#own as #ty) };
-        quote!(kernel.#name = kernel.#name.max(#own);)
-    });
-    (!named.raises.is_empty()).then(|| quote! {
-        /// Makes each property that this also states safe for both: the larger size, either flag.
-        #[inline]
-        pub fn raise(&self, kernel: &mut KernelProperties, processor: Option<&Processor>) { #(#steps)* }
+        if named.raises.contains(&property.name) {
+            let own = typed(read(&property.name));
+            raised.push(quote!(kernel.#name = kernel.#name.max(#own);));
+        }
+        for (_, formula) in named.gives.iter().filter(|given| given.0 == property.name) {
+            let used: BTreeSet<_> = formula.expr.vars().into_iter().map(|var| &var.name).collect();
+            let (names, reads) = (used.iter().map(|n| ident(n)), used.iter().map(|n| read(n)));
+            let own = typed(value(&formula.expr));
+            given.push(quote!(kernel.#name = { let (#(#names,)*) = (#(#reads,)*); #own };));
+        }
+    }
+    (raised.len() + given.len() > 0).then(|| {
+        quote! {
+            /// Makes each property that this also states safe for both: the larger size, either flag.
+            /// On a processor that the spec knows, it also sets those that follow from this alone.
+            #[inline]
+            pub fn raise(&self, kernel: &mut KernelProperties, processor: Option<&Processor>) {
+                #(#raised)*
+                if processor.is_some_and(|known| known.generation.is_some()) { #(#given)* }
+            }
+        }
     })
 }
 
@@ -189,6 +212,7 @@ pub fn chooser(model: &Model) -> Option<TokenStream> {
             submission: &Submission,
             wrap: impl FnOnce([u8; packet::SIZE]) -> T,
         ) -> Result<T, LaunchError> {
+            let inputs = &dispatch.0;
             #(#others)*
             #ordinary
         }

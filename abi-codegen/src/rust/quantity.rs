@@ -52,7 +52,7 @@ pub fn row(model: &Model, input: &Input, default: Option<u64>) -> TokenStream {
 }
 
 fn computed(model: &Model) -> impl Iterator<Item = (&Kind, &Expr)> {
-    model.kinds.iter().filter_map(|kind| Some((kind, &kind.value.as_ref()?.expr)))
+    model.kinds.iter().filter_map(|kind| Some((kind, kind.value.as_ref()?.expr.unnamed())))
 }
 
 /// An input can be read back where a field holds it, or where three hold it as a division.

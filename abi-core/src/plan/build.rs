@@ -51,7 +51,10 @@ impl<const ROOM: usize> Signature<ROOM> {
             return Err(PlanError::BadAlignment { align: *align });
         }
         *align = (*align).max(KERNARG_ALIGNMENT as u32);
-        let stated = kernel.kernarg_segment_size.max(kernel.descriptor_kernarg_size);
+        let stated = kernel
+            .kernarg_segment_size
+            .max(kernel.properties.kernarg_size)
+            .max(kernel.properties.preload_end.into());
         let kernarg_size = stated.max(self.explicit_end);
         let services = choose(services, values, self.listed)?;
         let is_usual = usual_limits(&kernel.properties) == kernel.properties;

@@ -5,7 +5,6 @@ use core::mem::MaybeUninit;
 use super::steps::Content;
 use super::{FillError, Head, Plan};
 use crate::constants::KERNARG_ALIGNMENT;
-use crate::packet::DispatchPacket;
 use crate::{Dispatch, HiddenKind, KernelProperties, KindSet, Listed, Services, spec_launch};
 
 /// The computed kinds that a compiler lists in every kernel with a block.
@@ -86,19 +85,6 @@ impl<const ROOM: usize> Plan<ROOM> {
         self.head.kernel.admit(&dispatch)?;
         self.write_hidden(&dispatch, &Services::new(), self.head.segment_in(kernarg)?);
         Ok(())
-    }
-
-    /// The ordinary packet for a launch, with its dimensions and its group, grid and segment sizes.
-    /// The other fields are zero, for the runtime to set.
-    ///
-    /// # Errors
-    ///
-    /// The kernel does not allow the launch, or has `local` pointers or clusters, which take a
-    /// [`launch`](Self::launch).
-    #[inline(always)]
-    pub fn packet(&self, dispatch: &Dispatch) -> Result<DispatchPacket, FillError> {
-        self.head.check_no_locals()?;
-        Ok(DispatchPacket::new(dispatch, &self.head.kernel.properties, self.head.kernel.version)?)
     }
 
     /// `services` are this launch's, which take the place of the plan's.

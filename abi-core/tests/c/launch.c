@@ -72,7 +72,7 @@ const char *with_plan(const launch *in, unsigned char *block, size_t size, unsig
   TRY(amdgpu_plan_block(&plan, &kernel, &in->services));
   error = explain(amdgpu_fill_block(&plan, &dispatch, block, size), &kernel, &dispatch);
   if (error) return error;
-  TRY(amdgpu_fill_packet(&kernel, &dispatch, packet));
+  (void)packet;
   return NULL;
 }
 

@@ -65,7 +65,7 @@ fn smallest_launch(kernel: &KernelInfo) -> Result<(), LaunchError> {
     let properties = &kernel.properties;
     let group = properties.reqd_workgroup_size.map(|size| u64::from(size.max(1)));
     let grid = [0, 1, 2].map(|axis| group[axis] * u64::from(properties.cluster_dims[axis].max(1)));
-    kernel.admit(&Dispatch::try_from(Inputs::from_wide_grid(grid, group)?)?.with_stack_size(0))
+    kernel.admit(&Dispatch::try_from(Inputs::from_wide_grid(grid, group)?)?.with_stack_size(1))
 }
 
 fn differences(kernel: &Kernel, descriptor: &Descriptor, vgprs: u64) -> impl Iterator<Item = Flaw> {

@@ -66,6 +66,7 @@ fn is_cut(expr: &Expr, ty: Type) -> bool {
     expr.range().max > ty.range().max
         && match expr {
             Expr::Binary(Op::Add, operands, _) => operands.iter().any(|part| is_cut(part, ty)),
+            Expr::If(parts, _) => parts[1..].iter().any(|part| is_cut(part, ty)),
             _ => true,
         }
 }

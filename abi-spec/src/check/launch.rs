@@ -46,9 +46,9 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
     for raw in &raw.kernel_properties {
         let entry = &format!("kernel property `{}`", raw.name);
         ensure!(
-            raw.min.or(raw.max).or(raw.default).is_none(),
+            raw.min.or(raw.max).is_none(),
             entry,
-            "comes from a file, so it takes no `min`, `max` or `default`"
+            "comes from a file, so it takes no `min` or `max`"
         );
         let property = input(entry, raw, Owner::Kernel, &mut names)?;
         properties.push(Input { keys: keys(entry, raw, &mut taken)?, ..property });
@@ -60,11 +60,8 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
         ensure!(plain, entry, "cannot be a `flag`, be `per_axis` or have a `key`");
         submission.push(input(entry, raw, Owner::Submission, &mut names)?);
     }
-    let term = |raw: &raw::Term| {
-        Ok((names.claim(&format!("term `{}`", raw.name), &raw.name)?, text::one_line(&raw.value)))
-    };
     let mut launch = Launch {
-        terms: raw.terms.iter().map(term).collect::<Checked<_>>()?,
+        terms: Vec::new(),
         local_pointers: raw.local_pointers.clone(),
         rules: Vec::new(),
         kernel_rules: Vec::new(),
@@ -72,7 +69,10 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
         properties,
         submission,
     };
-    rules::terms(&launch)?;
+    for raw in &raw.terms {
+        let term = rules::term(raw, Scope::whole(&launch), &mut names)?;
+        launch.terms.push(term);
+    }
     let each = |raw: &[raw::Rule], scope| {
         raw.iter().map(|raw| rules::rule(raw, scope)).collect::<Checked<_>>()
     };

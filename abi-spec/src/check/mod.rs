@@ -22,7 +22,7 @@ pub fn spec(spec: &raw::Spec) -> Checked<Abi> {
     let mut abi = Abi {
         compiler: spec.compiler.as_ref().map(|c| tables::compiler(c, &kinds)).transpose()?,
         constants: tables::constants(&spec.constants)?,
-        processors: tables::processors(&spec.processors, &generations)?,
+        processors: tables::processors(&spec.processors, &generations, launch.as_ref())?,
         records: records::records(&spec.records, launch.as_ref(), &generations)?,
         statuses: Vec::new(),
         accessors: Vec::new(),

@@ -22,6 +22,18 @@ const LAST_STATUSES: [(&str, &str); 5] = [
     ),
 ];
 
+/// The statuses of a whole launch. A spec's rule may have one of these names, and then shares it.
+const LAUNCH_STATUSES: [(&str, &str); 5] = [
+    ("overlapping_arguments", "two of the kernel's arguments overlap"),
+    (
+        "bad_kernel_metadata",
+        "the kernel's metadata has an impossible size or alignment, or too many arguments out of order",
+    ),
+    ("null_kernarg_address", "the kernarg segment's address is null, and the kernel has arguments"),
+    ("nothing_listed", "the kernel has a block, and none of its hidden arguments was listed"),
+    ("ambiguous_packet", "the packet's sort cannot be told without the bytes after its header"),
+];
+
 /// Puts the kinds that are `pinned` first, in that order.
 pub fn order_kinds(pinned: &[String], kinds: &mut [Kind], layouts: &mut [Layout]) -> Checked<()> {
     distinct("numbers, kinds", pinned)?;
@@ -51,8 +63,8 @@ pub fn statuses(pinned: &[String], abi: &Abi) -> Checked<Vec<Status>> {
         names.into_iter().map(|name| Status { name: name.into(), text: None }).collect();
     for (name, text) in texts(abi)? {
         match statuses.iter_mut().find(|status| status.name == name) {
-            Some(status) => status.text = Some(text),
-            None => statuses.push(Status { name, text: Some(text) }),
+            Some(status) => status.text = status.text.take().or(text),
+            None => statuses.push(Status { name, text }),
         }
     }
     Ok(statuses)
@@ -65,11 +77,13 @@ fn distinct(entry: &str, list: &[String]) -> Checked<()> {
     Ok(())
 }
 
-fn texts(abi: &Abi) -> Checked<Vec<(String, String)>> {
+/// A rule's status has no text for an axis on which the rule cannot be broken.
+fn texts(abi: &Abi) -> Checked<Vec<(String, Option<String>)>> {
     let versions: Vec<_> = abi.versions.iter().map(|version| version.number.to_string()).collect();
     let unknown = format!("unknown code object version; supported are {}", versions.join(", "));
     let first = ["success".into(), unknown, "the buffer is too short for the block".into()];
-    let mut all: Vec<_> = FIRST_STATUSES.map(String::from).into_iter().zip(first).collect();
+    let mut all: Vec<_> =
+        FIRST_STATUSES.map(String::from).into_iter().zip(first.map(Some)).collect();
 
     let fixed = FIRST_STATUSES[1..].iter().copied().chain(LAST_STATUSES.map(|status| status.0));
     let mut names = Names::new(&fixed.collect::<Vec<_>>().join(" "));
@@ -83,17 +97,19 @@ fn texts(abi: &Abi) -> Checked<Vec<(String, String)>> {
         names.claim_each(entry, &rule.name, rule.per_axis)?;
         all.extend(Axis::each(rule.per_axis).into_iter().map(|axis| {
             let dimension = axis.map_or(String::new(), |axis| format!("dimension {axis}: "));
-            (Axis::suffixed(&rule.name, axis), dimension + &rule.message)
+            let can_fail = rule.checks.iter().any(|check| check.axis == axis);
+            (Axis::suffixed(&rule.name, axis), can_fail.then(|| dimension + &rule.message))
         }));
     }
     all.extend(abi.services().filter(|kind| kind.service == Some(Need::Required)).map(|kind| {
         let text = format!("the kernel needs {}, which was not supplied", kind.metadata_name);
-        (format!("missing_{}", kind.name), text)
+        (format!("missing_{}", kind.name), Some(text))
     }));
     all.extend(abi.shared_fields().map(|(layout, field)| {
         let text = format!("{} holds one service, but more were given", field.name);
-        (format!("shared_{}_{}", layout.name, field.name), text)
+        (format!("shared_{}_{}", layout.name, field.name), Some(text))
     }));
-    all.extend(LAST_STATUSES.map(|(name, text)| (name.into(), text.into())));
+    let last = LAST_STATUSES.into_iter().chain(LAUNCH_STATUSES);
+    all.extend(last.map(|(name, text)| (name.into(), Some(text.into()))));
     Ok(all)
 }

@@ -5,8 +5,11 @@ use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Axis, Expr, Op, Owner, Range, Var};
 use crate::keywords::Type;
-use crate::model::{Check, Formula, Input, Launch, Rule};
+use crate::model::{Check, Definition, Formula, Input, Launch, Rule};
 use crate::raw;
+
+/// Terms may name terms, so without this limit a short spec could stand for a huge expression.
+const MAX_TERM_SIZE: usize = 256;
 
 /// The names that an expression may use.
 #[derive(Clone, Copy)]
@@ -14,14 +17,13 @@ pub struct Scope<'a> {
     launch: &'a Launch,
     /// Whether it sees the kernel, its version and the submission, and not only the inputs.
     whole: bool,
-    has_terms: bool,
     /// A property that is known not to be 0.
     set: Option<&'a str>,
 }
 
 impl<'a> Scope<'a> {
     pub fn inputs(launch: &'a Launch) -> Self {
-        Self { launch, whole: false, has_terms: true, set: None }
+        Self { launch, whole: false, set: None }
     }
 
     pub fn whole(launch: &'a Launch) -> Self {
@@ -32,36 +34,38 @@ impl<'a> Scope<'a> {
         Self { set: Some(&property.name), ..self }
     }
 
-    pub fn property(self, entry: &str, name: &str) -> Checked<&'a Input> {
-        let found = self.launch.properties.iter().find(|p| p.name == name && self.whole);
-        found.ok_or_else(|| Fault::new(entry, format_args!("`{name}` is no kernel property here")))
+    pub fn property(self, name: &str) -> Option<&'a Input> {
+        self.launch.properties.iter().find(|property| property.name == name && self.whole)
     }
 
     fn resolve(self, name: &str) -> Option<Expr> {
+        let Launch { inputs, properties, submission, terms, .. } = self.launch;
         let find = |list: &[Input], owner: Owner| {
             list.iter().find_map(|input| {
                 let mut axes = Axis::each(input.per_axis).into_iter();
                 let axis = axes.find(|&axis| Axis::suffixed(&input.name, axis) == name)?;
-                let var =
-                    Var { owner: owner.clone(), name: input.name.clone(), axis, ty: input.ty };
-                let min = input.range.min.max((self.set == Some(&input.name)).into());
-                Some(Expr::Var(var, Range { min, ..input.range }))
+                variable(input, &owner, axis)
             })
         };
-        let Launch { inputs, properties, submission, terms, .. } = self.launch;
-        if let Some((_, text)) = terms.iter().find(|term| term.0 == name && self.has_terms) {
-            return Self { has_terms: false, ..self }.formula("", text, None).ok().map(|f| f.expr);
-        }
-        if !self.whole {
-            return find(inputs, Owner::Launch);
-        }
-        if name == "version" {
-            let var =
-                Var { owner: Owner::CodeObject, name: name.into(), axis: None, ty: Type::U32 };
-            return Some(Expr::Var(var, Type::U8.range()));
-        }
-        (find(inputs, Owner::Launch).or_else(|| find(properties, Owner::Kernel)))
-            .or_else(|| find(submission, Owner::Submission))
+        let term = terms.iter().find_map(|term| {
+            let mut values = term.values.iter();
+            let (axis, value) = values.find(|v| Axis::suffixed(&term.name, v.0) == name)?;
+            Some(Expr::term(&term.name, *axis, value.clone()))
+        });
+        let version = (name == "version").then(|| {
+            let (owner, ty) = (Owner::CodeObject, Type::U32);
+            Expr::Var(Var { owner, name: name.into(), axis: None, ty }, Type::U8.range())
+        });
+        let found = (term.or(version))
+            .or_else(|| find(inputs, Owner::Launch))
+            .or_else(|| find(properties, Owner::Kernel))
+            .or_else(|| find(submission, Owner::Submission))?;
+        let is_seen = self.whole || found.vars().iter().all(|var| var.owner == Owner::Launch);
+        let known = |var: &Var, range: Range| Range {
+            min: range.min.max((self.set == Some(&var.name)).into()),
+            ..range
+        };
+        found.given(&known).filter(|_| is_seen)
     }
 
     pub fn formula(self, entry: &str, text: &str, axis: Option<Axis>) -> Checked<Formula> {
@@ -69,8 +73,14 @@ impl<'a> Scope<'a> {
         Ok(Formula { expr: expr.map_err(|e| Fault::new(entry, e))?, text: text::one_line(text) })
     }
 
-    /// The condition that `property` is 0: on `axis`, or on all of its axes.
-    pub fn unset(self, entry: &str, property: &Input, axis: Option<Axis>) -> Checked<Expr> {
+    /// The condition under which a `when` does not apply. A property's name stands for its being set:
+    /// on `axis`, or on any of its axes.
+    pub fn unless(self, entry: &str, when: &str, axis: Option<Axis>) -> Checked<Expr> {
+        let Some(property) = self.property(when) else {
+            let refusal = format!("`{when}` is no kernel property here, and no comparison");
+            let parsed = Expr::parse(when, axis, &|name| self.resolve(name));
+            return parsed.ok().and_then(|e| e.negated()).ok_or_else(|| Fault::new(entry, refusal));
+        };
         let axes = if axis.is_some() { vec![None] } else { Axis::each(property.per_axis) };
         axes.into_iter().try_fold(Expr::Int(1), |all, each| {
             let text = Axis::suffixed(&property.name, each) + " == 0";
@@ -79,16 +89,34 @@ impl<'a> Scope<'a> {
     }
 }
 
+fn variable(input: &Input, owner: &Owner, axis: Option<Axis>) -> Option<Expr> {
+    let var = Var { owner: owner.clone(), name: input.name.clone(), axis, ty: input.ty };
+    let stored = Expr::Var(var, input.range);
+    let Some(default) = input.default.filter(|_| *owner == Owner::Kernel) else {
+        return Some(stored);
+    };
+    let value = Expr::choice([stored.clone(), stored, Expr::Int(default)]).ok()?;
+    Some(Expr::term(&input.name, axis, value))
+}
+
 pub fn join(entry: &str, op: Op, left: Expr, right: Expr) -> Checked<Expr> {
     Expr::binary(op, left, right).map_err(|cause| Fault::new(entry, cause))
 }
 
-/// Checks each term once, so that a bad one is named, and not the rule that uses it.
-pub fn terms(launch: &Launch) -> Checked<()> {
-    let scope = Scope { has_terms: false, ..Scope::whole(launch) };
-    let check =
-        |(name, text): &(String, String)| scope.formula(&format!("term `{name}`"), text, None);
-    launch.terms.iter().try_for_each(|term| check(term).map(drop))
+pub fn term(raw: &raw::Term, scope: Scope, names: &mut Names) -> Checked<Definition> {
+    let entry = &format!("term `{}`", raw.name);
+    let name = names.claim_each(entry, &raw.name, raw.per_axis)?;
+    let mut values = Vec::new();
+    for axis in Axis::each(raw.per_axis) {
+        let value = scope.formula(entry, &raw.value, axis)?.expr;
+        ensure!(
+            value.size() <= MAX_TERM_SIZE,
+            entry,
+            "with its terms spelled out, it is past the limit of {MAX_TERM_SIZE} names and operators"
+        );
+        values.push((axis, value));
+    }
+    Ok(Definition { name, text: text::one_line(&raw.value), values })
 }
 
 /// The rule that each of `values` is within `bound`, unless they cannot be otherwise.
@@ -117,9 +145,9 @@ pub fn limit_rule(
 
 pub fn rule(raw: &raw::Rule, scope: Scope) -> Checked<Rule> {
     let entry = &format!("rule `{}`", raw.name);
-    let when = raw.when.as_ref().map(|name| scope.property(entry, name)).transpose()?;
+    let property = raw.when.as_ref().and_then(|name| scope.property(name));
     // A rule for one axis hangs on that axis of the property, and any other on all of them.
-    let known = when.filter(|property| raw.per_axis || !property.per_axis);
+    let known = property.filter(|property| raw.per_axis || !property.per_axis);
     let inner = known.map_or(scope, |property| scope.knowing(property));
     at_most(raw.reports.len(), 4, &format!("{entry}, reports"))?;
     let mut names = Names::new("axis");
@@ -133,8 +161,8 @@ pub fn rule(raw: &raw::Rule, scope: Scope) -> Checked<Rule> {
             entry,
             "`require` must be a comparison"
         );
-        if let Some(property) = when {
-            holds = join(entry, Op::Or, scope.unset(entry, property, axis)?, holds)?;
+        if let Some(when) = &raw.when {
+            holds = join(entry, Op::Or, scope.unless(entry, when, axis)?, holds)?;
         }
         ensure!(holds != Expr::Int(0), entry, "can never hold");
         let figures = raw.reports.iter().map(|name| Ok(scope.formula(entry, name, axis)?.expr));
@@ -145,7 +173,11 @@ pub fn rule(raw: &raw::Rule, scope: Scope) -> Checked<Rule> {
     Ok(Rule {
         name: raw.name.clone(),
         per_axis: raw.per_axis,
-        text: when.map_or(require.clone(), |when| format!("{} == 0 || ({require})", when.name)),
+        text: match raw.when.as_deref().map(text::one_line) {
+            Some(name) if property.is_some() => format!("{name} == 0 || ({require})"),
+            Some(condition) => format!("if({condition}, {require}, 1)"),
+            None => require,
+        },
         checks,
         reports: raw.reports.clone(),
         message: text::prose(entry, "message", &raw.message)?,

@@ -1,6 +1,6 @@
 //! Constants, processors and the compiler's facts.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::at_most;
 use super::text::{self, Names};
@@ -40,22 +40,30 @@ pub fn generations(all: &[Generation], launch: Option<&Launch>) -> Checked<Vec<G
     for Generation { name, limits } in all {
         let entry = &format!("generation `{name}`");
         names.claim(entry, name)?;
-        for (name, &value) in limits {
-            let mut properties = launch.iter().flat_map(|launch| &launch.properties);
-            let known = properties.any(|p| {
-                p.name == *name && p.keys.is_empty() && !p.per_axis && value <= p.range.max
-            });
-            ensure!(
-                known,
-                entry,
-                "`{name}` is no kernel property without a key that can hold {value}"
-            );
-        }
+        check_limits(entry, limits, launch)?;
     }
     Ok(all.to_vec())
 }
 
-pub fn processors(all: &[raw::Processor], generations: &[Generation]) -> Checked<Vec<Processor>> {
+fn check_limits(
+    entry: &str,
+    limits: &BTreeMap<String, u64>,
+    launch: Option<&Launch>,
+) -> Checked<()> {
+    for (name, &value) in limits {
+        let mut properties = launch.iter().flat_map(|launch| &launch.properties);
+        let known = properties
+            .any(|p| p.name == *name && p.keys.is_empty() && !p.per_axis && value <= p.range.max);
+        ensure!(known, entry, "`{name}` is no kernel property without a key that can hold {value}");
+    }
+    Ok(())
+}
+
+pub fn processors(
+    all: &[raw::Processor],
+    generations: &[Generation],
+    launch: Option<&Launch>,
+) -> Checked<Vec<Processor>> {
     at_most(all.len(), 256, "processors")?;
     let (mut names, mut numbers) = (HashSet::new(), HashSet::new());
     let mut processors = Vec::new();
@@ -78,8 +86,12 @@ pub fn processors(all: &[raw::Processor], generations: &[Generation]) -> Checked
         ensure!(!both, entry, "a feature cannot be both under `features` and `always_on`");
         let generation = generations.iter().position(|g| Some(&g.name) == raw.generation.as_ref());
         ensure!(generation.is_some() == raw.generation.is_some(), entry, "unknown generation");
+        check_limits(entry, &raw.limits, launch)?;
+        let mut limits = generation.map(|at| generations[at].limits.clone()).unwrap_or_default();
+        limits.extend(raw.limits.clone());
         processors.push(Processor {
             generation,
+            limits,
             name: raw.name.clone(),
             elf: raw.elf,
             features: raw.features.clone(),

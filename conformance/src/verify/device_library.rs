@@ -57,8 +57,8 @@ pub fn run(context: &Context) -> Result<String> {
                 .with_global_offset(axes.map(|a| a.offset))?
                 .with_dims(dims as u32)?;
             let mut kernarg = vec![0xAA; plan.kernarg_size()];
-            plan.fill(&dispatch, &mut kernarg)?;
-            let packet = plan.packet(&dispatch)?;
+            let (services, submission) = (Services::new(), amdgpu_abi::Submission::new(64, 256));
+            let packet = plan.launch(&dispatch, (0u64,), &services, &submission, &mut kernarg)?;
 
             let (group_id, item_id) = (axes.map(|a| a.group_id), axes.map(|a| a.item_id));
             let mut found = [[0; 12]; 3];

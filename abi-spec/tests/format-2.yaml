@@ -1,0 +1,981 @@
+# yaml-language-server: $schema=schema.json
+#
+# How an AMDGPU kernel receives its implicit ("hidden") arguments.
+# Offsets and sizes are in bytes, and every value is little-endian. Bytes that no field covers are
+# reserved and zero. docs/spec-format.md explains each key; after an edit, run `cargo xtask codegen`.
+
+format: 2
+
+# The code object versions, the EI_ABIVERSION byte that marks each in an ELF header, and the
+# layout of its block.
+versions:
+  - { version: 3, elf_abi_version: 1, layout: v4 }
+  - { version: 4, elf_abi_version: 2, layout: v4 }
+  - { version: 5, elf_abi_version: 3, layout: v5, first_llvm: 15 }
+  - { version: 6, elf_abi_version: 4, layout: v5, first_llvm: 19 }
+
+# A field is either computed from the launch (`value`) or handed over by the runtime (`service`).
+# A kernel that lists a `required` service cannot run without it; an `optional` one may be null.
+layouts:
+  - name: v5
+    size: 256
+    align: 8
+    doc: >-
+      The implicit arguments from code object version 5 on. Bytes 24 to 31 are set aside for a tool
+      correlation id.
+    fields:
+      - name: block_count_x
+        offset: 0
+        type: u32
+        kind: hidden_block_count_x
+        value: grid_x / group_x
+        doc: Full work-groups in x. A partial last group is not counted.
+      - name: block_count_y
+        offset: 4
+        type: u32
+        kind: hidden_block_count_y
+        value: grid_y / group_y
+        doc: Full work-groups in y. A partial last group is not counted.
+      - name: block_count_z
+        offset: 8
+        type: u32
+        kind: hidden_block_count_z
+        value: grid_z / group_z
+        doc: Full work-groups in z. A partial last group is not counted.
+
+      - name: group_size_x
+        offset: 12
+        type: u16
+        kind: hidden_group_size_x
+        value: group_x
+        doc: Work-items in x of a full work-group.
+      - name: group_size_y
+        offset: 14
+        type: u16
+        kind: hidden_group_size_y
+        value: group_y
+        doc: Work-items in y of a full work-group.
+      - name: group_size_z
+        offset: 16
+        type: u16
+        kind: hidden_group_size_z
+        value: group_z
+        doc: Work-items in z of a full work-group.
+
+      - name: remainder_x
+        offset: 18
+        type: u16
+        kind: hidden_remainder_x
+        value: grid_x % group_x
+        doc: Work-items in x of the partial last work-group, or 0 if there is none.
+      - name: remainder_y
+        offset: 20
+        type: u16
+        kind: hidden_remainder_y
+        value: grid_y % group_y
+        doc: Work-items in y of the partial last work-group, or 0 if there is none.
+      - name: remainder_z
+        offset: 22
+        type: u16
+        kind: hidden_remainder_z
+        value: grid_z % group_z
+        doc: Work-items in z of the partial last work-group, or 0 if there is none.
+
+      - name: global_offset_x
+        offset: 40
+        type: u64
+        kind: hidden_global_offset_x
+        value: global_offset_x
+        doc: The global id in x of the first work-item.
+      - name: global_offset_y
+        offset: 48
+        type: u64
+        kind: hidden_global_offset_y
+        value: global_offset_y
+        doc: The global id in y of the first work-item.
+      - name: global_offset_z
+        offset: 56
+        type: u64
+        kind: hidden_global_offset_z
+        value: global_offset_z
+        doc: The global id in z of the first work-item.
+
+      - name: grid_dims
+        offset: 64
+        type: u16
+        kind: hidden_grid_dims
+        value: dims
+        doc: The launch's own number of dimensions, 1 to 3. The sizes do not imply it.
+
+      - name: printf_buffer
+        offset: 72
+        type: address
+        kind: hidden_printf_buffer
+        service: required
+        listed: with_printf
+        doc: >-
+          The buffer for buffered printf: a 32-bit count of used bytes, a 32-bit capacity, then the
+          records.
+
+      - name: hostcall_buffer
+        offset: 80
+        type: address
+        kind: hidden_hostcall_buffer
+        attribute: amdgpu-no-hostcall-ptr
+        service: required
+        doc: >-
+          The buffer through which the kernel calls the host. Its contents belong to the device
+          library's release.
+
+      - name: multigrid_sync_arg
+        offset: 88
+        type: address
+        kind: hidden_multigrid_sync_arg
+        attribute: amdgpu-no-multigrid-sync-arg
+        service: optional
+        doc: >-
+          The synchronisation state of a cooperative launch, and null in any other. Its contents
+          belong to the device library's release.
+
+      - name: heap_v1
+        offset: 96
+        type: address
+        kind: hidden_heap_v1
+        attribute: amdgpu-no-heap-ptr
+        service: required
+        doc: >-
+          The state of device-side malloc: zeroed memory, one per device. It works only together
+          with a hostcall buffer.
+
+      - name: default_queue
+        offset: 104
+        type: address
+        kind: hidden_default_queue
+        attribute: amdgpu-no-default-queue
+        service: optional
+        doc: The default queue for OpenCL device-side enqueue, and null in an ordinary launch.
+
+      - name: completion_action
+        offset: 112
+        type: address
+        kind: hidden_completion_action
+        attribute: amdgpu-no-completion-action
+        service: optional
+        doc: Ties a kernel enqueued on the device to its parent, and null in an ordinary launch.
+
+      - name: dynamic_lds_size
+        offset: 120
+        type: u32
+        kind: hidden_dynamic_lds_size
+        value: dynamic_lds
+        listed: with_dynamic_lds
+        first_llvm: 18
+        doc: Bytes of LDS that the launch adds to the kernel's fixed group segment.
+
+      - name: private_base
+        offset: 192
+        type: u32
+        kind: hidden_private_base
+        service: required
+        listed: without_aperture_registers
+        doc: The high 32 bits of the private (scratch) aperture's address, for gfx8 and older.
+
+      - name: shared_base
+        offset: 196
+        type: u32
+        kind: hidden_shared_base
+        service: required
+        listed: without_aperture_registers
+        doc: The high 32 bits of the shared (LDS) aperture's address, for gfx8 and older.
+
+      - name: queue_ptr
+        offset: 200
+        type: address
+        kind: hidden_queue_ptr
+        attribute: amdgpu-no-queue-ptr
+        service: required
+        builtin: __builtin_amdgcn_queue_ptr
+        doc: The HSA queue that the kernel is dispatched on.
+
+  - name: v4
+    size: 56
+    align: 8
+    lists_unused_slots: true
+    doc: The implicit arguments of code object versions 3 and 4.
+    fields:
+      - { name: global_offset_x, offset: 0, same_as: v5 }
+      - { name: global_offset_y, offset: 8, same_as: v5 }
+      - { name: global_offset_z, offset: 16, same_as: v5 }
+      - name: printf_or_hostcall_buffer
+        offset: 24
+        doc: >-
+          The printf buffer or the hostcall buffer, whichever the kernel lists. It cannot have both.
+        one_of:
+          - { name: printf_buffer, same_as: v5 }
+          - { name: hostcall_buffer, same_as: v5 }
+      - { name: default_queue, offset: 32, same_as: v5 }
+      - { name: completion_action, offset: 40, same_as: v5 }
+      - { name: multigrid_sync_arg, offset: 48, same_as: v5 }
+
+# What a launch consists of, and what makes it valid. A `per_axis` input has an _x, a _y and a _z;
+# a `per_axis` rule holds for each of the three, with `axis` standing for 0, 1 and 2.
+launch:
+  inputs:
+    - name: group
+      type: u32
+      per_axis: true
+      min: 1
+      max: 65535
+      doc: The size of a work-group, in work-items.
+    - name: grid
+      type: u32
+      per_axis: true
+      min: 1
+      doc: The size of the whole launch, in work-items.
+    - name: global_offset
+      type: u64
+      per_axis: true
+      default: 0
+      doc: The global id of the first work-item.
+    - name: dims
+      type: u32
+      min: 1
+      max: 3
+      default: 3
+      doc: The number of dimensions. HIP always passes 3.
+    - name: dynamic_lds
+      type: u32
+      default: 0
+      doc: Bytes of LDS beyond the kernel's fixed group segment.
+    - name: stack_size
+      type: u32
+      default: 16384
+      doc: >-
+        Bytes of stack per work-item, for a kernel that uses a dynamic stack. Before version 5 the
+        compiler has counted 16384 in, and only a larger size is added.
+
+  rules:
+    - name: size_in_unused_dimension
+      per_axis: true
+      require: axis < dims || (grid == 1 && group == 1)
+      message: the grid and the group must be 1 where the launch does not use the dimension
+    - name: offset_in_unused_dimension
+      per_axis: true
+      require: axis < dims || global_offset == 0
+      message: the global offset must be 0 where the launch does not use the dimension
+    - name: group_over_hardware_limit
+      require: group_work_items <= 1024
+      reports: [group_work_items]
+      message: a work-group has at most 1024 work-items
+    - name: global_id_wraps
+      per_axis: true
+      require: grid - 1 <= 0xffffffffffffffff - global_offset
+      reports: [global_offset, grid]
+      message: the last global id is past 2^64 - 1
+
+  # What a kernel's metadata says about its launches, under the `key` or else a dot and the name.
+  # Each is 0 where the metadata is silent.
+  kernel_properties:
+    - name: max_flat_workgroup_size
+      type: u32
+      doc: The most work-items in one work-group; 0 for no limit.
+    - name: reqd_workgroup_size
+      type: u32
+      per_axis: true
+      doc: The only work-group size allowed; 0 for any.
+    - name: max_num_workgroups
+      type: u32
+      per_axis: true
+      # Clang writes the first spelling, and LLVM's manual has the second.
+      key: [.max_num_workgroups, .max_num_work_groups]
+      doc: The most work-groups, a partial one included; 0 for no limit.
+    - name: uniform_work_group_size
+      type: flag
+      doc: Whether the kernel was compiled to assume that no work-group is partial.
+    - name: group_segment_fixed_size
+      type: u32
+      doc: Bytes of LDS that every launch needs.
+    - name: private_segment_fixed_size
+      type: u32
+      doc: Bytes of private memory per work-item, without a dynamic stack.
+    - name: uses_dynamic_stack
+      type: flag
+      doc: Whether the kernel needs a stack whose size the compiler could not bound.
+    - name: wavefront_size
+      type: u32
+      doc: Work-items in a wavefront.
+    - name: kernarg_segment_align
+      type: u32
+      doc: The alignment that the kernel's arguments need, in bytes.
+    - name: cluster_dims
+      type: u16
+      per_axis: true
+      doc: Work-groups in each cluster; 0 for a kernel without clusters.
+    # These have no key. They come from the `limits` of the processor's generation.
+    - name: lds_limit
+      type: u32
+      key: []
+      doc: The most LDS that the processor gives a work-group, in bytes; 0 if it is not known.
+    - name: wave_scratch_limit
+      type: u32
+      key: []
+      doc: The most private memory that the processor gives a wavefront; 0 if it is not known.
+    - name: lacks_clusters
+      type: flag
+      key: []
+      doc: Whether the processor is known to have no clusters.
+
+  # What the runtime chooses when it submits a launch to a queue. Only packets hold these.
+  submission:
+    - name: kernel_object
+      type: address
+      doc: The address at which the kernel's descriptor was loaded.
+    - name: kernarg_address
+      type: address
+      doc: The address at which the device sees the kernarg segment.
+    - name: completion_signal
+      type: u64
+      default: 0
+      doc: The handle of the signal to decrement when the kernel ends, or 0.
+    - name: barrier
+      type: u8
+      max: 1
+      default: 1
+      doc: 1 if the launch waits for the queue's earlier packets, and else 0.
+    - name: acquire_scope
+      type: u8
+      max: 2
+      default: 2
+      doc: "Whose earlier writes the kernel sees: 0 nobody's, 1 the device's, 2 the system's."
+    - name: release_scope
+      type: u8
+      max: 2
+      default: 2
+      doc: "Who sees the kernel's writes when it ends: 0 nobody, 1 the device, 2 the system."
+
+  # Names for expressions that several rules or fields use.
+  terms:
+    - name: group_work_items
+      value: group_x * group_y * group_z
+    - name: cluster_groups
+      value: cluster_dims_x * cluster_dims_y * cluster_dims_z
+    # Before version 5 the compiler has already counted a stack of 16384 bytes into the fixed size.
+    - name: private_size
+      value: >-
+        private_segment_fixed_size
+        + uses_dynamic_stack * (version >= 5 || stack_size > 16384) * stack_size
+    - name: private_limit
+      value: >-
+        (wavefront_size == 32) * (wave_scratch_limit / 32)
+        + (wavefront_size != 32) * (wave_scratch_limit / 64)
+
+  # An OpenCL `local` pointer argument gets LDS after both of these, and its memory counts into the
+  # second. An array of unknown size is at the end of the first, as in LLVM's AMDGPUMachineFunction.
+  local_pointers:
+    fixed: group_segment_fixed_size
+    dynamic: dynamic_lds
+    default_alignment: local_pointee_alignment
+
+  # A rule applies only `when` the kernel sets that property.
+  kernel_rules:
+    - name: wrong_group_size
+      per_axis: true
+      when: reqd_workgroup_size
+      require: group == reqd_workgroup_size
+      message: the group size is not the one that the kernel requires (.reqd_workgroup_size)
+    - name: group_over_kernel_limit
+      when: max_flat_workgroup_size
+      require: group_work_items <= max_flat_workgroup_size
+      message: the group is larger than the kernel allows (.max_flat_workgroup_size)
+    - name: too_many_groups
+      per_axis: true
+      when: max_num_workgroups
+      require: grid <= max_num_workgroups * group
+      message: there are more groups than the kernel allows (.max_num_workgroups)
+    - name: ragged_grid
+      per_axis: true
+      when: uniform_work_group_size
+      require: grid % group == 0
+      message: >-
+        the grid is not a multiple of the group, and the kernel needs uniform groups
+        (.uniform_work_group_size)
+    - name: lds_over_limit
+      when: lds_limit
+      require: group_segment_fixed_size + dynamic_lds <= lds_limit
+      reports: [group_segment_fixed_size, dynamic_lds, lds_limit]
+      message: a work-group needs more LDS than the processor has
+    - name: scratch_over_limit
+      when: wave_scratch_limit
+      require: private_size <= private_limit
+      reports: [private_size, private_limit]
+      message: a work-item needs more private memory than the processor can give it
+    - name: clusters_unsupported
+      when: cluster_dims
+      require: lacks_clusters == 0
+      message: the kernel has clusters, and the processor has none
+    # These are the limits that clang sets on the cluster_dims attribute.
+    - name: cluster_over_limit
+      require: cluster_groups <= 16 && cluster_dims_x < 16 && cluster_dims_y < 16 && cluster_dims_z < 16
+      reports: [cluster_dims_x, cluster_dims_y, cluster_dims_z]
+      message: a cluster has at most 15 work-groups a side and 16 in all
+    - name: ragged_clusters
+      per_axis: true
+      when: cluster_dims
+      require: grid % (group * cluster_dims) == 0
+      reports: [grid, group, cluster_dims]
+      message: the grid is not a whole number of clusters (.cluster_dims)
+    - name: null_kernel_object
+      require: kernel_object != 0
+      message: the kernel object's address is null
+    - name: misaligned_kernel_object
+      require: kernel_object % 64 == 0
+      message: the kernel object's address is not a multiple of 64, so it is no descriptor
+    - name: misaligned_kernarg_address
+      require: kernarg_address % 16 == 0
+      message: the kernarg segment's address is not a multiple of 16
+    - name: underaligned_kernarg
+      when: kernarg_segment_align
+      require: kernarg_address % kernarg_segment_align == 0
+      reports: [kernarg_address, kernarg_segment_align]
+      message: the kernarg segment's address lacks the alignment that the kernel needs
+
+# Structs other than the block. One whose fields have values is a packet: a launch gets the first
+# packet whose `when` property the kernel sets, and else the `dispatch_packet`. A field may have
+# `bits`, which are there on every processor, or only `in` some generations.
+records:
+  - name: dispatch_packet
+    size: 64
+    align: 8
+    doc: The AQL kernel dispatch packet, laid out as HSA's `hsa_kernel_dispatch_packet_t`.
+    fields:
+      - name: header
+        offset: 0
+        type: u16
+        doc: The packet's type, barrier bit and fence scopes. Store it last, atomically.
+        bits:
+          - { name: packet_type, at: 0, width: 8, value: "2", doc: 2 for a kernel dispatch. }
+          - { name: barrier, at: 8, value: barrier, doc: Whether it waits for earlier packets. }
+          - { name: acquire_scope, at: 9, width: 2, value: acquire_scope, doc: The fence before it. }
+          - { name: release_scope, at: 11, width: 2, value: release_scope, doc: The fence after it. }
+      - name: setup
+        offset: 2
+        type: u16
+        value: dims
+        doc: The number of dimensions, in the low two bits.
+      - name: workgroup_size_x
+        offset: 4
+        type: u16
+        value: group_x
+        doc: Work-items in x of a full work-group.
+      - name: workgroup_size_y
+        offset: 6
+        type: u16
+        value: group_y
+        doc: Work-items in y of a full work-group.
+      - name: workgroup_size_z
+        offset: 8
+        type: u16
+        value: group_z
+        doc: Work-items in z of a full work-group.
+      - name: grid_size_x
+        offset: 12
+        type: u32
+        value: grid_x
+        doc: Work-items in x of the whole launch.
+      - name: grid_size_y
+        offset: 16
+        type: u32
+        value: grid_y
+        doc: Work-items in y of the whole launch.
+      - name: grid_size_z
+        offset: 20
+        type: u32
+        value: grid_z
+        doc: Work-items in z of the whole launch.
+      - name: private_segment_size
+        offset: 24
+        type: u32
+        value: private_size
+        doc: Bytes of private memory per work-item, the stack included.
+      - name: group_segment_size
+        offset: 28
+        type: u32
+        value: group_segment_fixed_size + dynamic_lds
+        doc: Bytes of LDS per work-group, fixed and dynamic together.
+      - name: kernel_object
+        offset: 32
+        type: address
+        value: kernel_object
+        doc: The kernel descriptor.
+      - name: kernarg_address
+        offset: 40
+        type: address
+        value: kernarg_address
+        doc: The kernarg segment.
+      - name: completion_signal
+        offset: 56
+        type: u64
+        value: completion_signal
+        doc: The handle of the signal to decrement when the kernel ends, or 0.
+
+  # No installable header has this layout yet. It is from the sources of AMD's runtime.
+  - name: cluster_packet
+    size: 64
+    align: 8
+    when: cluster_dims
+    doc: The packet for a kernel with clusters, as AMD's `hsa_amd_ext_kernel_dispatch_packet_t`.
+    fields:
+      - name: header
+        offset: 0
+        type: u16
+        doc: The packet's type, barrier bit and fence scopes. Store it last, atomically.
+        bits:
+          - { name: packet_type, at: 0, width: 8, value: "0", doc: 0 for a vendor's packet. }
+          - { name: barrier, at: 8, value: barrier, doc: Whether it waits for earlier packets. }
+          - { name: acquire_scope, at: 9, width: 2, value: acquire_scope, doc: The fence before it. }
+          - { name: release_scope, at: 11, width: 2, value: release_scope, doc: The fence after it. }
+      - name: amd_format
+        offset: 2
+        type: u8
+        value: "3"
+        doc: 3, which marks AMD's extended kernel dispatch.
+      - name: setup
+        offset: 3
+        type: u8
+        value: dims
+        doc: The number of dimensions.
+      - name: workgroup_size_x
+        offset: 4
+        type: u16
+        value: group_x
+        doc: Work-items in x of a full work-group.
+      - name: workgroup_size_y
+        offset: 6
+        type: u16
+        value: group_y
+        doc: Work-items in y of a full work-group.
+      - name: workgroup_size_z
+        offset: 8
+        type: u16
+        value: group_z
+        doc: Work-items in z of a full work-group.
+      - name: cluster_count_x
+        offset: 12
+        type: u32
+        value: grid_x / group_x / cluster_dims_x
+        doc: Clusters in x of the whole launch.
+      - name: cluster_count_y
+        offset: 16
+        type: u16
+        value: grid_y / group_y / cluster_dims_y
+        doc: Clusters in y of the whole launch.
+      - name: cluster_count_z
+        offset: 18
+        type: u16
+        value: grid_z / group_z / cluster_dims_z
+        doc: Clusters in z of the whole launch.
+      - name: cluster_size_x
+        offset: 20
+        type: u8
+        value: cluster_dims_x
+        doc: Work-groups in x of a cluster.
+      - name: cluster_size_y
+        offset: 21
+        type: u8
+        value: cluster_dims_y
+        doc: Work-groups in y of a cluster.
+      - name: cluster_size_z
+        offset: 22
+        type: u8
+        value: cluster_dims_z
+        doc: Work-groups in z of a cluster.
+      - name: perf_hint
+        offset: 23
+        type: u8
+        doc: A hint to the scheduler, or 0.
+      - name: private_segment_size
+        offset: 24
+        type: u32
+        value: private_size
+        doc: Bytes of private memory per work-item, the stack included.
+      - name: group_segment_size
+        offset: 28
+        type: u32
+        value: group_segment_fixed_size + dynamic_lds
+        doc: Bytes of LDS per work-group, fixed and dynamic together.
+      - name: kernel_object
+        offset: 32
+        type: address
+        value: kernel_object
+        doc: The kernel descriptor.
+      - name: kernarg_address
+        offset: 40
+        type: address
+        value: kernarg_address
+        doc: The kernarg segment.
+      - name: dep_signal
+        offset: 48
+        type: u64
+        doc: The handle of a signal to wait for first, or 0.
+      - name: completion_signal
+        offset: 56
+        type: u64
+        value: completion_signal
+        doc: The handle of the signal to decrement when the kernel ends, or 0.
+
+  # A bit field has the name of its assembler directive, less `.amdhsa_`, unless it is not
+  # `assembled`. Its value is its bits, `plus_one` if so marked, times its `unit`. A field that
+  # `raises` makes the kernel property of its name at least as large.
+  - name: kernel_descriptor
+    size: 64
+    align: 8
+    doc: What the processor reads to start a kernel. A packet's `kernel_object` is its address.
+    fields:
+      - name: group_segment_fixed_size
+        offset: 0
+        type: u32
+        raises: true
+        doc: Bytes of LDS that every launch needs.
+      - name: private_segment_fixed_size
+        offset: 4
+        type: u32
+        raises: true
+        doc: Bytes of private memory per work-item, without a dynamic stack.
+      - name: kernarg_size
+        offset: 8
+        type: u32
+        doc: Bytes of the kernarg segment, or 0 if they are not stated.
+      - name: kernel_code_entry_byte_offset
+        offset: 16
+        type: i64
+        doc: Bytes from the descriptor to the kernel's first instruction.
+      - name: compute_pgm_rsrc3
+        offset: 44
+        type: u32
+        doc: The third register of program settings.
+        bits:
+          - { name: accum_offset, at: 0, width: 6, in: [gfx90a..gfx950], unit: 4, plus_one: true,
+              doc: The first VGPR that serves as an AGPR. }
+          - { name: shared_vgpr_count, at: 0, width: 4, in: [gfx10..gfx117],
+              doc: Blocks of 8 VGPRs that the halves of a wave64 share. }
+          - { name: inst_pref_size, at: 4, width: 6, in: [gfx11..gfx117],
+              doc: Blocks of 128 bytes of code to prefetch. }
+          - { name: inst_pref_size, at: 4, width: 8, in: [gfx12..] }
+          - { name: trap_on_start, at: 10, in: [gfx11..gfx117], assembled: false,
+              doc: Whether a wavefront traps when it starts. }
+          - { name: trap_on_end, at: 11, in: [gfx11..gfx117], assembled: false,
+              doc: Whether a wavefront traps when it ends. }
+          - { name: glg_en, at: 13, in: [gfx12..], assembled: false,
+              doc: Whether the group launch guarantee is on. }
+          - { name: named_barrier_count, at: 14, width: 3, in: [gfx125..],
+              doc: Blocks of 4 named barriers. }
+          - { name: tg_split, at: 16, in: [gfx90a..gfx950],
+              doc: Whether a work-group's wavefronts may run on several compute units. }
+          - { name: enable_dynamic_vgpr, at: 17, in: [gfx125], assembled: false,
+              doc: Whether VGPRs are allocated as the kernel runs. }
+          - { name: tcp_split, at: 18, width: 3, in: [gfx125], assembled: false,
+              doc: How the processor's memory is split between LDS and vector cache. }
+          - { name: enable_didt_throttle, at: 21, in: [gfx125], assembled: false,
+              doc: Whether power throttling is on. }
+          - { name: image_op, at: 31, in: [gfx11..], assembled: false,
+              doc: Whether the kernel has image instructions. }
+      - name: compute_pgm_rsrc1
+        offset: 48
+        type: u32
+        doc: The first register of program settings.
+        bits:
+          - { name: next_free_vgpr, at: 0, width: 6, in: [gfx6..gfx9], unit: 4, plus_one: true,
+              doc: "VGPRs of a work-item. Set `wavefront_size32` first, which can change their unit." }
+          - { name: next_free_vgpr, at: 0, width: 6, in: [gfx90a..gfx950], unit: 8, plus_one: true }
+          - { name: next_free_vgpr, at: 0, width: 6, in: [gfx10..gfx12, gfx13], unit: 4, plus_one: true,
+              doubled_by: wavefront_size32 }
+          - { name: next_free_vgpr, at: 0, width: 6, in: [gfx125], unit: 16, plus_one: true }
+          - { name: next_free_sgpr, at: 6, width: 4, unit: 8, plus_one: true,
+              doc: "SGPRs of a wavefront, the special ones included. From gfx10 on the bits stay 0." }
+          - { name: float_round_mode_32, at: 12, width: 2, doc: The rounding of 32-bit floats. }
+          - { name: float_round_mode_16_64, at: 14, width: 2,
+              doc: The rounding of 16- and 64-bit floats. }
+          - { name: float_denorm_mode_32, at: 16, width: 2, doc: Which 32-bit denormals are kept. }
+          - { name: float_denorm_mode_16_64, at: 18, width: 2,
+              doc: Which 16- and 64-bit denormals are kept. }
+          - { name: dx10_clamp, at: 21, in: [gfx6..gfx11], doc: Whether a clamp turns NaN into 0. }
+          - { name: round_robin_scheduling, at: 21, in: [gfx12..],
+              doc: Whether work-groups are scheduled in turn. }
+          - { name: ieee_mode, at: 23, in: [gfx6..gfx11],
+              doc: Whether signalling NaNs behave as in IEEE 754. }
+          - { name: fp16_overflow, at: 26, in: [gfx9..],
+              doc: Whether a 16-bit overflow gives the largest finite value. }
+          - { name: flat_scratch_is_nv, at: 27, in: [gfx125], assembled: false,
+              doc: Whether flat accesses to scratch are non-volatile. }
+          - { name: workgroup_processor_mode, at: 29, in: [gfx10..gfx12, gfx13],
+              doc: Whether a work-group may use both compute units of a pair. }
+          - { name: memory_ordered, at: 30, in: [gfx10..],
+              doc: Whether loads and samples report in order. }
+          - { name: forward_progress, at: 31, in: [gfx10..],
+              doc: Whether the oldest wavefront does not always run first. }
+      - name: compute_pgm_rsrc2
+        offset: 52
+        type: u32
+        doc: The second register of program settings.
+        bits:
+          - { name: system_sgpr_private_segment_wavefront_offset, at: 0, in: [gfx6..gfx90a, gfx10],
+              doc: Whether a wavefront gets its offset in scratch memory. }
+          - { name: enable_private_segment, at: 0, in: [gfx942..gfx950, gfx11..],
+              doc: Whether the kernel has private memory. }
+          - { name: user_sgpr_count, at: 1, width: 5, in: [gfx6..gfx12],
+              doc: "SGPRs before the system ones, any padding included." }
+          - { name: user_sgpr_count, at: 1, width: 6, in: [gfx125..] }
+          - { name: enable_trap_handler, at: 6, in: [gfx6..gfx117], assembled: false,
+              doc: Whether there is a trap handler. It is 0 in a file. }
+          - { name: enable_dynamic_vgpr_gfx12, at: 6, in: [gfx12], assembled: false,
+              doc: Whether VGPRs are allocated as the kernel runs. }
+          - { name: system_sgpr_workgroup_id_x, at: 7, doc: Whether it gets its group id in x. }
+          - { name: system_sgpr_workgroup_id_y, at: 8, doc: Whether it gets its group id in y. }
+          - { name: system_sgpr_workgroup_id_z, at: 9, doc: Whether it gets its group id in z. }
+          - { name: system_sgpr_workgroup_info, at: 10,
+              doc: Whether it gets facts about its group. }
+          - { name: system_vgpr_workitem_id, at: 11, width: 2,
+              doc: How many work-item ids it gets beyond that in x. }
+          - { name: lds_size, at: 15, width: 9, in: [gfx6], unit: 256, assembled: false,
+              doc: "Bytes of LDS. It is 0 in a file, and a runtime that writes the register sets it." }
+          - { name: lds_size, at: 15, width: 9, in: [gfx7..gfx942, gfx10..gfx12, gfx13], unit: 512 }
+          - { name: lds_size, at: 15, width: 9, in: [gfx950], unit: 1280 }
+          - { name: lds_size, at: 15, width: 9, in: [gfx125], unit: 2048 }
+          - { name: exception_fp_ieee_invalid_op, at: 24, doc: Whether an invalid operation traps. }
+          - { name: exception_fp_denorm_src, at: 25, doc: Whether a denormal operand traps. }
+          - { name: exception_fp_ieee_div_zero, at: 26, doc: Whether a division by zero traps. }
+          - { name: exception_fp_ieee_overflow, at: 27, doc: Whether an overflow traps. }
+          - { name: exception_fp_ieee_underflow, at: 28, doc: Whether an underflow traps. }
+          - { name: exception_fp_ieee_inexact, at: 29, doc: Whether an inexact result traps. }
+          - { name: exception_int_div_zero, at: 30,
+              doc: Whether an integer division by zero traps. }
+      - name: kernel_code_properties
+        offset: 56
+        type: u16
+        doc: Which user SGPRs the kernel gets, its wave size and its stack.
+        bits:
+          - { name: user_sgpr_private_segment_buffer, at: 0, in: [gfx6..gfx90a, gfx10],
+              doc: Whether it gets the descriptor of scratch memory. }
+          - { name: user_sgpr_dispatch_ptr, at: 1, doc: Whether it gets its packet's address. }
+          - { name: user_sgpr_queue_ptr, at: 2, doc: Whether it gets its queue's address. }
+          - { name: user_sgpr_kernarg_segment_ptr, at: 3,
+              doc: Whether it gets its kernarg segment's address. }
+          - { name: user_sgpr_dispatch_id, at: 4, doc: Whether it gets its packet's index. }
+          - { name: user_sgpr_flat_scratch_init, at: 5, in: [gfx6..gfx90a, gfx10],
+              doc: Whether it gets what sets flat scratch up. }
+          - { name: user_sgpr_private_segment_size, at: 6, doc: Whether it gets its private size. }
+          - { name: wavefront_size32, at: 10, in: [gfx10..],
+              doc: Whether a wavefront has 32 work-items. }
+          - { name: uses_dynamic_stack, at: 11, raises: true,
+              doc: Whether it needs a stack whose size the compiler could not bound. }
+      - name: kernarg_preload
+        offset: 58
+        type: u16
+        doc: Which dwords of the kernarg segment are loaded into SGPRs.
+        bits:
+          - { name: user_sgpr_kernarg_preload_length, at: 0, width: 7, in: [gfx90a..gfx950, gfx125],
+              doc: "How many dwords are preloaded. Copy them after the fill, since some may be hidden." }
+          - { name: user_sgpr_kernarg_preload_offset, at: 7, width: 9, in: [gfx90a..gfx950, gfx125],
+              doc: The index of the first dword that is preloaded. }
+    # The SGPRs with which a wavefront starts, in order. Each entry takes `count` registers for each
+    # unit of its bit field. From gfx12 on, the group ids come in trap registers instead.
+    sgprs:
+      - { name: private_segment_buffer, given_by: user_sgpr_private_segment_buffer, count: 4 }
+      - { name: dispatch_ptr, given_by: user_sgpr_dispatch_ptr, count: 2 }
+      - { name: queue_ptr, given_by: user_sgpr_queue_ptr, count: 2 }
+      - { name: kernarg_segment_ptr, given_by: user_sgpr_kernarg_segment_ptr, count: 2 }
+      - { name: dispatch_id, given_by: user_sgpr_dispatch_id, count: 2 }
+      - { name: flat_scratch_init, given_by: user_sgpr_flat_scratch_init, count: 2 }
+      - { name: private_segment_size, given_by: user_sgpr_private_segment_size }
+      - { name: kernarg_preload, given_by: user_sgpr_kernarg_preload_length }
+      - { name: workgroup_id_x, given_by: system_sgpr_workgroup_id_x, in: [gfx6..gfx117],
+          starts_at: user_sgpr_count }
+      - { name: workgroup_id_y, given_by: system_sgpr_workgroup_id_y, in: [gfx6..gfx117] }
+      - { name: workgroup_id_z, given_by: system_sgpr_workgroup_id_z, in: [gfx6..gfx117] }
+      - { name: workgroup_info, given_by: system_sgpr_workgroup_info }
+      - { name: private_segment_wavefront_offset,
+          given_by: system_sgpr_private_segment_wavefront_offset }
+
+# What device code can ask for, besides each service's pointer. A code object version uses the
+# first of the `reads` whose fields it has, in its block or in the packet.
+accessors:
+  - name: group_size
+    type: u32
+    per_axis: true
+    reads: [group_size, workgroup_size]
+    doc: Work-items of a full work-group.
+  - name: group_count
+    type: u32
+    per_axis: true
+    reads:
+      - block_count + (remainder != 0)
+      - grid_size / workgroup_size + (grid_size % workgroup_size != 0)
+    doc: Work-groups in the launch, a partial one included.
+  - name: global_offset
+    type: u64
+    per_axis: true
+    reads: [global_offset]
+    doc: The global id of the first work-item.
+  - name: grid_dims
+    type: u32
+    reads: [grid_dims, setup % 4]
+    doc: The launch's number of dimensions.
+
+# What a runtime must know to set its services up.
+constants:
+  - name: heap_size
+    value: 131072
+    doc: Bytes of zeroed memory that `heap_v1` points to.
+  - name: printf_used_offset
+    value: 0
+    doc: Where the printf buffer holds its 32-bit count of used bytes, which starts at 0.
+  - name: printf_capacity_offset
+    value: 4
+    doc: Where the printf buffer holds its 32-bit capacity, which is its size less the header.
+  - name: printf_header_size
+    value: 8
+    doc: Bytes of the printf buffer before the first record.
+  - name: kernarg_alignment
+    value: 16
+    doc: The least alignment at which to allocate a kernarg segment.
+  - name: local_pointee_alignment
+    value: 128
+    doc: The alignment of a `local` pointer argument's memory where the metadata gives none.
+
+# What a compiler must know beyond each field's `attribute` and `listed`.
+compiler:
+  block_attribute: amdgpu-no-implicitarg-ptr
+  # Processors without aperture registers need help to trap, and to cast a private or local
+  # pointer to a flat one. In a version that lacks these fields they use the `fallback`.
+  trap_uses: [queue_ptr]
+  aperture_cast_uses: [private_base, shared_base]
+  fallback: queue_ptr
+  # Before this version, every processor needs that help to trap.
+  unaided_trap_since: 4
+
+# C programs compile these numbers in, so the lists only grow. `cargo xtask codegen` appends to them.
+numbers:
+  kinds: [
+    block_count_x, block_count_y, block_count_z, group_size_x, group_size_y, group_size_z,
+    remainder_x, remainder_y, remainder_z, global_offset_x, global_offset_y, global_offset_z,
+    grid_dims, printf_buffer, hostcall_buffer, multigrid_sync_arg, heap_v1, default_queue,
+    completion_action, dynamic_lds_size, private_base, shared_base, queue_ptr,
+  ]
+  statuses: [
+    ok, unknown_version, block_too_short, stale_dispatch, group_too_small_x, group_too_small_y,
+    group_too_small_z, group_too_large_x, group_too_large_y, group_too_large_z, grid_too_small_x,
+    grid_too_small_y, grid_too_small_z, grid_too_large_x, grid_too_large_y, grid_too_large_z,
+    dims_too_small, dims_too_large, size_in_unused_dimension_x, size_in_unused_dimension_y,
+    size_in_unused_dimension_z, offset_in_unused_dimension_x, offset_in_unused_dimension_y,
+    offset_in_unused_dimension_z, wrong_group_size_x, wrong_group_size_y, wrong_group_size_z,
+    group_over_kernel_limit, too_many_groups_x, too_many_groups_y, too_many_groups_z, ragged_grid_x,
+    ragged_grid_y, ragged_grid_z, private_segment_size_too_large, group_segment_size_too_large,
+    missing_printf_buffer, missing_hostcall_buffer, missing_heap_v1, missing_private_base,
+    missing_shared_base, missing_queue_ptr, shared_v4_printf_or_hostcall_buffer,
+    group_over_hardware_limit, global_id_wraps_x, global_id_wraps_y, global_id_wraps_z,
+    lds_over_limit, scratch_over_limit, clusters_unsupported, cluster_over_limit, ragged_clusters_x,
+    ragged_clusters_y, ragged_clusters_z, barrier_too_large, acquire_scope_too_large,
+    release_scope_too_large, misaligned_kernel_object, misaligned_kernarg_address,
+    underaligned_kernarg, needs_cluster_packet, cluster_dims_too_small_x, cluster_dims_too_small_y,
+    cluster_dims_too_small_z, cluster_count_y_too_large, cluster_count_z_too_large,
+    cluster_size_x_too_large, cluster_size_y_too_large, cluster_size_z_too_large, bit_field_absent,
+    bit_field_overflow, arguments_mismatch, null_or_unknown_parameter, null_kernel_object,
+    foreign_hidden_argument,
+  ]
+
+# Processors with the same descriptor and the same limits, oldest first. The limits are those that
+# LLVM's AMDGPUAsmPrinter enforces.
+generations:
+  - { name: gfx6, limits: { lds_limit: 32768, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
+  - { name: gfx7, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
+  - { name: gfx8, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
+  - { name: gfx9, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
+  - { name: gfx90a, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
+  - { name: gfx942, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
+  - { name: gfx950, limits: { lds_limit: 163840, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
+  - { name: gfx10, limits: { lds_limit: 65536, wave_scratch_limit: 8387584, lacks_clusters: 1 } }
+  - { name: gfx11, limits: { lds_limit: 65536, wave_scratch_limit: 8388352, lacks_clusters: 1 } }
+  - { name: gfx117, limits: { lds_limit: 65536, wave_scratch_limit: 8388352, lacks_clusters: 1 } }
+  - { name: gfx12, limits: { lds_limit: 65536, wave_scratch_limit: 67108608, lacks_clusters: 1 } }
+  - { name: gfx125, limits: { lds_limit: 327680, wave_scratch_limit: 67108608 } }
+  - { name: gfx13, limits: { lds_limit: 65536, wave_scratch_limit: 67108608 } }
+
+# `elf` is the low byte of e_flags. Code built for a `family` runs on each of its members. A target
+# id chooses among `features`; one that is `always_on` cannot be chosen, and ids leave it out.
+processors:
+  - { name: gfx600, elf: 0x20, generation: gfx6, aperture_registers: false, aliases: [tahiti] }
+  - { name: gfx601, elf: 0x21, generation: gfx6, aperture_registers: false,
+      aliases: [pitcairn, verde] }
+  - { name: gfx602, elf: 0x3a, generation: gfx6, aperture_registers: false,
+      aliases: [hainan, oland] }
+  - { name: gfx700, elf: 0x22, generation: gfx7, aperture_registers: false, aliases: [kaveri] }
+  - { name: gfx701, elf: 0x23, generation: gfx7, aperture_registers: false, aliases: [hawaii] }
+  - { name: gfx702, elf: 0x24, generation: gfx7, aperture_registers: false }
+  - { name: gfx703, elf: 0x25, generation: gfx7, aperture_registers: false,
+      aliases: [kabini, mullins] }
+  - { name: gfx704, elf: 0x26, generation: gfx7, aperture_registers: false, aliases: [bonaire] }
+  - { name: gfx705, elf: 0x3b, generation: gfx7, aperture_registers: false }
+  - { name: gfx801, elf: 0x28, generation: gfx8, features: [xnack], aperture_registers: false,
+      aliases: [carrizo] }
+  - { name: gfx802, elf: 0x29, generation: gfx8, aperture_registers: false,
+      aliases: [iceland, tonga] }
+  - { name: gfx803, elf: 0x2a, generation: gfx8, aperture_registers: false,
+      aliases: [fiji, polaris10, polaris11] }
+  - { name: gfx805, elf: 0x3c, generation: gfx8, aperture_registers: false, aliases: [tongapro] }
+  - { name: gfx810, elf: 0x2b, generation: gfx8, features: [xnack], aperture_registers: false,
+      aliases: [stoney] }
+  - { name: gfx900, elf: 0x2c, generation: gfx9, features: [xnack], family: gfx9-generic }
+  - { name: gfx902, elf: 0x2d, generation: gfx9, features: [xnack], family: gfx9-generic }
+  - { name: gfx904, elf: 0x2e, generation: gfx9, features: [xnack], family: gfx9-generic }
+  - { name: gfx906, elf: 0x2f, generation: gfx9, features: [sramecc, xnack], family: gfx9-generic }
+  - { name: gfx908, elf: 0x30, generation: gfx9, features: [sramecc, xnack] }
+  - { name: gfx909, elf: 0x31, generation: gfx9, features: [xnack], family: gfx9-generic }
+  - { name: gfx90a, elf: 0x3f, generation: gfx90a, features: [sramecc, xnack] }
+  - { name: gfx90c, elf: 0x32, generation: gfx9, features: [xnack], family: gfx9-generic }
+  - { name: gfx940, elf: 0x40, generation: gfx942, features: [sramecc, xnack] }
+  - { name: gfx941, elf: 0x4b, generation: gfx942, features: [sramecc, xnack] }
+  - { name: gfx942, elf: 0x4c, generation: gfx942, features: [sramecc, xnack],
+      family: gfx9-4-generic }
+  - { name: gfx950, elf: 0x4f, generation: gfx950, features: [sramecc, xnack],
+      family: gfx9-4-generic }
+  - { name: gfx1010, elf: 0x33, generation: gfx10, features: [xnack], family: gfx10-1-generic }
+  - { name: gfx1011, elf: 0x34, generation: gfx10, features: [xnack], family: gfx10-1-generic }
+  - { name: gfx1012, elf: 0x35, generation: gfx10, features: [xnack], family: gfx10-1-generic }
+  - { name: gfx1013, elf: 0x42, generation: gfx10, features: [xnack], family: gfx10-1-generic }
+  - { name: gfx1030, elf: 0x36, generation: gfx10, family: gfx10-3-generic }
+  - { name: gfx1031, elf: 0x37, generation: gfx10, family: gfx10-3-generic }
+  - { name: gfx1032, elf: 0x38, generation: gfx10, family: gfx10-3-generic }
+  - { name: gfx1033, elf: 0x39, generation: gfx10, family: gfx10-3-generic }
+  - { name: gfx1034, elf: 0x3e, generation: gfx10, family: gfx10-3-generic }
+  - { name: gfx1035, elf: 0x3d, generation: gfx10, family: gfx10-3-generic }
+  - { name: gfx1036, elf: 0x45, generation: gfx10, family: gfx10-3-generic }
+  - { name: gfx1100, elf: 0x41, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1101, elf: 0x46, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1102, elf: 0x47, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1103, elf: 0x44, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1150, elf: 0x43, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1151, elf: 0x4a, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1152, elf: 0x55, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1153, elf: 0x58, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1154, elf: 0x57, generation: gfx11, family: gfx11-generic }
+  - { name: gfx1170, elf: 0x5d, generation: gfx117, family: gfx11-7-generic }
+  - { name: gfx1171, elf: 0x5e, generation: gfx117, family: gfx11-7-generic }
+  - { name: gfx1172, elf: 0x5c, generation: gfx117, family: gfx11-7-generic }
+  - { name: gfx1200, elf: 0x48, generation: gfx12, family: gfx12-generic }
+  - { name: gfx1201, elf: 0x4e, generation: gfx12, family: gfx12-generic }
+  - { name: gfx1250, elf: 0x49, generation: gfx125, features: [sramecc], always_on: [xnack],
+      family: gfx12-5-generic }
+  - { name: gfx1250-strict, elf: 0xeb, generation: gfx125, features: [sramecc], always_on: [xnack] }
+  - { name: gfx1251, elf: 0x5a, generation: gfx125, features: [sramecc], always_on: [xnack],
+      family: gfx12-5-generic }
+  - { name: gfx1310, elf: 0x50, generation: gfx13, family: gfx13-generic }
+  - { name: gfx9-generic, elf: 0x51, generation: gfx9, features: [xnack] }
+  - { name: gfx9-4-generic, elf: 0x5f, generation: gfx942, features: [sramecc, xnack] }
+  - { name: gfx10-1-generic, elf: 0x52, generation: gfx10, features: [xnack] }
+  - { name: gfx10-3-generic, elf: 0x53, generation: gfx10 }
+  - { name: gfx11-generic, elf: 0x54, generation: gfx11 }
+  - { name: gfx11-7-generic, elf: 0x62, generation: gfx117 }
+  - { name: gfx12-generic, elf: 0x59, generation: gfx12 }
+  - { name: gfx12-5-generic, elf: 0x5b, generation: gfx125,
+      features: [sramecc], always_on: [xnack] }
+  - { name: gfx13-generic, elf: 0x63, generation: gfx13 }
