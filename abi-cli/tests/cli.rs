@@ -152,7 +152,7 @@ fn kernarg_takes_arguments_and_writes_the_packet() {
     let saxpy = "kernarg @library.so --target gfx90a --kernel saxpy --blocks 4 --group 64";
     sh.check(
         &format!(
-            "{saxpy} --arg 0x7f00 --arg -1 --arg 2.5 --out out --packet packet --kernel-object 0x40"
+            "{saxpy} --arg 0x7f00 --arg 0xffffffffffffffff --arg 2.5 --out out --packet packet --kernel-object 0x40"
         ),
         0,
         &[],

@@ -82,6 +82,7 @@ impl Maker<'_> {
              ld.lld -shared -z max-page-size=256 unloadable.o -o out/unloadable.co
              clang-22 {AMDGCN} -O2 -c printf.cl -mcpu=gfx90a -o out/printf.o
              {HIP} --offload-arch=gfx1250 --cuda-device-only --no-gpu-bundle-output -c cluster.hip -o out/cluster.co
+             clang-22 {AMDGCN} -O2 -c typed.cl -mcpu=gfx1250 -mcode-object-version=5 -o out/typed.o
              clang-14 {opencl}=2 -mcpu=gfx906:sramecc-:xnack+ -Wno-everything -o out/v2.o
              clang-14 {opencl}=3 -mcpu=gfx906:sramecc-:xnack+ -o out/v3.o
              clang-22 {opencl}=4 -mcpu=gfx90a -o out/v4.o

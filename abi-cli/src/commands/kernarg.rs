@@ -14,7 +14,9 @@ use crate::{describe, input, refused, value};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-The launch has as many dimensions as --grid or --blocks has sizes. Numbers may be hexadecimal.
+The launch has as many dimensions as --grid or --blocks has sizes. Integers may be hexadecimal.
+An --arg is converted to the type that the metadata gives. Where it gives none, as in HIP, 2 is an
+integer and 2.0 a float.
 
 Examples:
   amdgpu-abi kernarg k.co --kernel saxpy --blocks 4 --group 256 --arg 0x7f00 --arg 2.5 --arg 1024
@@ -25,7 +27,7 @@ pub struct Args {
     kernel: KernelChoice,
     #[command(flatten)]
     launch: LaunchOptions,
-    /// One explicit argument, given for each or for none: an integer, a float with a point,
+    /// One explicit argument, given for each or for none: a number, TYPE:NUMBER such as half:2.5,
     /// hex:BYTES in memory order, or for a `local` pointer its bytes of LDS
     #[arg(long = "arg", value_name = "VALUE", allow_hyphen_values = true)]
     values: Vec<String>,
@@ -138,8 +140,7 @@ impl Args {
             |(index, ((at, declared), text))| {
                 let given = match at.local_align {
                     Some(_) => number(text).map(Given::Local),
-                    None => value::parse(text, at.size as usize, declared.type_name().as_deref())
-                        .map(Given::Bytes),
+                    None => value::parse(text, declared).map(Given::Bytes),
                 };
                 given.map_err(|cause| anyhow::anyhow!("--arg {text}: argument {index}: {cause}"))
             },
