@@ -42,6 +42,11 @@ fn with_defaults() -> impl Iterator<Item = &'static Quantity<Inputs>> {
     Inputs::ALL.iter().filter(|input| input.default.is_some())
 }
 
+/// The command always starts from the defaults, so the mark that says so is no option.
+fn choices() -> impl Iterator<Item = &'static Quantity<Submission>> {
+    Submission::ALL.iter().filter(|field| field.name != "is_initialized")
+}
+
 impl clap::Args for LaunchOptions {
     fn augment_args(command: Command) -> Command {
         let size = |name: &str, help| option(name.into(), help, 3, u64::MAX);
@@ -51,7 +56,7 @@ impl clap::Args for LaunchOptions {
             .group(ArgGroup::new("size").args(["grid", "blocks"]).required(true))
             .arg(size("group", "A group's size in work-items").required(true))
             .args(with_defaults().map(|i| option(i.name.into(), i.doc, i.axes(), i.max)))
-            .args(Submission::ALL.iter().map(|s| option(s.name.into(), s.doc, 1, s.max)))
+            .args(choices().map(|s| option(s.name.into(), s.doc, 1, s.max)))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -63,7 +68,7 @@ impl clap::FromArgMatches for LaunchOptions {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let get = |name| matches.get_one::<Vec<u64>>(name).cloned();
         let mut submission = Submission::new(STAND_IN, STAND_IN);
-        for field in Submission::ALL {
+        for field in choices() {
             get(field.name).and_then(|values| field.set(&mut submission, 0, values[0]));
         }
         let addresses = [

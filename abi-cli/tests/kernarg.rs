@@ -31,3 +31,21 @@ fn a_value_is_converted_to_its_arguments_type_or_refused() {
         "007e00000000000040510000e803000000000040000000000102030405060708"
     );
 }
+
+#[test]
+fn a_version_5_kernel_gets_its_cluster_from_the_launch() {
+    let sh = Shell::new();
+    let shown = ["cluster packet", "cluster_count_x       2\n", "cluster_size_x        4\n"];
+    sh.check(&format!("{TYPED} --blocks 8 --cluster 4,1,1 --packet packet"), 0, &shown);
+    assert_eq!(
+        hex::encode(&sh.read("packet").unwrap()[..24]),
+        "001503014000010001000000020000000100010004010100"
+    );
+    sh.check(&format!("{TYPED} --blocks 8 --cluster 4"), 0, &shown);
+    sh.check(&format!("{TYPED} --blocks 8 --cluster 1,1,1"), 0, &["dispatch packet"]);
+    sh.check(&format!("{TYPED} --blocks 6 --cluster 4"), 1, &["not a whole number of clusters"]);
+    let fixed = "kernarg @cluster.co --kernel clustered --group 64,1 --blocks 4,2";
+    sh.check(&format!("{fixed} --cluster 4,1,1"), 1, &["not the one that the kernel requires"]);
+    let older = "kernarg @library.so --target gfx90a --kernel saxpy --group 64 --blocks 8";
+    sh.check(&format!("{older} --cluster 4"), 1, &["the processor has none"]);
+}
