@@ -1,9 +1,11 @@
 //! `cargo xtask verify`.
 
 mod accessors;
+mod backend;
 mod declarations;
 mod descriptor;
 mod device_library;
+mod group_ids;
 mod headers;
 mod indirect;
 mod inference;
@@ -15,6 +17,7 @@ mod packet;
 mod printf;
 mod printf_calls;
 mod processors;
+mod registers;
 mod rocrand;
 mod runtimes;
 mod sgprs;
@@ -81,7 +84,7 @@ fn share_of_processors(count: usize) -> String {
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
-const STEPS: [(&str, Step); 19] = [
+const STEPS: [(&str, Step); 21] = [
     ("layouts", layouts::run),
     ("headers", headers::run),
     ("packet", packet::run),
@@ -89,6 +92,8 @@ const STEPS: [(&str, Step); 19] = [
     ("descriptor", descriptor::run),
     ("sgprs", sgprs::run),
     ("limits", limits::run),
+    ("group-ids", group_ids::run),
+    ("registers", registers::run),
     ("indirect", indirect::run),
     ("accessors", accessors::run),
     ("device-library", device_library::run),
