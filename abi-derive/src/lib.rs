@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod by_value;
+
 use std::path::PathBuf;
 
 use amdgpu_abi_spec::Model;
@@ -23,6 +25,14 @@ pub fn define_abi(input: TokenStream) -> TokenStream {
         Err(error) => Err(syn::Error::new(error.span(), "expected nothing, or a path in quotes")),
     };
     expansion.unwrap_or_else(|error| error.into_compile_error().into())
+}
+
+/// Lets a `#[repr(C)]` struct be a kernel's argument. It must have no padding, and each of its fields
+/// must be `ByValue`.
+#[proc_macro_derive(ByValue)]
+pub fn derive_by_value(input: TokenStream) -> TokenStream {
+    let expansion = syn::parse(input).and_then(|item| by_value::derive(&item));
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// The generated part of `amdgpu-abi`, which has the fixed part as ordinary files.
