@@ -749,7 +749,7 @@ amdgpu_loader_status amdgpu_plan_launch(const amdgpu_plan *plan,
                                         amdgpu_packet *packet);
 
 /**
- * For a runtime that writes the explicit arguments itself: writes every hidden byte of a launch into
+ * For a runtime that makes the packet itself: writes every hidden byte of a launch into
  * the whole kernarg segment, and no other byte. A kernel with `local` pointers is refused.
  *
  * # Safety

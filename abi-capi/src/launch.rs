@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use amdgpu_abi::{ArgValue, Arguments, CServices, Dispatch, ExplicitArg, FillError, Inputs};
-use amdgpu_abi::{Packet, Services, Submission};
+use amdgpu_abi::{CServices, Dispatch, FillError, InPlace, Inputs, Packed, Packet, Pointers};
+use amdgpu_abi::{Services, Submission};
 
 use crate::Plan;
 use crate::boundary::{Outcome, Status, call, fail, give, items, need};
@@ -15,7 +15,7 @@ use crate::boundary::{Outcome, Status, call, fail, give, items, need};
 #[derive(Debug, Clone, Copy)]
 #[repr(C)]
 pub struct CArguments {
-    /// How many there are.
+    /// How many there are, or which other form they have.
     pub count: usize,
     /// A pointer to each one's bytes, or for a `local` pointer to the `size_t` of its LDS.
     pub values: *const *const c_void,
@@ -23,27 +23,9 @@ pub struct CArguments {
     pub sizes: *const usize,
 }
 
-/// Pointers that are not null, each to a value of the size that its parameter has.
-#[derive(Clone, Copy)]
-struct Pointers<'a>(&'a [*const c_void], &'a [ExplicitArg]);
-
-impl Arguments for Pointers<'_> {
-    #[inline(always)]
-    fn each(&self, mut visit: impl FnMut(ArgValue<'_>)) {
-        for (&pointer, parameter) in self.0.iter().zip(self.1) {
-            // SAFETY: this type is made only of such pointers.
-            visit(unsafe {
-                match parameter.local_align {
-                    Some(_) => ArgValue::Local(pointer.cast::<usize>().read_unaligned()),
-                    None => ArgValue::Bytes(std::slice::from_raw_parts(
-                        pointer.cast(),
-                        parameter.size as usize,
-                    )),
-                }
-            });
-        }
-    }
-}
+/// The header's `AMDGPU_ARGUMENTS_PACKED` and `AMDGPU_ARGUMENTS_IN_PLACE`, as a `count`.
+const PACKED: usize = usize::MAX;
+const IN_PLACE: usize = usize::MAX - 1;
 
 impl Plan {
     /// A dispatch from C may hold anything, so it is checked again.
@@ -57,36 +39,11 @@ impl Plan {
     fn refuse(&self, error: FillError) -> Status {
         let status = match error {
             FillError::MissingServices(_) => Status::AmdgpuLoaderMissingService,
+            FillError::NullArgument { .. } => Status::AmdgpuLoaderNullArgument,
             _ => Status::AmdgpuLoaderLaunchRefused,
         };
         let name = String::from_utf8_lossy(&self.kernel);
         fail(status, format_args!("kernel {}: {error}", name.escape_debug()))
-    }
-
-    /// # Safety
-    ///
-    /// `arguments` are as their docs say.
-    #[inline(always)]
-    unsafe fn pointers<'a>(&'a self, arguments: &CArguments) -> Outcome<Pointers<'a>> {
-        let (expected, given) = (self.explicit.len(), arguments.count);
-        if given != expected {
-            return Err(self.refuse(FillError::ArgumentCount { expected, given }));
-        }
-        // SAFETY: the caller promises that there are `count` values.
-        let values = unsafe { &*need(items(arguments.values.cast_mut(), given), "values")? };
-        need((!values.contains(&std::ptr::null())).then_some(()), "an argument's value")?;
-        if !arguments.sizes.is_null() {
-            // SAFETY: the caller promises that there are as many sizes.
-            let sizes = unsafe { std::slice::from_raw_parts(arguments.sizes, given) };
-            for (index, (&given, parameter)) in sizes.iter().zip(&self.explicit).enumerate() {
-                let expected =
-                    parameter.local_align.map_or(parameter.size, |_| size_of::<usize>() as u32);
-                if given != expected as usize {
-                    return Err(self.refuse(FillError::ArgumentSize { index, expected, given }));
-                }
-            }
-        }
-        Ok(Pointers(values, &self.explicit))
     }
 }
 
@@ -111,22 +68,39 @@ pub unsafe extern "C" fn amdgpu_plan_launch(
 ) -> Status {
     give(packet, || {
         let (plan, submission) = (need(plan, "plan")?, need(submission, "submission")?);
-        let (dispatch, services) =
-            (plan.checked(dispatch)?, services.map_or(Services::new(), Services::from));
-        // SAFETY: the caller promises both, and the segment's bytes need not be initialised.
-        let (arguments, kernarg) = unsafe {
-            (
-                plan.pointers(need(arguments, "arguments")?)?,
-                &mut *need(items(kernarg.cast(), size), "kernarg")?,
-            )
+        let (dispatch, arguments) = (&plan.checked(dispatch)?, need(arguments, "arguments")?);
+        let services = &services.map_or(Services::new(), Services::from);
+        let kernarg = need(items(kernarg.cast::<MaybeUninit<u8>>(), size), "kernarg")?;
+        let &CArguments { count, values, sizes } = arguments;
+        // SAFETY: the caller promises the segment's room, and that the arguments are as their docs say.
+        // Where they are in place, it has written the segment, whose other bytes are never read.
+        let launched = unsafe {
+            match count {
+                IN_PLACE => {
+                    let kernarg = &mut *(kernarg as *mut [u8]);
+                    plan.plan.launch(dispatch, InPlace, services, submission, kernarg)
+                }
+                PACKED => {
+                    let (buffer, size) =
+                        (*need(values.as_ref(), "values")?, *need(sizes.as_ref(), "sizes")?);
+                    let packed =
+                        Packed(&*need(items(buffer.cast_mut().cast(), size), "the packed buffer")?);
+                    plan.plan.launch_uninit(dispatch, packed, services, submission, &mut *kernarg)
+                }
+                _ => {
+                    let values = &*need(items(values.cast_mut(), count), "values")?;
+                    let sizes =
+                        (!sizes.is_null()).then(|| std::slice::from_raw_parts(sizes, count));
+                    let pointers = Pointers::new(values, sizes);
+                    plan.plan.launch_uninit(dispatch, pointers, services, submission, &mut *kernarg)
+                }
+            }
         };
-        let launched =
-            plan.plan.launch_uninit(&dispatch, arguments, &services, submission, kernarg);
         launched.map_err(|error| plan.refuse(error))
     })
 }
 
-/// For a runtime that writes the explicit arguments itself: writes every hidden byte of a launch into
+/// For a runtime that makes the packet itself: writes every hidden byte of a launch into
 /// the whole kernarg segment, and no other byte. A kernel with `local` pointers is refused.
 ///
 /// # Safety

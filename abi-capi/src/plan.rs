@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use amdgpu_abi::{CServices, ExplicitArg, KernelProperties, KindSet, PlanError, Services};
+use amdgpu_abi::{CServices, KernelProperties, KindSet, PlanError, Services};
 
 use crate::Kernel;
 use crate::boundary::{Status, fail, give, items, need, string};
@@ -12,8 +12,6 @@ use crate::boundary::{Status, fail, give, items, need, string};
 pub struct Plan {
     pub(crate) plan: amdgpu_abi::Plan,
     pub(crate) kernel: Box<[u8]>,
-    /// For launches that give no sizes.
-    pub(crate) explicit: Box<[ExplicitArg]>,
 }
 
 /// The value of a hidden argument whose kind is newer than this library.
@@ -101,8 +99,7 @@ pub unsafe extern "C" fn amdgpu_plan_create_with(
                 PlanError::ValueTooLarge { .. } => fail(Status::AmdgpuLoaderInvalidArgument, error),
                 _ => fail(Status::AmdgpuLoaderBadKernel, error),
             })?;
-        let (explicit, kernel) = (plan.explicit_args().collect(), kernel.name_bytes().into());
-        Ok(Box::into_raw(Box::new(Plan { plan, kernel, explicit })))
+        Ok(Box::into_raw(Box::new(Plan { plan, kernel: kernel.name_bytes().into() })))
     })
 }
 
@@ -128,11 +125,11 @@ pub extern "C" fn amdgpu_plan_describe(
     info: Option<&mut MaybeUninit<PlanInfo>>,
 ) -> Status {
     give(info, || {
-        let Plan { plan, explicit, .. } = need(plan, "plan")?;
+        let Plan { plan, .. } = need(plan, "plan")?;
         Ok(PlanInfo {
             kernarg_size: plan.kernarg_size(),
             kernarg_align: plan.kernarg_align(),
-            explicit_count: explicit.len(),
+            explicit_count: plan.explicit_args().len(),
             block_offset: plan.block_offset().map_or(-1, i64::from),
             needs: plan.needs().bits(),
             properties: plan.kernel().properties,

@@ -117,7 +117,16 @@ impl KernelInfo {
     /// The first rule that the launch breaks.
     #[inline]
     pub const fn admit(&self, dispatch: &Dispatch) -> Result<(), LaunchError> {
-        spec_launch::admit(&dispatch.0, &self.properties, self.version)
+        let terms = spec_launch::KernelTerms::of(&self.properties);
+        spec_launch::admit(&dispatch.0, &self.properties, &terms, self.version)
+    }
+
+    /// The bytes that a kernarg buffer must have. Hand-written code can have explicit arguments past
+    /// its segment, or a larger size in its descriptor.
+    #[inline]
+    pub(crate) fn kernarg_size(&self, explicit_end: u32) -> u32 {
+        let KernelProperties { kernarg_size, preload_end, .. } = self.properties;
+        self.kernarg_segment_size.max(explicit_end).max(kernarg_size).max(preload_end.into())
     }
 
     /// The services that a kernel with these arguments cannot run without. Ask before allocating

@@ -12,11 +12,11 @@ mod kernel;
 pub mod lds;
 mod plan;
 
-pub use amdgpu_abi_derive::define_abi;
+pub use amdgpu_abi_derive::{ByValue, define_abi};
 pub use fixed_code::*;
 pub use fixed_launch::*;
 pub use kernel::{Arg, ArgKind, KernelInfo};
-pub use plan::{ArgValue, Arguments, ByValue, IntoValue, Local};
+pub use plan::{ArgValue, Arguments, ByValue, InPlace, IntoValue, Local, Packed, Pointers};
 pub use plan::{ExplicitArg, FillError, KindName, Packet, Plan, PlanError, Signature};
 
 amdgpu_abi_derive::built_in_tables!();

@@ -71,7 +71,10 @@ fn every_v5_byte() {
         assert_eq!(filled(&plan, &everything()), [&[0xAA; 8][..], &expected].concat());
         listed.reverse();
     }
-    assert_eq!(v5::ImplicitArgs::new(&everything(), &all_services()).as_bytes()[..], expected);
+    assert_eq!(
+        v5::ImplicitArgs::new(&everything(), &all_services()).unwrap().as_bytes()[..],
+        expected
+    );
 }
 
 #[test]
@@ -90,10 +93,7 @@ fn the_shared_slot_gets_what_the_kernel_lists() {
     let both = plan(V4, 56, &args(&[], 0, &common::V4), all_services()).unwrap_err();
     assert!(matches!(both, PlanError::SharedSlot { offset: 24, .. }), "{both}");
     assert!(v4::ImplicitArgs::new(&everything(), &all_services()).is_err());
-    let one = v4::ImplicitArgs::new(
-        &everything(),
-        &Services::new().with_hostcall_buffer(7).with_printf_buffer(0),
-    );
+    let one = v4::ImplicitArgs::new(&everything(), &Services::new().with_hostcall_buffer(7));
     assert_eq!(one.unwrap().printf_or_hostcall_buffer, 7);
 }
 
@@ -195,7 +195,7 @@ fn a_partial_group() {
     for (grid, expected) in
         [(100, (1, 64, 36)), (10, (0, 64, 10)), (u32::MAX, ((1 << 26) - 1, 64, 63))]
     {
-        let block = v5::ImplicitArgs::new(&line(grid, 64), &Services::new());
+        let block = v5::ImplicitArgs::new(&line(grid, 64), &all_services()).unwrap();
         assert_eq!((block.block_count_x, block.group_size_x, block.remainder_x), expected);
     }
 }
@@ -249,8 +249,16 @@ fn a_missing_service_is_refused_and_an_explicit_null_is_not() {
     );
     let error = plan(V5, 256, &listed, Services::new().with_heap_v1(1)).unwrap_err();
     assert!(error.to_string().starts_with("needs hidden_hostcall_buffer,"), "{error}");
-    let null =
-        plan(V5, 256, &listed, Services::new().with_hostcall_buffer(0).with_heap_v1(1)).unwrap();
+    // A failed allocation gives 0.
+    let failed = Services::new().with_hostcall_buffer(0);
+    assert_eq!(plan(V5, 256, &listed, failed).unwrap_err(), error);
+    let bare = v5::ImplicitArgs::new(&line(1, 1), &all_services().with_heap_v1(0));
+    assert_eq!(
+        bare.unwrap_err().to_string(),
+        "the block has hidden_heap_v1, which was not supplied"
+    );
+    let null = all_services().with_null(HiddenKind::HostcallBuffer).with_multigrid_sync_arg(0);
+    let null = plan(V5, 256, &listed, null).unwrap();
     assert_eq!(filled(&null, &line(1, 1))[72..], [0; 184]);
     assert!(Services::new().set(HiddenKind::GridDims, 1).is_err());
     assert!(Services::new().set(HiddenKind::SharedBase, 1 << 32).is_err());
@@ -271,7 +279,6 @@ fn kernels_that_cannot_be_launched_right() {
     );
     check(&[("by_value", u32::MAX, 2)], "past 4 GiB");
     check(&[("dynamic_shared_pointer", 0, 2)], "local pointer at offset 0");
-    check(&(0..129).map(|at| ("hidden_none", at, 1)).collect::<Vec<_>>(), "limit of 128");
 }
 
 #[test]

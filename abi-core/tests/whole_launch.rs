@@ -1,44 +1,12 @@
-//! Whole launches: explicit arguments, each launch's services, complete packets, and the hardware's limits.
+//! Whole launches: explicit arguments, each launch's services, and complete packets.
 
 mod common;
 
-use amdgpu_abi::CodeObjectVersion::{V4, V5, V6};
+use amdgpu_abi::CodeObjectVersion::{V4, V5};
 use amdgpu_abi::*;
+use common::launches::{NONE, SUBMISSION, launch, line, on};
 use common::{Row, V5_PLAIN, all_services, args, hex};
 use proptest::prelude::*;
-
-const NONE: Services = Services::new();
-const SUBMISSION: Submission =
-    Submission { completion_signal: 0x55, ..Submission::new(0x1140, 0x2200) };
-
-fn line(blocks: u32) -> Dispatch {
-    Dispatch::from_blocks([blocks, 1, 1], [64, 1, 1]).unwrap()
-}
-
-/// The segment and the packet. Bytes past the segment, and all of a refused one, must stay as they were.
-fn launch(
-    plan: &Plan,
-    dispatch: &Dispatch,
-    arguments: impl Arguments,
-    services: &Services,
-) -> Result<(Vec<u8>, Packet), FillError> {
-    let mut buffer = vec![0xAA; plan.kernarg_size() + 40];
-    let packet = plan.launch(dispatch, arguments, services, &SUBMISSION, &mut buffer);
-    let untouched = buffer.split_off(if packet.is_ok() { plan.kernarg_size() } else { 0 });
-    assert!(untouched.iter().all(|&byte| byte == 0xAA));
-    Ok((buffer, packet?))
-}
-
-fn on(processor: &str, properties: KernelProperties) -> Plan {
-    let mut kernel = KernelInfo::new(V6, 256);
-    kernel.properties = properties;
-    kernel.properties.set_limits(Processor::from_name(processor).unwrap());
-    Plan::new(&kernel, args(&[], 0, V5_PLAIN), &NONE).unwrap()
-}
-
-fn refusal(plan: &Plan, dispatch: Dispatch) -> String {
-    launch(plan, &dispatch, (), &NONE).unwrap_err().to_string()
-}
 
 #[test]
 fn typed_values_and_bytes_make_the_same_segment_and_packet() {
@@ -77,6 +45,43 @@ fn typed_values_and_bytes_make_the_same_segment_and_packet() {
     );
     let short = plan.launch(&line(2), (7u8, 0u64, 0u16), &NONE, &SUBMISSION, &mut [0; 279]);
     assert_eq!(short, Err(BufferTooShort { needed: 280, given: 279 }));
+}
+
+#[test]
+fn a_struct_is_passed_by_value_and_a_packed_buffer_brings_services() {
+    #[derive(Clone, Copy, ByValue)]
+    #[repr(C)]
+    struct View {
+        data: *const f32,
+        sizes: [u16; 2],
+        scale: f32,
+    }
+    let rows = [V5_PLAIN, &common::V5[14..15]].concat();
+    let listed = args(&[("by_value", 0, 16), ("by_value", 16, 4)], 24, &rows);
+    let deferred = NONE.deferring(HiddenKind::HostcallBuffer);
+    let plan = Plan::new(&KernelInfo::new(V5, 280), listed, &deferred).unwrap();
+    let own = NONE.with_hostcall_buffer(0xB1);
+    let view = View { data: std::ptr::without_provenance(0x1122), sizes: [3, 4], scale: 1.0 };
+    let typed = launch(&plan, &line(1), (view, 9), &own).unwrap();
+    let explicit = hex("2211000000000000 0300 0400 0000803f 09000000 00000000");
+    assert_eq!((&typed.0[..24], typed.0[24 + 80]), (&explicit[..], 0xB1));
+
+    let buffer = [&explicit[..20], &[0xEE; 12]].concat();
+    let packed = |size, services| launch(&plan, &line(1), Packed(&buffer[..size]), services);
+    assert_eq!([packed(20, &own), packed(24, &own)], [Ok(typed.clone()), Ok(typed)]);
+    for given in [0, 19, 25, 32] {
+        assert_eq!(packed(given, &own), Err(FillError::PackedSize { expected: 20, given }));
+    }
+    assert!(matches!(packed(20, &NONE), Err(FillError::MissingServices(_))));
+
+    let values = [buffer.as_ptr().cast(), std::ptr::null()];
+    let pointers = |values, sizes| {
+        // SAFETY: each pointer is null, or points to more bytes than any size here.
+        launch(&plan, &line(1), unsafe { Pointers::new(values, sizes) }, &own).unwrap_err()
+    };
+    assert_eq!(pointers(&values, None), FillError::NullArgument { index: 1 });
+    let wrong = FillError::ArgumentSize { index: 1, expected: 4, given: 2 };
+    assert_eq!(pointers(&[values[0]; 2], Some(&[16, 2])), wrong);
 }
 
 #[test]
@@ -120,12 +125,16 @@ fn services_differ_at_each_launch() {
     {
         let rows = [&common::V4[..if version == V4 { 3 } else { 0 }], rows].concat();
         let mut fixed =
-            Services::new().with_printf_buffer(0).with_heap_v1(0xD1).deferring(HostcallBuffer);
-        fixed = fixed.with_private_base(0).with_shared_base(0).with_queue_ptr(0);
+            Services::new().with_null(PrintfBuffer).with_heap_v1(0xD1).deferring(HostcallBuffer);
+        fixed = fixed.with_null(PrivateBase).with_null(SharedBase).with_null(QueuePtr);
         let plan = Plan::new(&KernelInfo::new(version, size), args(&[], 0, &rows), &fixed).unwrap();
         let missing = FillError::MissingServices(KindSet::EMPTY.with(HostcallBuffer));
         assert_eq!(launch(&plan, &line(1), (), &NONE), Err(missing));
         assert_eq!(plan.fill(&line(1), &mut [0; 256]), Err(missing));
+        assert_eq!(launch(&plan, &line(1), (), &NONE.with_hostcall_buffer(0)), Err(missing));
+        let nulls = NONE.with_null(HostcallBuffer).with_null(HeapV1);
+        let (segment, _) = launch(&plan, &line(1), (), &nulls).unwrap();
+        assert!(segment[if version == V4 { 24 } else { 72 }..].iter().all(|&byte| byte == 0));
         assert!(missing.to_string().starts_with("needs hidden_hostcall_buffer"));
 
         let own = Services::new().with_hostcall_buffer(0xB1).with_multigrid_sync_arg(0xC1);
@@ -188,76 +197,14 @@ fn local_pointers_follow_the_dynamic_array_and_cannot_be_left_out() {
     }
     use FillError::*;
     assert_eq!(plan.fill(&dispatch, &mut [0; 264]), Err(LocalsNotBound));
+    assert_eq!(launch(&plan, &dispatch, Packed(&[0; 8]), &NONE), Err(LocalsNotBound));
+    assert_eq!(launch(&plan, &dispatch, InPlace, &NONE), Err(LocalsNotBound));
     let refused =
         |second| launch(&plan, &dispatch, [ArgValue::Local(1), second], &NONE).unwrap_err();
     assert_eq!(refused(ArgValue::Bytes(&[0; 4])), IsLocal { index: 1 });
     assert_eq!(refused(ArgValue::Local(0)), EmptyLocal { index: 1 });
     assert_eq!(refused(ArgValue::Local(usize::MAX)), LocalsTooLarge);
     assert!(matches!(refused(ArgValue::Local(65_000)), Launch(LaunchError::LdsOverLimit { .. })));
-}
-
-#[test]
-fn what_the_hardware_cannot_do_is_refused_with_the_numbers() {
-    let any = KernelProperties::default();
-    let lds = KernelProperties { group_segment_fixed_size: 48 << 10, ..any };
-    assert_eq!(
-        refusal(&on("gfx942", lds), line(1).with_dynamic_lds(32 << 10)),
-        "a work-group needs more LDS than the processor has (group_segment_fixed_size 49152, dynamic_lds 32768, lds_limit 65536)"
-    );
-    assert!(on("gfx942", lds).fill(&line(1).with_dynamic_lds(16385), &mut [0; 256]).is_err());
-    assert!(launch(&on("gfx942", lds), &line(1).with_dynamic_lds(16384), (), &NONE).is_ok());
-    assert!(launch(&on("gfx950", lds), &line(1).with_dynamic_lds(32 << 10), (), &NONE).is_ok());
-
-    let private =
-        KernelProperties { private_segment_fixed_size: 200_000, wavefront_size: 64, ..any };
-    assert!(
-        refusal(&on("gfx90a", private), line(1))
-            .ends_with("(private_size 200000, private_limit 131056)")
-    );
-    assert!(
-        launch(
-            &on("gfx1030", KernelProperties { wavefront_size: 32, ..private }),
-            &line(1),
-            (),
-            &NONE
-        )
-        .is_ok()
-    );
-    let stack = KernelProperties { uses_dynamic_stack: true, ..any };
-    assert!(
-        refusal(&on("gfx90a", stack), line(1).with_stack_size(131_057))
-            .contains("private_size 131057")
-    );
-
-    let large = Dispatch::from_blocks([1; 3], [32, 33, 1]);
-    assert_eq!(large, Err(LaunchError::GroupOverHardwareLimit { group_work_items: 1056 }));
-    let wraps =
-        LaunchError::GlobalIdWraps { axis: Axis::X, global_offset: u64::MAX - 254, grid: 256 };
-    assert_eq!(line(4).with_global_offset([u64::MAX - 254, 0, 0]), Err(wraps));
-    assert!(line(4).with_global_offset([u64::MAX - 255, u64::MAX, 0]).is_ok());
-}
-
-#[test]
-fn a_cluster_kernel_gets_the_extended_packet_and_never_the_ordinary_one() {
-    let clusters = |cluster_dims| KernelProperties { cluster_dims, ..Default::default() };
-    let (plan, groups) = (on("gfx1250", clusters([2, 2, 1])), |x, y| {
-        Dispatch::from_blocks([x, y, 1], [64, 2, 1]).unwrap()
-    });
-    let (segment, packet) = launch(&plan, &groups(4, 6).with_dynamic_lds(9), (), &NONE).unwrap();
-    let whole = "0015 03 03 4000 0200 0100 0000 02000000 0300 0100 020201 00 00000000 09000000
-                 4011000000000000 0022000000000000 0000000000000000 5500000000000000";
-    assert_eq!(
-        (&packet.as_bytes()[..], &segment[..8]),
-        (&hex(whole)[..], &hex("04000000 06000000")[..])
-    );
-    assert_eq!(packet.ordinary(), None);
-    assert!(refusal(&plan, groups(3, 2)).ends_with("(grid 192, group 64, cluster_size 2)"));
-    assert!(
-        refusal(&plan, Dispatch::from_grid([250, 4, 1], [64, 2, 1]).unwrap()).contains("clusters")
-    );
-    assert!(refusal(&plan, groups(2, 1 << 17)).contains("cluster_count_y must be at most 65535"));
-    assert!(refusal(&on("gfx1250", clusters([6, 3, 1])), groups(6, 3)).contains("at most 16"));
-    assert!(refusal(&on("gfx942", clusters([2, 1, 1])), groups(2, 2)).contains("has none"));
 }
 
 #[test]
@@ -283,7 +230,7 @@ fn a_long_list_fits() {
 proptest! {
     #![proptest_config(common::seeded(3000))]
 
-    /// Whichever path it takes, a launch is zeroes, then each argument at its offset, then a fill.
+    /// Whichever form it takes, a launch is zeroes, then each argument at its offset, then a fill.
     #[test]
     fn a_launch_is_its_arguments_and_a_fill(
         shapes in prop::collection::vec((prop_oneof![9 => prop::sample::select(&[1u32, 2, 4, 8][..]), 1 => 0..300u32], prop_oneof![20 => Just(0u32), 1 => 0..40u32]), 0..32),
@@ -309,6 +256,20 @@ proptest! {
         }
         plan.fill(&line(3), &mut expected).unwrap();
         let slices: Vec<_> = values.iter().map(Vec::as_slice).collect();
-        prop_assert_eq!(launch(&plan, &line(3), &slices[..], &NONE).unwrap().0, expected);
+        let (segment, packet) = launch(&plan, &line(3), &slices[..], &NONE).unwrap();
+        prop_assert_eq!(&segment, &expected);
+
+        // Every other form gives the same bytes, whatever the caller left between the arguments.
+        let mut written = vec![0xBB; plan.kernarg_size()];
+        for (row, value) in rows.iter().zip(&values) {
+            written[row.1 as usize..][..value.len()].copy_from_slice(value);
+        }
+        let pointers: Vec<_> = values.iter().map(|value| value.as_ptr().cast()).collect();
+        // SAFETY: each points to as many bytes as the kernel takes.
+        let pointers = unsafe { Pointers::new(&pointers, None) };
+        prop_assert_eq!(launch(&plan, &line(3), pointers, &NONE), Ok((expected.clone(), packet)));
+        prop_assert_eq!(launch(&plan, &line(3), Packed(&written[..end as usize]), &NONE), Ok((expected.clone(), packet)));
+        prop_assert_eq!(plan.launch(&line(3), InPlace, &NONE, &SUBMISSION, &mut written), Ok(packet));
+        prop_assert_eq!(written, expected);
     }
 }

@@ -36,14 +36,17 @@ fn rust_fills_them() {
     assert_eq!(dispatch.with_cluster(3), Err(LaunchError::OddCluster));
     let dispatch = &dispatch.with_cluster(4).unwrap();
     let services = &Services::new().with_tracer(0x1234).with_askew(0x0102_0304);
-    let block = v8::ImplicitArgs::new(dispatch, services);
+    let block = v8::ImplicitArgs::new(dispatch, services).unwrap();
     assert_eq!([*block.as_bytes(), block.to_bytes()], [V8_BYTES; 2]);
-    assert_eq!(v5::ImplicitArgs::for_version(V7, dispatch, services).as_bytes(), &V8_BYTES[..24]);
+    assert_eq!(
+        v5::ImplicitArgs::for_version(V7, dispatch, services).unwrap().as_bytes(),
+        &V8_BYTES[..24]
+    );
     for early in [
         v5::ImplicitArgs::new(dispatch, services),
         v5::ImplicitArgs::for_version(V6, dispatch, services),
     ] {
-        assert_eq!(early.as_bytes()[1..], [0; 23]);
+        assert_eq!(early.unwrap().as_bytes()[1..], [0; 23]);
     }
 }
 

@@ -257,12 +257,7 @@ impl<'a> Kernel<'a> {
 
     /// A plan that can fail only for the kernel's own faults.
     pub(crate) fn plan_with_nulls(&self) -> Result<Plan, KernelError> {
-        let mut services = Services::new();
-        for kind in self.needs.iter() {
-            // Each is a service, and 0 fits any.
-            let _ = services.set(kind, 0);
-        }
-        self.plan(&services)
+        self.plan(&self.needs.iter().fold(Services::new(), Services::with_null))
     }
 }
 

@@ -215,7 +215,10 @@ fn a_descriptor_is_found_with_or_without_sections_or_a_link() {
 fn accessors_that_would_read_something_else_are_refused() {
     let error = |file| {
         with_kernel(file, "ask", |kernel| {
-            kernel.plan(&Services::new().with_printf_buffer(0)).unwrap_err().to_string()
+            kernel
+                .plan(&Services::new().with_null(HiddenKind::PrintfBuffer))
+                .unwrap_err()
+                .to_string()
         })
     };
     assert!(error("wrong-version.o").contains("AMDGPU_CODE_OBJECT_VERSION=5"));

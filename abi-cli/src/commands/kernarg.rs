@@ -68,6 +68,9 @@ impl Args {
         let (mut services, mut values) = (Services::new(), Vec::new());
         for (name, value) in &self.set {
             match HiddenKind::from_name(name).or_else(|| service(name).ok()) {
+                Some(kind) if *value == 0 && kind.is_service() => {
+                    services = services.with_null(kind)
+                }
                 Some(kind) => services.set(kind, *value).context("--set")?,
                 None => {
                     let is_listed =

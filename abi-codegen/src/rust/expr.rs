@@ -1,43 +1,107 @@
-//! Expressions and rules as Rust, over the locals `inputs`, `kernel`, `version` and `submission`.
+//! Expressions and rules as Rust, over the locals `inputs`, `kernel`, `terms`, `version` and `submission`.
 
-use amdgpu_abi_spec::{Expr, Op, Owner, Rule, Var};
-use proc_macro2::TokenStream;
+use amdgpu_abi_spec::{Axis, Expr, Model, Op, Owner, Rule, Var};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::{ident, tokens, variant};
 use crate::text::element;
 
-/// `expr` as a `u64`.
-pub fn value(expr: &Expr) -> TokenStream {
-    tokens(&number(expr))
-}
-
-/// `expr`, which is a condition, as a `bool`.
-pub fn condition(expr: &Expr) -> TokenStream {
-    tokens(&binary(expr))
-}
-
-fn number(expr: &Expr) -> String {
-    match expr {
-        Expr::Int(n) => format!("{n}u64"),
-        Expr::Var(var, _) => format!("({} as u64)", variable(var)),
-        Expr::Term(term) => number(&term.value),
-        Expr::If(parts, _) => {
-            let (then, otherwise) = (number(&parts[1]), number(&parts[2]));
-            format!("(if {} {{ {then} }} else {{ {otherwise} }})", binary(&parts[0]))
+/// The parts of the rules and of the packets' values that depend on the kernel alone. A plan computes
+/// them once, as its `KernelTerms`.
+pub fn kernel_terms(model: &Model) -> Vec<Expr> {
+    fn collect(expr: &Expr, found: &mut Vec<Expr>) {
+        let is_of_kernel = expr.vars().iter().all(|var| var.owner == Owner::Kernel);
+        // One operator on two names is as quick to compute as to load.
+        if !(is_of_kernel && expr.size() > 3 && expr.suits_any_kernel()) {
+            expr.parts().iter().for_each(|part| collect(part, found));
+        } else if !found.contains(expr) {
+            found.push(expr.clone());
         }
-        _ if expr.is_condition() => format!("(({}) as u64)", binary(expr)),
-        _ => format!("({})", binary(expr)),
     }
+    let rules = model.rules().flat_map(|rule| &rule.checks).map(|check| check.broken());
+    let fields = model.records.iter().flat_map(|named| &named.record.fields);
+    let values = fields.filter_map(|field| Some(field.value.as_ref()?.expr.clone()));
+    let choices = model.other_packets().map(|(_, when)| when.clone());
+    let mut found = Vec::new();
+    rules.chain(values).chain(choices).for_each(|expr| collect(&expr, &mut found));
+    found
 }
 
-fn binary(expr: &Expr) -> String {
-    let Expr::Binary(op, operands, _) = expr.unnamed() else { return number(expr) };
-    let [left, right] = operands.each_ref().map(|operand| match op {
-        Op::And | Op::Or => format!("({})", binary(operand)),
-        _ => number(operand),
-    });
-    format!("{left} {} {right}", op.symbol())
+/// Prints expressions, reading these from the local `terms`.
+#[derive(Clone, Copy)]
+pub struct Printer<'a>(pub &'a [Expr]);
+
+impl Printer<'_> {
+    pub const PLAIN: Self = Self(&[]);
+
+    /// The member of `KernelTerms` that holds `expr`, if there is one.
+    pub fn member(self, expr: &Expr) -> Option<Ident> {
+        let index = self.0.iter().position(|term| term == expr)?;
+        let name = match expr {
+            Expr::Term(term) => Axis::suffixed(&term.name, term.axis),
+            _ => "part".into(),
+        };
+        Some(ident(&format!("{name}_{index}")))
+    }
+
+    /// `expr` as a `u64`.
+    pub fn value(self, expr: &Expr) -> TokenStream {
+        tokens(&self.number(expr))
+    }
+
+    /// `expr`, which is a condition, as a `bool`.
+    pub fn condition(self, expr: &Expr) -> TokenStream {
+        tokens(&self.bare(expr))
+    }
+
+    fn number(self, expr: &Expr) -> String {
+        match expr {
+            Expr::Int(n) => format!("{n}u64"),
+            Expr::Var(var, _) => format!("({} as u64)", variable(var)),
+            _ if expr.is_condition() || self.0.contains(expr) => {
+                format!("(({}) as u64)", self.bare(expr))
+            }
+            _ => format!("({})", self.bare(expr)),
+        }
+    }
+
+    /// `expr` in its own type, with no parentheses around it.
+    fn bare(self, expr: &Expr) -> String {
+        if let Some(member) = self.member(expr) {
+            return format!("terms.{member}");
+        }
+        match expr {
+            Expr::Int(_) | Expr::Var(..) => self.number(expr),
+            Expr::Term(term) if term.value.is_condition() => self.bare(&term.value),
+            Expr::Term(term) => self.number(&term.value),
+            Expr::If(parts, _) => {
+                let (then, otherwise) = (self.number(&parts[1]), self.number(&parts[2]));
+                format!("if {} {{ {then} }} else {{ {otherwise} }}", self.bare(&parts[0]))
+            }
+            Expr::Binary(op, operands, _) => {
+                let [left, right] = operands.each_ref().map(|operand| match op {
+                    Op::And | Op::Or => format!("({})", self.bare(operand)),
+                    _ => self.number(operand),
+                });
+                format!("{left} {} {right}", op.symbol())
+            }
+        }
+    }
+
+    /// Statements that return the error of the first of `rules` that is broken.
+    pub fn checks<'a>(self, rules: impl IntoIterator<Item = &'a Rule>) -> TokenStream {
+        let each = rules.into_iter().flat_map(|rule| {
+            rule.checks.iter().map(move |check| {
+                let axis = check.axis.map(|axis| tokens(&format!("Axis::{axis:?}")));
+                let error =
+                    error(rule, axis, check.figures.iter().map(|figure| self.value(figure)));
+                let broken = self.condition(&check.broken());
+                quote!(if #broken { return refuse(LaunchError::#error); })
+            })
+        });
+        each.collect()
+    }
 }
 
 fn variable(var: &Var) -> String {
@@ -51,19 +115,6 @@ fn variable(var: &Var) -> String {
         }
     };
     format!("{owner}{}", element(&var.name, var.axis))
-}
-
-/// Statements that return the error of the first of `rules` that is broken.
-pub fn checks<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> TokenStream {
-    let each = rules.into_iter().flat_map(|rule| {
-        rule.checks.iter().map(move |check| {
-            let axis = check.axis.map(|axis| tokens(&format!("Axis::{axis:?}")));
-            let error = error(rule, axis, check.figures.iter().map(value));
-            let broken = condition(&check.broken());
-            quote!(if #broken { return Err(LaunchError::#error); })
-        })
-    });
-    each.collect()
 }
 
 /// A rule's variant of `LaunchError`, as a declaration, a pattern or a value.

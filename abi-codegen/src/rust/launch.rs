@@ -1,14 +1,14 @@
-//! The types that have a member for each input, property, service or rule, and the rules' bodies.
+//! The types that have a member for each input, property, service or rule.
 
 use std::collections::BTreeMap;
 
-use amdgpu_abi_spec::{Axis, Input, Kind, Launch, Model, Owner, Rule, Type};
+use amdgpu_abi_spec::{Input, Kind, Launch, Model, Type};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
-use super::expr::{checks, error, value};
+use super::expr::{Printer, error};
 use super::type_name;
-use super::{doc, ident, index, kind_path, module, named, number, prose, quantity, record};
+use super::{doc, ident, index, kind_path, module, number, prose, quantity, record, rules};
 use crate::text;
 
 pub fn launch(model: &Model, launch: &Launch) -> TokenStream {
@@ -30,11 +30,11 @@ pub fn launch(model: &Model, launch: &Launch) -> TokenStream {
     // Unlike `#[non_exhaustive]`, this member leaves users `..Default::default()`.
     let growth = quote!(#[doc(hidden)] pub _non_exhaustive: ());
     let submission = submission(model, launch);
-    let bodies = bodies(model, launch);
+    let bodies = [rules::rules(model, launch), limits(model), values(model)];
     let tables = quantity::tables(model, launch);
     let hidden = module(
         "spec_launch",
-        quote!(impl Dispatch { #(#accessors)* } impl Services { #(#setters)* } #bodies #tables),
+        quote!(impl Dispatch { #(#accessors)* } impl Services { #(#setters)* } #(#bodies)* #tables),
     );
     quote! {
         /// A launch's inputs before any check. [`Dispatch`] converts from and to this.
@@ -169,29 +169,6 @@ fn submission(model: &Model, launch: &Launch) -> TokenStream {
     }
 }
 
-fn broken(model: &Model, launch: &Launch, rule: &Rule) -> TokenStream {
-    let names = || rule.reports.iter().map(|name| ident(name).into_token_stream());
-    let pattern = error(rule, rule.per_axis.then(|| quote!(axis)), names());
-    let figures =
-        rule.reports.iter().zip(names()).map(|(name, value)| quote!(Some((#name, #value))));
-    let figures = figures.chain(std::iter::repeat(quote!(None))).take(4);
-    let statuses = Axis::each(rule.per_axis).into_iter().filter_map(|axis| {
-        model.statuses.iter().position(|s| s.name == Axis::suffixed(&rule.name, axis)).map(index)
-    });
-    let (axis, status) = match rule.per_axis {
-        true => (quote!(Some(axis)), quote!([#(#statuses),*][axis as usize])),
-        false => (quote!(None), quote!(#(#statuses)*)),
-    };
-    let inputs = launch.inputs.iter().map(|input| &input.name).filter(|name| rule.mentions(name));
-    let message = &rule.message;
-    quote! {
-        LaunchError::#pattern => Broken {
-            axis: #axis, status: #status, message: #message, figures: [#(#figures),*],
-            inputs: &[#(#inputs),*],
-        }
-    }
-}
-
 fn limits(model: &Model) -> TokenStream {
     let names = model.limits().map(|property| ident(&property.name));
     let values = |limits: &BTreeMap<String, u64>| {
@@ -221,41 +198,17 @@ fn limits(model: &Model) -> TokenStream {
     }
 }
 
-fn bodies(model: &Model, launch: &Launch) -> TokenStream {
-    let (sizes, inputs) = (checks(launch.size_rules()), checks(launch.input_rules()));
-    let versioned = |rule: &&Rule| rule.uses(&Owner::CodeObject);
-    let kernel = checks(launch.admission_rules().filter(|rule| !versioned(rule)));
-    let (of_version, limits) = (checks(launch.admission_rules().filter(versioned)), limits(model));
-    let broken = model.rules().map(|rule| broken(model, launch, rule));
+/// What each hidden argument holds, and the block that they make.
+fn values(model: &Model) -> TokenStream {
     let values = model.kinds.iter().filter_map(|kind| {
-        let (path, value) = (kind_path(kind), value(&kind.value.as_ref()?.expr));
+        let (path, value) = (kind_path(kind), Printer::PLAIN.value(&kind.value.as_ref()?.expr));
         Some(quote!(#path => #value))
     });
     let count = index(model.services().count());
     let (services, given) =
         (model.services().map(kind_path), model.services().map(|k| ident(&k.name)));
     let writer = record::block_writer(model);
-    let packets = named::chooser(model);
-    let outcome = quote!(Result<(), LaunchError>);
     quote! {
-        #[inline]
-        pub const fn check_sizes(grid: [u64; 3], group: [u64; 3]) -> #outcome { #sizes Ok(()) }
-        #[inline]
-        pub const fn check_inputs(inputs: &Inputs) -> #outcome { #inputs Ok(()) }
-        #[inline(always)]
-        pub const fn check_kernel(inputs: &Inputs, kernel: &KernelProperties) -> #outcome {
-            #kernel
-            Ok(())
-        }
-        #[inline(always)]
-        pub const fn admit(inputs: &Inputs, kernel: &KernelProperties, version: CodeObjectVersion) -> #outcome {
-            if let Err(error) = check_kernel(inputs, kernel) { return Err(error); }
-            #of_version
-            Ok(())
-        }
-        #limits
-        #packets
-        pub const fn broken(error: LaunchError) -> Broken { match error { #(#broken,)* } }
         #[inline(always)]
         pub const fn value(kind: HiddenKind, inputs: &Inputs, services: &Services) -> u64 {
             match kind { #(#values,)* _ => services.value(kind) }

@@ -5,6 +5,7 @@ mod launch;
 mod named;
 mod quantity;
 mod record;
+mod rules;
 mod tables;
 
 use amdgpu_abi_spec::{Kind, Model, Type};

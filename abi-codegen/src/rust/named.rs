@@ -1,18 +1,16 @@
-//! A module for each record other than the block: its bit fields, and how a packet is made.
+//! A module for each record other than the block, with its bit fields.
 
 use std::collections::BTreeSet;
 
-use amdgpu_abi_spec::{
-    BitField, BitPlace, DISPATCH_PACKET, Launch, Model, NamedRecord, Owner, Rule, Type,
-};
+use amdgpu_abi_spec::{BitField, BitPlace, DISPATCH_PACKET, Model, NamedRecord, Type};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::expr::{checks, condition, value};
-use super::record::{assign, record_items};
+use super::expr::Printer;
+use super::record::record_items;
 use super::{doc, ident, index, module, number, optional, prose, type_name, variant};
 
-fn module_name(named: &NamedRecord) -> &str {
+pub fn module_name(named: &NamedRecord) -> &str {
     if named.name == DISPATCH_PACKET { "packet" } else { &named.name }
 }
 
@@ -22,8 +20,6 @@ pub fn named(model: &Model, named: &NamedRecord) -> TokenStream {
     let members = super::tables::members(model, &named.record);
     let rows = named.bits.iter().map(bit_row);
     let accessors = named.bits.iter().enumerate().map(|(at, bits)| accessors(named, at, bits));
-    let constructors =
-        model.launch.as_ref().filter(|_| named.is_packet()).map(|l| packet(l, named));
     let (sgprs, raise) = (sgprs(named), raise(model, named));
     let items = quote! {
         #items
@@ -31,7 +27,7 @@ pub fn named(model: &Model, named: &NamedRecord) -> TokenStream {
         pub const MEMBERS: &[Member] = &[#members];
         /// The struct's bit fields, for programs that go through them all.
         pub const BIT_FIELDS: &[BitField] = &[#(#rows),*];
-        impl #name { #constructors #raise #sgprs #(#accessors)* }
+        impl #name { #raise #sgprs #(#accessors)* }
     };
     let (about, module) = (prose(&named.record.doc), module(module_name(named), items));
     quote!(#about pub #module)
@@ -125,7 +121,7 @@ fn raise(model: &Model, named: &NamedRecord) -> Option<TokenStream> {
         for (_, formula) in named.gives.iter().filter(|given| given.0 == property.name) {
             let used: BTreeSet<_> = formula.expr.vars().into_iter().map(|var| &var.name).collect();
             let (names, reads) = (used.iter().map(|n| ident(n)), used.iter().map(|n| read(n)));
-            let own = typed(value(&formula.expr));
+            let own = typed(Printer::PLAIN.value(&formula.expr));
             given.push(quote!(kernel.#name = { let (#(#names,)*) = (#(#reads,)*); #own };));
         }
     }
@@ -138,83 +134,6 @@ fn raise(model: &Model, named: &NamedRecord) -> Option<TokenStream> {
                 #(#raised)*
                 if processor.is_some_and(|known| known.generation.is_some()) { #(#given)* }
             }
-        }
-    })
-}
-
-fn packet(launch: &Launch, named: &NamedRecord) -> TokenStream {
-    let fields = &named.record.fields;
-    let of_launch = fields.iter().filter_map(|f| Some(assign(f, value(f.launch_value()?))));
-    let others = fields.iter().filter(|field| field.launch_value().is_none());
-    let of_submission = others.filter_map(|f| Some(assign(f, value(&f.value.as_ref()?.expr))));
-    let is_early = |rule: &&Rule| !rule.uses(&Owner::Submission);
-    let early = checks(named.rules.iter().filter(is_early));
-    let late = checks(launch.submission_rules().chain(named.rules.iter().filter(|r| !is_early(r))));
-    quote! {
-        /// The packet with every field that follows from the launch. The others, the header
-        /// among them, are zero.
-        ///
-        /// # Errors
-        ///
-        /// The kernel does not allow the launch or this packet, or a size does not fit its field.
-        #[inline(always)]
-        pub const fn new(
-            dispatch: &Dispatch,
-            kernel: &KernelProperties,
-            version: CodeObjectVersion,
-        ) -> Result<Self, LaunchError> {
-            let inputs = &dispatch.0;
-            if let Err(error) = spec_launch::admit(inputs, kernel, version) { return Err(error); }
-            #early
-            Ok(Self { #(#of_launch,)* ..Self::ZERO })
-        }
-
-        /// The complete packet.
-        ///
-        /// # Errors
-        ///
-        /// As for [`new`](Self::new), or the submission breaks a rule.
-        #[inline(always)]
-        pub const fn submit(
-            dispatch: &Dispatch,
-            kernel: &KernelProperties,
-            version: CodeObjectVersion,
-            submission: &Submission,
-        ) -> Result<Self, LaunchError> {
-            let (inputs, packet) = match Self::new(dispatch, kernel, version) {
-                Ok(packet) => (&dispatch.0, packet),
-                Err(error) => return Err(error),
-            };
-            #late
-            Ok(Self { #(#of_submission,)* ..packet })
-        }
-    }
-}
-
-/// Hands `wrap` the bytes of whichever packet the kernel takes. In a `Result` of their own they would
-/// be misaligned, and moving them would stall the launch.
-pub fn chooser(model: &Model) -> Option<TokenStream> {
-    let make = |named: &NamedRecord| {
-        let (module, name) = (ident(module_name(named)), variant(&named.name));
-        quote!(#module::#name::submit(dispatch, kernel, version, submission).map(|p| wrap(p.to_bytes())))
-    };
-    let ordinary = make(model.packet()?);
-    let others = model.other_packets().map(|(named, when)| {
-        let (when, make) = (condition(when), make(named));
-        quote!(if #when { return #make; })
-    });
-    Some(quote! {
-        #[inline(always)]
-        pub fn with_packet<T>(
-            dispatch: &Dispatch,
-            kernel: &KernelProperties,
-            version: CodeObjectVersion,
-            submission: &Submission,
-            wrap: impl FnOnce([u8; packet::SIZE]) -> T,
-        ) -> Result<T, LaunchError> {
-            let inputs = &dispatch.0;
-            #(#others)*
-            #ordinary
         }
     })
 }

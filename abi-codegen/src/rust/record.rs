@@ -20,41 +20,36 @@ fn constructors(model: &Model, layout: &Layout) -> TokenStream {
         let kinds = model.kinds_of(field).map(kind_path);
         assign(field, quote!((#(listed_value(#kinds, listed, dispatch, services))|*)))
     });
-    let shared = layout.record.fields.iter().filter(|field| field.kinds.len() > 1);
-    let conflicts = shared.map(|field| {
-        let (name, kinds) = (&field.name, model.kinds_of(field).map(kind_path));
-        quote! {
-            if #((listed_value(#kinds, listed, dispatch, services) != 0) as u8)+* > 1 {
-                return Err(SharedField { field: #name });
-            }
-        }
-    });
-    let block = quote!(Self::of_listed(listed, dispatch, services));
-    let (output, body) = match conflicts.collect::<Vec<_>>().as_slice() {
-        [] => (quote!(Self), block),
-        conflicts => (quote!(Result<Self, SharedField>), quote!(#(#conflicts)* Ok(#block))),
-    };
     let first = version_path(layout.versions[0]);
     quote! {
         impl ImplicitArgs {
             /// The whole block for a launch, as the first version with this layout has it.
             ///
-            /// This knows nothing of the kernel, so a service that is missing is null and the
-            /// kernel's launch limits are not checked. A plan checks both.
+            /// This knows nothing of the kernel, so it does not check the kernel's launch limits.
+            ///
+            /// # Errors
+            ///
+            /// A service that some kernel could need is missing, or two share a field.
             #[inline]
-            pub const fn new(dispatch: &Dispatch, services: &Services) -> #output {
+            pub const fn new(dispatch: &Dispatch, services: &Services) -> Result<Self, BlockError> {
                 Self::for_version(#first, dispatch, services)
             }
 
             /// As [`new`](Self::new), with those fields that `version` has. The others are zero.
+            ///
+            /// # Errors
+            ///
+            /// As for [`new`](Self::new).
             #[inline]
             pub const fn for_version(
                 version: CodeObjectVersion,
                 dispatch: &Dispatch,
                 services: &Services,
-            ) -> #output {
-                let listed = version.kinds();
-                #body
+            ) -> Result<Self, BlockError> {
+                match services.check_block(version) {
+                    Ok(()) => Ok(Self::of_listed(version.kinds(), dispatch, services)),
+                    Err(error) => Err(error),
+                }
             }
 
             #[inline(always)]

@@ -108,14 +108,14 @@ impl From<Dispatch> for Inputs {
 
 impl KernelProperties {
     /// Checks the rules for launching the kernel that do not depend on its code object version. A
-    /// packet and a plan check the others too.
+    /// plan checks the others too.
     ///
     /// # Errors
     ///
     /// The first rule that the launch breaks.
     #[inline]
     pub const fn admit(&self, dispatch: &Dispatch) -> Result<(), LaunchError> {
-        spec_launch::check_kernel(&dispatch.0, self)
+        spec_launch::check_kernel(&dispatch.0, self, &spec_launch::KernelTerms::of(self))
     }
 }
 

@@ -6,4 +6,7 @@ mod quantity;
 mod services;
 
 pub use self::{dispatch::*, error::*, quantity::*, services::*};
-use super::{CServices, HiddenKind, Inputs, KernelProperties, KindSet, LaunchError, spec_launch};
+use super::{
+    CServices, CodeObjectVersion, HiddenKind, Inputs, KernelProperties, KindSet, LaunchError,
+    spec_launch,
+};

@@ -2,16 +2,17 @@
 
 use core::fmt;
 
-use super::{CServices, HiddenKind, KindSet, spec_launch};
+use super::{CServices, CodeObjectVersion, HiddenKind, KindSet, spec_launch};
 use spec_launch::SERVICE_KINDS;
 
 /// What the runtime has to offer kernels. Each service is missing until it is set.
 ///
-/// Setting one to 0 is an explicit null, which satisfies a kernel that lists it.
+/// A value of 0 counts as missing, since that is what a failed allocation gives. To pass a null on
+/// purpose, call [`with_null`](Self::with_null).
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Services {
     values: [u64; SERVICE_KINDS.len()],
-    supplied: KindSet,
+    nulls: KindSet,
     deferred: KindSet,
 }
 
@@ -19,11 +20,18 @@ impl Services {
     /// No services.
     #[inline]
     pub const fn new() -> Self {
-        Self {
-            values: [0; SERVICE_KINDS.len()],
-            supplied: KindSet::EMPTY,
-            deferred: KindSet::EMPTY,
+        Self { values: [0; SERVICE_KINDS.len()], nulls: KindSet::EMPTY, deferred: KindSet::EMPTY }
+    }
+
+    /// Makes this service null on purpose, which satisfies a kernel that lists it. That is safe only if
+    /// the kernel never reaches the code that uses it. A kind that is no service changes nothing.
+    #[must_use]
+    pub const fn with_null(mut self, kind: HiddenKind) -> Self {
+        if kind.is_service() {
+            self.store(kind, 0);
+            self.nulls = self.nulls.with(kind);
         }
+        self
     }
 
     /// Promises a plan that each launch will bring this service, as a runtime does whose queues each
@@ -43,7 +51,7 @@ impl Services {
         self.deferred
     }
 
-    /// Sets a service that is chosen at run time.
+    /// Sets a service that is chosen at run time. A value of 0 makes it missing.
     ///
     /// # Errors
     ///
@@ -62,13 +70,21 @@ impl Services {
     /// A service's value, or `None` if it is missing.
     #[inline]
     pub const fn get(&self, kind: HiddenKind) -> Option<u64> {
-        if self.supplied.contains(kind) { Some(self.value(kind)) } else { None }
+        match self.value(kind) {
+            0 if !self.nulls.contains(kind) => None,
+            value => Some(value),
+        }
     }
 
-    /// The services that have been set.
-    #[inline]
+    /// The services that are not missing.
+    #[inline(always)]
     pub const fn supplied(&self) -> KindSet {
-        self.supplied
+        let (mut supplied, mut index) = (self.nulls.bits(), 0);
+        while index < SERVICE_KINDS.len() {
+            supplied |= ((self.values[index] != 0) as u64) << SERVICE_KINDS[index] as u8;
+            index += 1;
+        }
+        KindSet::from_bits(supplied)
     }
 
     /// A service's value, or 0 if it is missing.
@@ -83,16 +99,18 @@ impl Services {
     /// Just the `listed` ones.
     #[inline(always)]
     pub(crate) fn only(&self, listed: KindSet) -> Self {
-        let (supplied, deferred) = (self.supplied & listed, self.deferred & listed);
-        Self { supplied, deferred, ..Self::new() }.with_own(self, listed)
+        let (nulls, deferred) = (self.nulls & listed, self.deferred & listed);
+        Self { nulls, deferred, ..Self::new() }.overridden(self, listed)
     }
 
     /// These values, with one launch's `own` in the place of those that are `listed`.
     #[inline(always)]
-    pub(crate) fn with_own(mut self, own: &Self, listed: KindSet) -> Self {
-        let replaced = own.supplied & listed;
+    pub(crate) fn overridden(mut self, own: &Self, listed: KindSet) -> Self {
+        if (listed & KindSet::SERVICES).is_empty() {
+            return self;
+        }
         for (index, kind) in SERVICE_KINDS.into_iter().enumerate() {
-            if replaced.contains(kind) {
+            if listed.contains(kind) && (own.values[index] != 0 || own.nulls.contains(kind)) {
                 self.values[index] = own.values[index];
             }
         }
@@ -103,7 +121,34 @@ impl Services {
     pub(crate) const fn store(&mut self, kind: HiddenKind, value: u64) {
         if let Some(index) = kind.row().service {
             self.values[index] = value;
-            self.supplied = self.supplied.with(kind);
+            self.nulls = KindSet::from_bits(self.nulls.bits() & !(1 << kind as u8));
+        }
+    }
+
+    /// Checks that these can fill a `version` block for a kernel that may use all of it.
+    pub(crate) const fn check_block(&self, version: CodeObjectVersion) -> Result<(), BlockError> {
+        let (mut members, mut missing) = (version.members(), 0);
+        while let [member, later @ ..] = members {
+            let (mut kinds, mut given, mut absent) = (member.kinds, 0, KindSet::EMPTY);
+            while let [kind, others @ ..] = kinds {
+                match self.get(*kind) {
+                    None if kind.is_required() => absent = absent.with(*kind),
+                    Some(1..) => given += 1,
+                    _ => {}
+                }
+                kinds = others;
+            }
+            match given {
+                0 => missing |= absent.bits(),
+                1 => {}
+                _ => return Err(BlockError::SharedField(member.name)),
+            }
+            members = later;
+        }
+        if missing == 0 {
+            Ok(())
+        } else {
+            Err(BlockError::MissingServices(KindSet::from_bits(missing)))
         }
     }
 }
@@ -116,7 +161,7 @@ impl Default for Services {
 
 impl fmt::Debug for Services {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let supplied = self.supplied.iter().map(|kind| (kind, self.value(kind)));
+        let supplied = self.supplied().iter().map(|kind| (kind, self.value(kind)));
         f.debug_map()
             .entries(supplied)
             .entries(self.deferred.iter().map(|k| (k, "deferred")))
@@ -127,13 +172,8 @@ impl fmt::Debug for Services {
 impl From<&CServices> for Services {
     #[inline]
     fn from(given: &CServices) -> Self {
-        let mut services = Self::new();
-        for (kind, value) in SERVICE_KINDS.into_iter().zip(spec_launch::c_services(given)) {
-            if value != 0 || KindSet::from_bits(given.explicit_nulls).contains(kind) {
-                services.store(kind, value);
-            }
-        }
-        services
+        let nulls = KindSet::from_bits(given.explicit_nulls) & KindSet::SERVICES;
+        Self { values: spec_launch::c_services(given), nulls, deferred: KindSet::EMPTY }
     }
 }
 
@@ -159,17 +199,24 @@ impl fmt::Display for ServiceError {
 
 impl core::error::Error for ServiceError {}
 
-/// Two services for one field, and no kernel metadata to choose between them.
+/// Services that cannot fill a block when no kernel's metadata says which of them it needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct SharedField {
-    /// The field's name.
-    pub field: &'static str,
+pub enum BlockError {
+    /// These are neither set nor null on purpose.
+    MissingServices(KindSet),
+    /// The field of this name holds one service, and more were set.
+    SharedField(&'static str),
 }
 
-impl fmt::Display for SharedField {
+impl fmt::Display for BlockError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} holds one service, but more were given", self.field)
+        match self {
+            Self::MissingServices(kinds) => {
+                write!(f, "the block has {kinds}, which was not supplied")
+            }
+            Self::SharedField(field) => write!(f, "{field} holds one service, but more were given"),
+        }
     }
 }
 
-impl core::error::Error for SharedField {}
+impl core::error::Error for BlockError {}

@@ -1,123 +1,290 @@
-//! The explicit arguments of a launch, as typed values or as bytes.
+//! The forms in which a launch takes its explicit arguments, and how each is checked and written.
 
-/// One explicit argument, as a plan takes it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ArgValue<'a> {
-    /// Its bytes, as the device reads them.
-    Bytes(&'a [u8]),
-    /// For an OpenCL `local` pointer, the bytes of LDS to give it.
-    Local(usize),
-}
+use core::ffi::c_void;
 
-/// The argument for an OpenCL `local` pointer: the bytes of LDS to give it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Local(pub usize);
+use super::bytes::{Segment, copy, store};
+use super::slots::{Content, Slot};
+use super::{ArgValue, FillError, IntoValue};
 
-/// What can be one explicit argument: a number, a pointer, an array of them, bytes, or a [`Local`].
-pub trait IntoValue: Copy {
-    /// It as a plan takes it.
-    fn value(&self) -> ArgValue<'_>;
-}
-
-/// The explicit arguments of a launch: a tuple of up to 32 [`IntoValue`]s, or a slice or array of them.
-pub trait Arguments: Copy {
-    /// Calls `visit` with each, in order. Every call must give the same values.
-    fn each(&self, visit: impl FnMut(ArgValue<'_>));
-}
-
-/// A type whose bytes in memory are what a kernel takes by value.
+/// The explicit arguments of a launch, in any of these forms:
 ///
-/// # Safety
+/// - a tuple of up to 32 [`IntoValue`]s, or a slice or an array of them;
+/// - one buffer that has them all, as [`Packed`];
+/// - a pointer to each, as [`Pointers`];
+/// - [`InPlace`], if they are in the kernarg segment already.
 ///
-/// It has no padding, so all its bytes are initialised.
-pub unsafe trait ByValue: Copy {}
+/// No other type can have this trait, since a launch relies on it to define every byte.
+pub trait Arguments: Form {}
 
-macro_rules! by_value {
-    ($($ty:ty)+) => {$(
-        // SAFETY: numbers have no padding.
-        unsafe impl ByValue for $ty {}
-    )+};
+impl<A: Form> Arguments for A {}
+
+/// All the explicit arguments in one buffer, each at its offset in the kernarg segment, as HIP takes
+/// them with `HIP_LAUNCH_PARAM_BUFFER_POINTER`.
+///
+/// The buffer may end with padding, as a C struct does, and no padding is copied. A kernel with `local`
+/// pointers is refused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Packed<'a>(pub &'a [u8]);
+
+/// Says that the caller has written the explicit arguments into the segment itself. The launch writes
+/// every other byte. A kernel with `local` pointers is refused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct InPlace;
+
+/// A pointer to each explicit argument, as `hipLaunchKernel` takes them.
+#[derive(Debug, Clone, Copy)]
+pub struct Pointers<'a> {
+    values: &'a [*const c_void],
+    sizes: Option<&'a [usize]>,
 }
-by_value!(bool u8 i8 u16 i16 u32 i32 u64 i64 u128 i128 usize isize f32 f64);
 
-// SAFETY: a thin pointer has no padding, and its bytes are only copied.
-unsafe impl<T> ByValue for *const T {}
-// SAFETY: a thin pointer has no padding, and its bytes are only copied.
-unsafe impl<T> ByValue for *mut T {}
-// SAFETY: an array has no padding between its elements.
-unsafe impl<T: ByValue, const N: usize> ByValue for [T; N] {}
-
-/// The device is little-endian, so other hosts pass bytes.
-#[cfg(target_endian = "little")]
-impl<T: ByValue> IntoValue for T {
-    #[inline(always)]
-    fn value(&self) -> ArgValue<'_> {
-        let first = core::ptr::from_ref(self).cast();
-        // SAFETY: `ByValue` promises that all these bytes are initialised.
-        ArgValue::Bytes(unsafe { core::slice::from_raw_parts(first, size_of::<T>()) })
+impl<'a> Pointers<'a> {
+    /// A launch checks the `sizes` against the kernel's, if there are any, and refuses a null pointer.
+    /// The value for a `local` pointer is a `usize` with its bytes of LDS.
+    ///
+    /// # Safety
+    ///
+    /// Each pointer is null, or points to as many bytes as its entry in `sizes` says, or with no sizes
+    /// as the kernel takes. Those bytes are outside the segment, and do not change during the launch.
+    #[inline]
+    pub const unsafe fn new(values: &'a [*const c_void], sizes: Option<&'a [usize]>) -> Self {
+        Self { values, sizes }
     }
 }
 
-impl IntoValue for &[u8] {
-    #[inline(always)]
-    fn value(&self) -> ArgValue<'_> {
-        ArgValue::Bytes(self)
-    }
+/// What a plan expects of the explicit arguments.
+pub struct Expected<'a> {
+    pub slots: &'a [Slot],
+    /// The least and the most bytes of a packed buffer.
+    pub packed_sizes: [u32; 2],
+    pub has_locals: bool,
+    /// Where the memory of `local` pointers starts.
+    pub lds_start: u64,
 }
 
-impl IntoValue for Local {
-    #[inline(always)]
-    fn value(&self) -> ArgValue<'_> {
-        ArgValue::Local(self.0)
-    }
+pub trait Form: Copy {
+    const IS_IN_PLACE: bool = false;
+
+    /// Checks the arguments, and returns where the memory of `local` pointers ends.
+    fn check(&self, expected: &Expected) -> Result<u64, FillError>;
+
+    /// Writes arguments that have passed the check.
+    fn write(&self, expected: &Expected, segment: &mut Segment);
 }
 
-impl IntoValue for ArgValue<'_> {
+impl Form for InPlace {
+    const IS_IN_PLACE: bool = true;
+
     #[inline(always)]
-    fn value(&self) -> ArgValue<'_> {
-        *self
+    fn check(&self, expected: &Expected) -> Result<u64, FillError> {
+        if expected.has_locals { Err(FillError::LocalsNotBound) } else { Ok(expected.lds_start) }
     }
+
+    #[inline(always)]
+    fn write(&self, _: &Expected, _: &mut Segment) {}
 }
 
-impl<A: IntoValue> Arguments for &[A] {
+impl Form for Packed<'_> {
     #[inline(always)]
-    fn each(&self, visit: impl FnMut(ArgValue<'_>)) {
-        self.iter().map(A::value).for_each(visit);
-    }
-}
-
-impl<A: IntoValue, const N: usize> Arguments for [A; N] {
-    #[inline(always)]
-    fn each(&self, visit: impl FnMut(ArgValue<'_>)) {
-        self.as_slice().each(visit);
-    }
-}
-
-impl<A: Arguments> Arguments for &A {
-    #[inline(always)]
-    fn each(&self, visit: impl FnMut(ArgValue<'_>)) {
-        A::each(self, visit);
-    }
-}
-
-macro_rules! tuples {
-    () => {
-        impl Arguments for () {
-            #[inline(always)]
-            fn each(&self, _: impl FnMut(ArgValue<'_>)) {}
+    fn check(&self, expected: &Expected) -> Result<u64, FillError> {
+        let (lds_end, [least, most]) = (InPlace.check(expected)?, expected.packed_sizes);
+        match self.0.len() {
+            given if (least as usize..=most as usize).contains(&given) => Ok(lds_end),
+            given => Err(FillError::PackedSize { expected: least, given }),
         }
-    };
-    ($first:ident $($rest:ident)*) => {
-        #[allow(non_snake_case)]
-        impl<$first: IntoValue, $($rest: IntoValue),*> Arguments for ($first, $($rest),*) {
+    }
+
+    /// The launch goes on to write the bytes between the arguments.
+    #[inline(always)]
+    fn write(&self, expected: &Expected, segment: &mut Segment) {
+        copy(segment, &self.0[..expected.packed_sizes[0] as usize]);
+    }
+}
+
+/// A form that gives the arguments one by one.
+pub trait List: Copy {
+    fn len(&self) -> usize;
+
+    /// Checks what must hold before `each` is called, given one slot for each argument.
+    #[inline(always)]
+    fn check_first(&self, _: &[Slot]) -> Result<(), FillError> {
+        Ok(())
+    }
+
+    /// Calls `visit` with each argument and its slot, until it fails.
+    fn each<E>(
+        &self,
+        slots: &[Slot],
+        visit: impl FnMut(&Slot, ArgValue) -> Result<(), E>,
+    ) -> Result<(), E>;
+}
+
+impl<L: List> Form for L {
+    #[inline(always)]
+    fn check(&self, &Expected { slots, lds_start, .. }: &Expected) -> Result<u64, FillError> {
+        if self.len() != slots.len() {
+            return Err(FillError::ArgumentCount { expected: slots.len(), given: self.len() });
+        }
+        self.check_first(slots)?;
+        let mut lds = lds_start;
+        self.each(
+            slots,
             #[inline(always)]
-            fn each(&self, mut visit: impl FnMut(ArgValue<'_>)) {
-                let ($first, $($rest),*) = self;
-                visit($first.value());
-                $(visit($rest.value());)*
+            |slot, value| match (value, slot.content) {
+                (ArgValue::Bytes(bytes), Content::Local { .. }) => {
+                    Err(mismatch(slot, Some(bytes.len())))
+                }
+                (ArgValue::Bytes(bytes), _) if bytes.len() == slot.size as usize => Ok(()),
+                (ArgValue::Bytes(bytes), _) => Err(mismatch(slot, Some(bytes.len()))),
+                (ArgValue::Local(size), _) => place_local(slot, size, &mut lds).map(drop),
+            },
+        )?;
+        Ok(lds)
+    }
+
+    #[inline(always)]
+    fn write(&self, expected: &Expected, segment: &mut Segment) {
+        let mut lds = expected.lds_start;
+        let written = self.each(
+            expected.slots,
+            #[inline(always)]
+            |slot, value| {
+                match value {
+                    ArgValue::Bytes(bytes) => copy(&mut segment[slot.offset as usize..], bytes),
+                    ArgValue::Local(size) => {
+                        store(&mut segment[slot.bytes()], place_local(slot, size, &mut lds)?);
+                    }
+                }
+                Ok::<(), FillError>(())
+            },
+        );
+        debug_assert!(written.is_ok(), "the check has placed the same pointers");
+    }
+}
+
+fn index_of(slot: &Slot) -> usize {
+    slot.position().unwrap_or(0) as usize
+}
+
+/// The error for an argument of `given` bytes, or with none for a size of LDS, that does not suit `slot`.
+#[cold]
+fn mismatch(slot: &Slot, given: Option<usize>) -> FillError {
+    let index = index_of(slot);
+    match (slot.content, given) {
+        (_, None) => FillError::IsNotLocal { index },
+        (Content::Local { .. }, _) => FillError::IsLocal { index },
+        (_, Some(given)) => FillError::ArgumentSize { index, expected: slot.size, given },
+    }
+}
+
+/// Gives a `local` pointer `size` bytes after `lds`, as AMD's OpenCL runtime does, and returns their address.
+#[inline]
+fn place_local(slot: &Slot, size: usize, lds: &mut u64) -> Result<u64, FillError> {
+    let Content::Local { align, .. } = slot.content else { return Err(mismatch(slot, None)) };
+    if size == 0 {
+        return Err(FillError::EmptyLocal { index: index_of(slot) });
+    }
+    let address = lds.next_multiple_of(align.into());
+    let end = address.checked_add(size as u64).filter(|&end| end <= u32::MAX.into());
+    *lds = end.ok_or(FillError::LocalsTooLarge)?;
+    Ok(address)
+}
+
+impl List for Pointers<'_> {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    #[inline(always)]
+    fn check_first(&self, slots: &[Slot]) -> Result<(), FillError> {
+        if let Some(index) = self.values.iter().position(|value| value.is_null()) {
+            return Err(FillError::NullArgument { index });
+        }
+        let Some(sizes) = self.sizes else { return Ok(()) };
+        if sizes.len() != slots.len() {
+            return Err(FillError::ArgumentCount { expected: slots.len(), given: sizes.len() });
+        }
+        slots.iter().zip(sizes).try_for_each(|(slot, &given)| {
+            let is_local = matches!(slot.content, Content::Local { .. });
+            let expected = if is_local { size_of::<usize>() } else { slot.size as usize };
+            if given == expected { Ok(()) } else { Err(mismatch(slot, Some(given))) }
+        })
+    }
+
+    #[inline(always)]
+    fn each<E>(
+        &self,
+        slots: &[Slot],
+        mut visit: impl FnMut(&Slot, ArgValue) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for (slot, &pointer) in slots.iter().zip(self.values) {
+            // SAFETY: `check_first` has seen that the pointer is not null, and that its size, if it has
+            // one, is the slot's. The caller of `new` promises the bytes.
+            let value = unsafe {
+                match slot.content {
+                    Content::Local { .. } => {
+                        ArgValue::Local(pointer.cast::<usize>().read_unaligned())
+                    }
+                    _ => ArgValue::Bytes(core::slice::from_raw_parts(
+                        pointer.cast(),
+                        slot.size as usize,
+                    )),
+                }
+            };
+            visit(slot, value)?;
+        }
+        Ok(())
+    }
+}
+
+/// Implements `List` for a type, given its length and the body of `each`.
+macro_rules! list {
+    ([$($generics:tt)*] $ty:ty, |$this:ident| $len:expr, |$slots:ident, $visit:ident| $each:expr) => {
+        #[allow(non_snake_case, unused_mut, unused_variables, unused_assignments)]
+        impl<$($generics)*> List for $ty {
+            #[inline(always)]
+            fn len(&self) -> usize {
+                let $this = self;
+                $len
+            }
+
+            #[inline(always)]
+            fn each<Error>(
+                &self,
+                $slots: &[Slot],
+                mut $visit: impl FnMut(&Slot, ArgValue) -> Result<(), Error>,
+            ) -> Result<(), Error> {
+                let $this = self;
+                $each
             }
         }
-        tuples!($($rest)*);
     };
+}
+
+list!([A: IntoValue] &[A], |all| <[A]>::len(all), |slots, visit| {
+    for (slot, argument) in slots.iter().zip(*all) {
+        visit(slot, argument.value())?;
+    }
+    Ok(())
+});
+list!([A: IntoValue, const N: usize] [A; N], |all| N, |slots, visit| (&&all[..]).each(slots, visit));
+list!([A: IntoValue, const N: usize] &[A; N], |all| N, |slots, visit| (&&all[..]).each(slots, visit));
+
+macro_rules! tuples {
+    ($($name:ident)*) => {
+        list!([$($name: IntoValue),*] ($($name,)*), |all| <[&str]>::len(&[$(stringify!($name)),*]), |slots, visit| {
+            let (($($name,)*), mut index) = (all, 0);
+            $(
+                visit(&slots[index], $name.value())?;
+                index += 1;
+            )*
+            Ok(())
+        });
+        list!([$($name: IntoValue),*] &($($name,)*), |all| List::len(*all), |slots, visit| List::each(*all, slots, visit));
+        tuples!(@shorter $($name)*);
+    };
+    (@shorter) => {};
+    (@shorter $first:ident $($rest:ident)*) => { tuples!($($rest)*); };
 }
 tuples!(A B C D E F G H I J K L M N O P Q R S T U V W X Y Z A1 B1 C1 D1 E1 F1);

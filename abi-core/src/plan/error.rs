@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::Plan;
+use crate::spec_launch::status;
 use crate::{HiddenKind, KindSet, LaunchError};
 
 /// A kernel that cannot be launched right.
@@ -59,8 +60,6 @@ pub enum PlanError {
         /// The argument's offset.
         offset: u32,
     },
-    /// It has more than [`Plan::MAX_HIDDEN_ARGS`].
-    TooManyHiddenArgs,
     /// Two explicit arguments overlap.
     ExplicitOverlap {
         /// The earlier one's offset.
@@ -82,8 +81,8 @@ pub enum PlanError {
     },
     /// Its arguments do not fit the plan, and the `alloc` feature is off.
     NoRoom {
-        /// The `ROOM` that [`Plan::with_room`] needs.
-        needed: usize,
+        /// The plan's `ROOM`. [`Plan::with_room`] gives it more.
+        room: usize,
     },
     /// Its descriptor is there but cannot be read, for this reason.
     BadDescriptor(&'static str),
@@ -94,9 +93,24 @@ pub enum PlanError {
 }
 
 impl PlanError {
+    /// The value of the `amdgpu_status` that stands for it in C.
+    pub fn status(&self) -> u32 {
+        match *self {
+            Self::MissingServices(kinds) => missing_status(kinds),
+            Self::SharedSlot { kinds: [kind, _], .. } => status::shared(kind),
+            Self::UnknownKind { .. } | Self::WrongSize { .. } => status::FOREIGN_HIDDEN_ARGUMENT,
+            Self::Overlap { .. } | Self::ExplicitOverlap { .. } => status::OVERLAPPING_ARGUMENTS,
+            _ => status::BAD_KERNEL_METADATA,
+        }
+    }
+
     pub(super) fn value_too_large(name: &str) -> Self {
         Self::ValueTooLarge { name: KindName::new(name) }
     }
+}
+
+fn missing_status(kinds: KindSet) -> u32 {
+    kinds.iter().find_map(status::missing).unwrap_or(status::NULL_OR_UNKNOWN_PARAMETER)
 }
 
 impl fmt::Display for PlanError {
@@ -104,7 +118,7 @@ impl fmt::Display for PlanError {
         match *self {
             Self::MissingServices(kinds) => write!(
                 f,
-                "needs {kinds}, which the runtime did not supply (an explicit null is accepted)"
+                "needs {kinds}, which the runtime did not supply (0 counts as missing, and a null on purpose is accepted)"
             ),
             Self::UnknownKind { name, offset } => {
                 write!(f, "unknown hidden kind {name} at offset {offset}")
@@ -130,9 +144,6 @@ impl fmt::Display for PlanError {
             Self::OutOfRange { offset } => {
                 write!(f, "the argument at offset {offset} ends past 4 GiB")
             }
-            Self::TooManyHiddenArgs => {
-                write!(f, "has more than the limit of {} hidden arguments", Plan::MAX_HIDDEN_ARGS)
-            }
             Self::ExplicitOverlap { first, second } => {
                 write!(f, "the explicit arguments at offsets {first} and {second} overlap")
             }
@@ -149,8 +160,11 @@ impl fmt::Display for PlanError {
             Self::ValueTooLarge { name } => {
                 write!(f, "the value for {name} does not fit its argument")
             }
-            Self::NoRoom { needed } => {
-                write!(f, "its arguments need Plan::<{needed}>::with_room, or the alloc feature")
+            Self::NoRoom { room } => {
+                write!(
+                    f,
+                    "its arguments and their gaps are more than the plan's room for {room}: call Plan::with_room, or turn the alloc feature on"
+                )
             }
             Self::BadDescriptor(cause) => write!(f, "its descriptor cannot be read: {cause}"),
             Self::BuiltForVersion(version) => write!(
@@ -232,6 +246,18 @@ pub enum FillError {
         /// The size given.
         given: usize,
     },
+    /// A packed buffer is too short for the explicit arguments, or longer than they and their padding.
+    PackedSize {
+        /// Where the kernel's explicit arguments end.
+        expected: u32,
+        /// The size given.
+        given: usize,
+    },
+    /// The pointer to an argument is null.
+    NullArgument {
+        /// Its index among the explicit arguments.
+        index: usize,
+    },
     /// A `local` pointer was given bytes, and not a size of LDS.
     IsLocal {
         /// Its index among the explicit arguments.
@@ -242,7 +268,7 @@ pub enum FillError {
         /// Its index among the explicit arguments.
         index: usize,
     },
-    /// The kernel has `local` pointer arguments, which only a whole launch can give memory.
+    /// The kernel has `local` pointer arguments, which only a launch with a list of arguments can give memory.
     LocalsNotBound,
     /// A `local` pointer argument was given no memory.
     EmptyLocal {
@@ -253,6 +279,19 @@ pub enum FillError {
     LocalsTooLarge,
     /// The submission's `kernarg_address` is null, which only an empty segment's may be.
     NullKernarg,
+}
+
+impl FillError {
+    /// The value of the `amdgpu_status` that stands for it in C.
+    pub fn status(&self) -> u32 {
+        match *self {
+            Self::Launch(error) => error.status(),
+            Self::BufferTooShort { .. } => status::BLOCK_TOO_SHORT,
+            Self::MissingServices(kinds) => missing_status(kinds),
+            Self::NullKernarg => status::NULL_KERNARG_ADDRESS,
+            _ => status::ARGUMENTS_MISMATCH,
+        }
+    }
 }
 
 impl From<LaunchError> for FillError {
@@ -276,12 +315,16 @@ impl fmt::Display for FillError {
             Self::ArgumentSize { index, expected, given } => {
                 write!(f, "argument {index} has {expected} bytes, but the launch gives {given}")
             }
+            Self::PackedSize { expected, given } => {
+                write!(f, "the explicit arguments take {expected} bytes, but the packed buffer has {given}")
+            }
+            Self::NullArgument { index } => write!(f, "the pointer to argument {index} is null"),
             Self::IsLocal { index } => {
                 write!(f, "argument {index} is a local pointer, so it takes a size of LDS")
             }
             Self::IsNotLocal { index } => write!(f, "argument {index} is no local pointer"),
             Self::LocalsNotBound => {
-                f.write_str("the kernel's local pointer arguments have no LDS: give each a size in a whole launch")
+                f.write_str("the kernel's local pointer arguments have no LDS: give each a size in a list of arguments")
             }
             Self::EmptyLocal { index } => write!(f, "argument {index}, a local pointer, has a size of 0"),
             Self::NullKernarg => f.write_str("the kernarg segment's address is null, and the kernel has arguments"),

@@ -1,12 +1,13 @@
-//! A whole launch: the explicit arguments, the hidden ones and the packet.
+//! A launch: every check first, then the segment's bytes, then the packet.
 
 use core::mem::MaybeUninit;
-use core::num::NonZeroU64;
 
-use super::fill::{as_uninit, copy_small, store, usual_limits, zero};
-use super::steps::{Run, usual_offset};
-use super::{ArgValue, Arguments, ExplicitArg, FillError, Head, Packet, Plan};
-use crate::{Dispatch, Services, Submission};
+use super::arguments::Expected;
+use super::bytes::{Segment, as_segment, copy, store, zero};
+use super::signature::ALWAYS_LISTED;
+use super::slots::Content;
+use super::{Arguments, FillError, Packet, Plan};
+use crate::{Dispatch, KindSet, Services, Submission, spec_launch};
 
 impl<const ROOM: usize> Plan<ROOM> {
     /// Defines every byte of the kernarg segment, which starts `kernarg`, and makes the packet.
@@ -16,8 +17,8 @@ impl<const ROOM: usize> Plan<ROOM> {
     ///
     /// # Errors
     ///
-    /// The arguments are not the kernel's, a deferred service is missing, the buffer is too short, or
-    /// the launch breaks a rule. Nothing was written.
+    /// A deferred service is missing, the arguments are not the kernel's, the launch breaks a rule,
+    /// or the buffer is too short. Nothing was written.
     #[inline(always)]
     pub fn launch(
         &self,
@@ -27,186 +28,172 @@ impl<const ROOM: usize> Plan<ROOM> {
         submission: &Submission,
         kernarg: &mut [u8],
     ) -> Result<Packet, FillError> {
-        // SAFETY: `launch_uninit` stores only initialised bytes.
-        self.launch_uninit(dispatch, arguments, services, submission, unsafe { as_uninit(kernarg) })
+        // SAFETY: a launch stores only initialised bytes.
+        self.launch_into(dispatch, arguments, services, submission, unsafe { as_segment(kernarg) })
     }
 
-    /// As [`launch`](Self::launch), for memory that has not been initialised.
+    /// As [`launch`](Self::launch), for memory that has not been initialised. If it succeeds, the
+    /// first [`kernarg_size`](Self::kernarg_size) bytes are, so the arguments cannot be
+    /// [`InPlace`](crate::InPlace):
+    ///
+    /// ```compile_fail,E0080
+    /// # use amdgpu_abi::*;
+    /// # let (none, at) = (Services::new(), Submission::new(64, 16));
+    /// # let plan = Plan::new(&KernelInfo::new(CodeObjectVersion::V5, 0), [], &none).unwrap();
+    /// # let dispatch = Dispatch::from_grid([1; 3], [1; 3]).unwrap();
+    /// plan.launch_uninit(&dispatch, InPlace, &none, &at, &mut []);
+    /// ```
     ///
     /// # Errors
     ///
     /// As for [`launch`](Self::launch).
     #[inline(always)]
-    pub fn launch_uninit(
+    pub fn launch_uninit<A: Arguments>(
         &self,
         dispatch: &Dispatch,
-        arguments: impl Arguments,
+        arguments: A,
         services: &Services,
         submission: &Submission,
         kernarg: &mut [MaybeUninit<u8>],
     ) -> Result<Packet, FillError> {
-        // Returning each arm's result as it is would pass this one through memory: 20% slower.
-        let packet = match self.launch_usual(dispatch, &arguments, services, submission, kernarg) {
-            Some(packet) => packet,
-            None => self.launch_any(*dispatch, arguments, *services, *submission, kernarg)?,
-        };
-        Ok(packet)
+        const { assert!(!A::IS_IN_PLACE, "arguments that are in place take `launch`") };
+        self.launch_into(dispatch, arguments, services, submission, kernarg)
     }
 
-    /// A launch that is valid, of a kernel whose plan has `sizes`. One comparison then checks all the
-    /// arguments, and for a tuple their offsets are constants: five times faster than the walk.
     #[inline(always)]
-    fn launch_usual(
+    fn launch_into(
         &self,
         dispatch: &Dispatch,
-        arguments: &impl Arguments,
+        arguments: impl Arguments,
         services: &Services,
         submission: &Submission,
-        kernarg: &mut [MaybeUninit<u8>],
-    ) -> Option<Packet> {
-        let head @ Head { kernel, .. } = &self.head;
-        let (sizes, end) = sizes(arguments)?;
-        if Some(sizes) != head.sizes
-            || kernarg.len() < self.kernarg_size()
-            || submission.kernarg_address == 0
-        {
-            return None;
-        }
-        head.check_services(services).ok()?;
-        let limits = usual_limits(&kernel.properties);
-        let packet = Packet::make(dispatch, &limits, kernel.version, submission).ok()?;
-
-        let explicit = &mut kernarg[..end.next_multiple_of(4)];
-        let mut cursor = 0;
-        arguments.each(
-            #[inline(always)]
-            |value| {
-                let ArgValue::Bytes(bytes) = value else { return };
-                let offset = usual_offset(cursor as u64, bytes.len() as u64) as usize;
-                zero(&mut explicit[cursor..offset]);
-                copy_small(&mut explicit[offset..], bytes);
-                cursor = offset + bytes.len();
-            },
-        );
-        zero(&mut explicit[end..]);
-        if head.standard_block.is_some() {
-            let (padding, block) = (end.next_multiple_of(4), end.next_multiple_of(8));
-            zero(&mut kernarg[padding..block]);
-            head.write_block(dispatch, services, &mut kernarg[block..]);
-        }
-        Some(packet)
-    }
-
-    #[inline(never)]
-    fn launch_any(
-        &self,
-        dispatch: Dispatch,
-        arguments: impl Arguments,
-        services: Services,
-        submission: Submission,
-        kernarg: &mut [MaybeUninit<u8>],
+        kernarg: &mut Segment,
     ) -> Result<Packet, FillError> {
-        let kernel = &self.head.kernel;
-        self.head.check_services(&services)?;
+        let Self { kernel, terms, signature, .. } = self;
+        let (properties, version) = (&kernel.properties, kernel.version);
+        self.check_services(services)?;
         // An array of unknown size starts where the fixed LDS ends, so the pointers' memory follows it.
-        let fixed = u64::from(kernel.properties.group_segment_fixed_size);
-        let start = fixed + u64::from(dispatch.dynamic_lds());
-        let end = self.pair(&arguments, start, |_, _| ())?;
-        let dispatch = dispatch.with_dynamic_lds((end - fixed) as u32);
-        let packet = Packet::make(&dispatch, &kernel.properties, kernel.version, &submission)?;
+        let fixed_lds = u64::from(properties.group_segment_fixed_size);
+        let expected = Expected {
+            slots: signature.split().0,
+            packed_sizes: [signature.explicit_end, self.packed_limit],
+            has_locals: signature.has_locals,
+            lds_start: fixed_lds + u64::from(dispatch.dynamic_lds()),
+        };
+        let lds_end = arguments.check(&expected)?;
+        let dispatch = &dispatch.with_dynamic_lds((lds_end - fixed_lds) as u32);
+        spec_launch::admit(&dispatch.0, properties, terms, version)?;
+        spec_launch::check_packet(&dispatch.0, properties, terms, version, submission)?;
         if submission.kernarg_address == 0 && self.kernarg_size() > 0 {
             return Err(FillError::NullKernarg);
         }
+        let segment = self.segment_in(kernarg)?;
 
-        let segment = self.head.segment_in(kernarg)?;
-        let (before, rest) = segment.split_at_mut(self.head.standard_block.unwrap_or(0) as usize);
-        let block = self.head.standard_block.map_or(0, |_| kernel.version.block_size() as usize);
-        zero(before);
-        zero(&mut rest[block..]);
-        self.pair(&arguments, start, |parameter, value| {
-            let field = &mut segment[parameter.offset as usize..][..parameter.size as usize];
-            match value {
-                Bound::Bytes(bytes) => copy_small(field, bytes),
-                Bound::Address(address) => store(field, address),
-            }
-        })?;
-        self.write_hidden(&dispatch, &services, segment);
-        Ok(packet)
+        arguments.write(&expected, segment);
+        self.write_others(dispatch, services, segment, true);
+        Ok(Packet::from_bytes(spec_launch::packet(
+            &dispatch.0,
+            properties,
+            terms,
+            version,
+            submission,
+        )))
     }
 
-    /// Checks each argument against its parameter and visits the two. The memory of `local` pointers
-    /// starts at `lds`, and this returns where it ends.
+    /// Writes every hidden byte of a launch into `kernarg`, the whole kernarg segment.
+    ///
+    /// The kernel gets the hidden arguments that it lists. Every other byte from a hidden argument up
+    /// to the next explicit one, or to the end of the segment, is zero. Explicit arguments and bytes
+    /// past the segment are left alone. `kernarg` is never read and may have any alignment, so it can
+    /// be write-combined device memory.
+    ///
+    /// # Errors
+    ///
+    /// The kernel does not allow the launch, the buffer is too short, or the kernel has `local`
+    /// pointers or deferred services, which take a [`launch`](Self::launch). Nothing was written.
     #[inline(always)]
-    fn pair(
+    pub fn fill(&self, dispatch: &Dispatch, kernarg: &mut [u8]) -> Result<(), FillError> {
+        // SAFETY: a fill stores only initialised bytes.
+        self.fill_uninit(dispatch, unsafe { as_segment(kernarg) })
+    }
+
+    /// As [`fill`](Self::fill), for memory that has not been initialised.
+    ///
+    /// # Errors
+    ///
+    /// As for [`fill`](Self::fill).
+    #[inline(always)]
+    pub fn fill_uninit(
         &self,
-        arguments: &impl Arguments,
-        mut lds: u64,
-        mut visit: impl FnMut(ExplicitArg, Bound),
-    ) -> Result<u64, FillError> {
-        let (mut parameters, mut given, mut outcome) = (self.explicit_args(), 0, Ok(()));
-        let mut is_surplus = false;
-        arguments.each(|value| {
-            match parameters
-                .next()
-                .map(|parameter| (parameter, bind(parameter, value, given, &mut lds)))
-            {
-                Some((parameter, Ok(bound))) => visit(parameter, bound),
-                Some((_, Err(error))) => outcome = outcome.and(Err(error)),
-                None => is_surplus = true,
+        dispatch: &Dispatch,
+        kernarg: &mut [MaybeUninit<u8>],
+    ) -> Result<(), FillError> {
+        let (Self { kernel, terms, signature, .. }, none) = (self, &Services::new());
+        self.check_services(none)?;
+        if signature.has_locals {
+            return Err(FillError::LocalsNotBound);
+        }
+        spec_launch::admit(&dispatch.0, &kernel.properties, terms, kernel.version)?;
+        self.write_others(dispatch, none, self.segment_in(kernarg)?, false);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check_services(&self, services: &Services) -> Result<(), FillError> {
+        let deferred = self.services.deferred();
+        if deferred.is_empty() {
+            return Ok(());
+        }
+        match deferred - services.supplied() {
+            missing if missing.is_empty() => Ok(()),
+            missing => Err(FillError::MissingServices(missing)),
+        }
+    }
+
+    #[inline(always)]
+    fn segment_in<'k>(&self, kernarg: &'k mut Segment) -> Result<&'k mut Segment, FillError> {
+        let (needed, given) = (self.signature.kernarg_size, kernarg.len() as u32);
+        kernarg.get_mut(..needed as usize).ok_or(FillError::BufferTooShort { needed, given })
+    }
+
+    /// Writes what is no explicit argument. `own` are this launch's services.
+    #[inline(always)]
+    fn write_others(&self, dispatch: &Dispatch, own: &Services, segment: &mut Segment, pads: bool) {
+        let Self { kernel, signature, services, .. } = self;
+        for slot in signature.split().1 {
+            let field = &mut segment[slot.bytes()];
+            match slot.content {
+                Content::Padding if !pads => {}
+                Content::Padding | Content::Reserved => zero(field),
+                content => write_hidden(field, content, *dispatch, *own, services),
             }
-            given += 1;
+        }
+        let Some(base) = signature.block else { return };
+        // A whole block lists the first set, and the services that it does not list are 0 here. The
+        // compiler then drops their tests, which makes a fill 28% faster.
+        let listed = signature.listed | ALWAYS_LISTED | KindSet::SERVICES;
+        let services = services.overridden(own, signature.listed);
+        let block = &mut segment[base as usize..];
+        spec_launch::with_block(kernel.version, listed, dispatch, &services, |bytes| {
+            copy(block, bytes)
         });
-        if is_surplus || parameters.next().is_some() {
-            return Err(FillError::ArgumentCount { expected: self.explicit_args().count(), given });
-        }
-        outcome.map(|()| lds)
     }
 }
 
-/// What an explicit argument's bytes are to hold.
-enum Bound<'a> {
-    Bytes(&'a [u8]),
-    Address(u64),
-}
-
-#[inline(always)]
-fn bind<'a>(
-    parameter: ExplicitArg,
-    value: ArgValue<'a>,
-    index: usize,
-    lds: &mut u64,
-) -> Result<Bound<'a>, FillError> {
-    match (value, parameter.local_align) {
-        (ArgValue::Bytes(bytes), None) if bytes.len() == parameter.size as usize => {
-            Ok(Bound::Bytes(bytes))
+/// Writes one hidden argument of a kernel whose block is not the spec's.
+#[cold]
+fn write_hidden(
+    field: &mut Segment,
+    content: Content,
+    dispatch: Dispatch,
+    own: Services,
+    planned: &Services,
+) {
+    match content {
+        Content::Hidden(kind) => {
+            store(field, own.get(kind).unwrap_or(kind.value(&dispatch, planned)))
         }
-        (ArgValue::Bytes(bytes), None) => {
-            Err(FillError::ArgumentSize { index, expected: parameter.size, given: bytes.len() })
-        }
-        (ArgValue::Local(0), Some(_)) => Err(FillError::EmptyLocal { index }),
-        (ArgValue::Local(size), Some(align)) => {
-            let address = lds.next_multiple_of(align.into());
-            let end = address.checked_add(size as u64).filter(|&end| end <= u32::MAX.into());
-            *lds = end.ok_or(FillError::LocalsTooLarge)?;
-            Ok(Bound::Address(address))
-        }
-        (ArgValue::Bytes(_), Some(_)) => Err(FillError::IsLocal { index }),
-        (ArgValue::Local(_), None) => Err(FillError::IsNotLocal { index }),
+        Content::Constant(bytes) => copy(field, &bytes[..field.len()]),
+        _ => unreachable!("the explicit arguments come first in the list"),
     }
-}
-
-/// The `sizes` of a plan that takes these arguments, and where they then end.
-#[inline(always)]
-fn sizes(arguments: &impl Arguments) -> Option<(NonZeroU64, usize)> {
-    let mut so_far = Some((Run::EMPTY, 0));
-    arguments.each(
-        #[inline(always)]
-        |value| {
-            let size = if let ArgValue::Bytes(bytes) = value { bytes.len() } else { 0 };
-            so_far = so_far.and_then(|(run, end)| {
-                Some((run.with(size)?, usual_offset(end, size as u64) + size as u64))
-            });
-        },
-    );
-    so_far.map(|(run, end)| (run.sizes(), end as usize))
 }

@@ -1,31 +1,28 @@
 //! Plans: a kernel's layout joined with the runtime's services, once, so that a launch only stores.
 
 mod arguments;
-mod build;
+mod bytes;
 mod error;
-mod fill;
 mod launch;
 mod packet;
-mod pieces;
 mod signature;
-mod steps;
+mod slots;
+mod value;
 
-use core::num::NonZeroU64;
 use core::ops::Range;
 
-pub use arguments::{ArgValue, Arguments, ByValue, IntoValue, Local};
+pub use arguments::{Arguments, InPlace, Packed, Pointers};
 pub use error::{FillError, KindName, PlanError};
 pub use packet::Packet;
 pub use signature::Signature;
-use steps::{Content, Slot, Steps};
+use slots::{Content, Slot};
+pub use value::{ArgValue, ByValue, IntoValue, Local};
 
+use crate::constants::KERNARG_ALIGNMENT;
+use crate::spec_launch::KernelTerms;
 use crate::{Arg, HiddenKind, KernelInfo, KindSet, Services};
 
-/// The room that makes a plan 256 bytes. A spec that leaves less makes it larger instead.
-const DEFAULT_ROOM: usize = match 254usize.saturating_sub(size_of::<Head>()) {
-    ..32 => 32,
-    room => room,
-};
+const DEFAULT_ROOM: usize = 160;
 
 /// How to launch one kernel. It borrows nothing and can be shared by threads.
 ///
@@ -44,31 +41,18 @@ const DEFAULT_ROOM: usize = match 254usize.saturating_sub(size_of::<Head>()) {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// A plan keeps its kernel's arguments in `ROOM` bytes. The default holds about 80 scalars and
-/// pointers, or a dozen structs. With the `alloc` feature a longer list goes to the heap. Without it,
-/// such a kernel needs [`with_room`](Self::with_room).
+/// A plan keeps a list with an entry for each argument, explicit or hidden, and for each gap between
+/// them. With the `alloc` feature that list is on the heap. Without it the plan has `ROOM` for 160
+/// entries, and [`with_room`](Self::with_room) makes a larger or a smaller one.
 #[derive(Debug, Clone)]
 pub struct Plan<const ROOM: usize = DEFAULT_ROOM> {
-    head: Head,
-    /// The explicit arguments, and then the hidden ones unless they are the spec's block.
-    steps: Steps<ROOM>,
-}
-
-/// The part of a plan that has one size for every kernel.
-#[derive(Debug, Clone)]
-struct Head {
     kernel: KernelInfo,
-    kernarg_size: u32,
-    /// Where the block starts, if it is whole and laid out as the spec says.
-    standard_block: Option<u32>,
-    /// The sizes of the explicit arguments, if the kernel is such that a launch need not walk.
-    sizes: Option<NonZeroU64>,
-    listed: KindSet,
+    terms: KernelTerms,
+    /// The most bytes that a packed buffer may have.
+    packed_limit: u32,
     /// Only those that are listed. The deferred ones are those that each launch must bring.
     services: Services,
-    /// Whether it has no limits but the usual ones, no `local` pointer and no deferred service.
-    is_plain: bool,
-    has_locals: bool,
+    signature: Signature<ROOM>,
 }
 
 /// An explicit argument of a kernel.
@@ -84,9 +68,8 @@ pub struct ExplicitArg {
 }
 
 impl Plan {
-    /// The most hidden arguments, padding included, that a kernel may list within its segment.
-    pub const MAX_HIDDEN_ARGS: usize = 128;
     /// The most explicit arguments that a kernel may list other than in the order of their offsets.
+    /// The C header has the same limit, since it compares each with every other.
     pub const MAX_UNORDERED_ARGS: usize = 256;
 
     /// Plans the launches of a kernel whose `.args` are `args`. A launch gives the explicit ones in
@@ -95,11 +78,11 @@ impl Plan {
     /// # Errors
     ///
     /// The kernel cannot be launched right, or it needs a service that `services` neither has, if
-    /// only as an explicit null, nor [defers](Services::deferring).
+    /// only as a [null](Services::with_null), nor [defers](Services::deferring).
     #[inline]
     pub fn new<'a>(
         kernel: &KernelInfo,
-        args: impl IntoIterator<Item = Arg<'a>, IntoIter: Clone>,
+        args: impl IntoIterator<Item = Arg<'a>>,
         services: &Services,
     ) -> Result<Self, PlanError> {
         Self::with_room(kernel, args, services, &[])
@@ -114,7 +97,7 @@ impl Plan {
     #[inline]
     pub fn with_values<'a>(
         kernel: &KernelInfo,
-        args: impl IntoIterator<Item = Arg<'a>, IntoIter: Clone>,
+        args: impl IntoIterator<Item = Arg<'a>>,
         services: &Services,
         values: &[(&str, u64)],
     ) -> Result<Self, PlanError> {
@@ -122,32 +105,102 @@ impl Plan {
     }
 }
 
+impl<const ROOM: usize> Signature<ROOM> {
+    /// The plan for a kernel with these arguments, or `None` if its version or its segment's size is
+    /// not the one that this was made for.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Plan::new`].
+    #[inline(always)]
+    pub fn plan(
+        &self,
+        kernel: &KernelInfo,
+        services: &Services,
+    ) -> Option<Result<Plan<ROOM>, PlanError>> {
+        let plan =
+            || check_alignment(kernel).and_then(|()| Plan::join(kernel, self.clone(), services));
+        self.fits(kernel).then(plan)
+    }
+}
+
+#[inline(always)]
+fn check_alignment(kernel: &KernelInfo) -> Result<(), PlanError> {
+    match kernel.properties.kernarg_segment_align {
+        align if align == 0 || align.is_power_of_two() => Ok(()),
+        align => Err(PlanError::BadAlignment { align }),
+    }
+}
+
 impl<const ROOM: usize> Plan<ROOM> {
+    /// As [`Plan::with_values`], for a plan of any size, as in `Plan::<1024>::with_room`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Plan::with_values`].
+    pub fn with_room<'a>(
+        kernel: &KernelInfo,
+        args: impl IntoIterator<Item = Arg<'a>>,
+        services: &Services,
+        values: &[(&str, u64)],
+    ) -> Result<Self, PlanError> {
+        check_alignment(kernel)?;
+        let (signature, mut services) = (Signature::new(kernel, args, values)?, *services);
+        for &(name, value) in values {
+            let is_taken =
+                |kind: &HiddenKind| kind.is_service() && signature.listed.contains(*kind);
+            if let Some(kind) = HiddenKind::from_name(name).filter(is_taken) {
+                services.set(kind, value).map_err(|_| PlanError::value_too_large(name))?;
+            }
+        }
+        Self::join(kernel, signature, &services)
+    }
+
+    #[inline(always)]
+    fn join(
+        kernel: &KernelInfo,
+        signature: Signature<ROOM>,
+        offered: &Services,
+    ) -> Result<Self, PlanError> {
+        let services = offered.only(signature.listed);
+        let missing =
+            (signature.listed & KindSet::REQUIRED) - services.supplied() - services.deferred();
+        if !missing.is_empty() {
+            return Err(PlanError::MissingServices(missing));
+        }
+        // A C struct of the arguments ends at their alignment. Hand-written code may take more.
+        let mask = kernel.properties.kernarg_segment_align.max(8) - 1;
+        let padded = signature.explicit_end.saturating_add(mask) & !mask;
+        let packed_limit = padded.max(signature.explicit_end).max(signature.hidden_start);
+        let terms = KernelTerms::of(&kernel.properties);
+        Ok(Self { kernel: *kernel, terms, packed_limit, services, signature })
+    }
+
     /// What the kernel declared.
     pub const fn kernel(&self) -> &KernelInfo {
-        &self.head.kernel
+        &self.kernel
     }
 
     /// The services that the kernel cannot run without.
     pub fn needs(&self) -> KindSet {
-        self.head.listed & KindSet::REQUIRED
+        self.signature.listed & KindSet::REQUIRED
     }
 
     /// The bytes that a kernarg buffer must have: the segment's size, or more where hand-written
     /// code has explicit arguments past it or a larger size in its descriptor.
     #[inline]
     pub const fn kernarg_size(&self) -> usize {
-        self.head.kernarg_size as usize
+        self.signature.kernarg_size as usize
     }
 
     /// The alignment that the segment's address on the device must have.
     pub fn kernarg_align(&self) -> usize {
-        self.head.kernel.properties.kernarg_segment_align as usize
+        KERNARG_ALIGNMENT.max(self.kernel.properties.kernarg_segment_align as usize)
     }
 
     /// Where the block starts in the segment, if it is whole and laid out as the spec says.
     pub const fn block_offset(&self) -> Option<u32> {
-        self.head.standard_block
+        self.signature.block
     }
 
     /// Where in the segment the kernel gets `kind`, if it does.
@@ -156,13 +209,11 @@ impl<const ROOM: usize> Plan<ROOM> {
     }
 
     /// The explicit arguments, in the order in which a launch gives them.
-    pub fn explicit_args(&self) -> impl Iterator<Item = ExplicitArg> + Clone {
-        self.steps.iter().map_while(|Slot { offset, size, content }| match content {
-            Content::Value => Some(ExplicitArg { offset, size, local_align: None }),
-            Content::Local { align_log2 } => {
-                Some(ExplicitArg { offset, size, local_align: Some(1 << align_log2) })
-            }
-            _ => None,
+    pub fn explicit_args(&self) -> impl ExactSizeIterator<Item = ExplicitArg> + Clone {
+        self.signature.split().0.iter().map(|&Slot { offset, size, content }| {
+            let local_align =
+                if let Content::Local { align, .. } = content { Some(align) } else { None };
+            ExplicitArg { offset, size, local_align }
         })
     }
 
@@ -171,29 +222,29 @@ impl<const ROOM: usize> Plan<ROOM> {
         self.explicit_args().filter(|parameter| parameter.local_align.is_some()).count()
     }
 
-    /// The ranges of the segment that [`fill`](Self::fill) always sets to zero, in order.
+    /// The ranges of the segment that [`fill`](Self::fill) always sets to zero.
     pub fn reserved(&self) -> impl Iterator<Item = Range<usize>> {
-        let mut zeroes =
-            self.slots().filter(|slot| slot.content == Content::Zero).map(Slot::bytes).peekable();
+        let reserved = self.slots().filter(|slot| slot.content == Content::Reserved);
+        let mut ranges = reserved.map(|slot| slot.bytes()).peekable();
         core::iter::from_fn(move || {
-            let mut range = zeroes.next()?;
-            while let Some(next) = zeroes.next_if(|next| next.start == range.end) {
+            let mut range = ranges.next()?;
+            while let Some(next) = ranges.next_if(|next| next.start == range.end) {
                 range.end = next.end;
             }
             Some(range)
         })
     }
 
-    /// The steps, and then those that a standard block stands for.
+    /// The list, and then the slots that the block stands for.
     fn slots(&self) -> impl Iterator<Item = Slot> {
-        let Head { kernel, standard_block, listed, .. } = &self.head;
-        let block = standard_block.iter().flat_map(move |base| {
-            kernel.version.members().iter().map(move |member| {
+        let Signature { slots, block, listed, .. } = &self.signature;
+        let block = block.iter().flat_map(move |base| {
+            self.kernel.version.members().iter().map(move |member| {
                 let kind = member.kinds.iter().find(|&&kind| listed.contains(kind));
-                let content = kind.map_or(Content::Zero, |&kind| Content::Hidden(kind));
+                let content = kind.map_or(Content::Reserved, |&kind| Content::Hidden(kind));
                 Slot { offset: base + member.offset, size: member.size, content }
             })
         });
-        self.steps.iter().chain(block)
+        slots.iter().copied().chain(block)
     }
 }

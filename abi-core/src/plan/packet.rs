@@ -5,11 +5,10 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use crate::cluster_packet::ClusterPacket;
 use crate::packet::{DispatchPacket, SIZE};
-use crate::{CodeObjectVersion, Dispatch, KernelProperties, LaunchError, Submission, spec_launch};
 use crate::{Plain, as_host_bytes, from_host_bytes};
 
 /// The complete packet of a launch, as the device reads it. It is the ordinary one, or AMD's extended
-/// one for a kernel with clusters.
+/// one for a launch in clusters.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(C, align(8))]
 pub struct Packet([u64; SIZE / 8]);
@@ -20,16 +19,6 @@ unsafe impl Plain<SIZE> for Packet {}
 impl Packet {
     /// HSA's `HSA_PACKET_TYPE_VENDOR_SPECIFIC`.
     const VENDOR_TYPE: u8 = 0;
-
-    #[inline(always)]
-    pub(super) fn make(
-        dispatch: &Dispatch,
-        kernel: &KernelProperties,
-        version: CodeObjectVersion,
-        submission: &Submission,
-    ) -> Result<Self, LaunchError> {
-        spec_launch::with_packet(dispatch, kernel, version, submission, Self::from_bytes)
-    }
 
     /// The packet that the device reads in these bytes.
     #[inline]

@@ -1,13 +1,22 @@
-//! A kernel's arguments, checked. One pass is enough for a kernel that a compiler laid out.
+//! A kernel's arguments, checked and turned into a list of slots that cover its segment.
 
-use core::num::NonZeroU64;
-
-use super::fill::ALWAYS_LISTED;
-use super::pieces::Pieces;
-use super::steps::{Content, Run, Slot, Steps, Writer};
-use super::{DEFAULT_ROOM, Plan, PlanError};
+use super::slots::{Builder, Content, Slot, Slots};
+use super::{DEFAULT_ROOM, KindName, Plan, PlanError};
 use crate::constants::LOCAL_POINTEE_ALIGNMENT;
-use crate::{Arg, ArgKind, CodeObjectVersion, KernelInfo, KindSet};
+use crate::{Arg, ArgKind, CodeObjectVersion, HiddenKind, KernelInfo, KindSet, Listed};
+
+/// The computed kinds that a compiler lists in every kernel with a block.
+pub(super) const ALWAYS_LISTED: KindSet = {
+    let (mut set, mut rest) = (KindSet::EMPTY, HiddenKind::ALL);
+    while let [kind, later @ ..] = rest {
+        let is_always = matches!(kind.listed(), Listed::Always) && kind.attribute().is_none();
+        if is_always && !kind.is_service() {
+            set = set.with(*kind);
+        }
+        rest = later;
+    }
+    set
+};
 
 /// The part of a [`Plan`] that follows from a kernel's arguments alone.
 ///
@@ -15,27 +24,19 @@ use crate::{Arg, ArgKind, CodeObjectVersion, KernelInfo, KindSet};
 /// them once, and make each kernel's plan with [`plan`](Self::plan).
 #[derive(Debug, Clone)]
 pub struct Signature<const ROOM: usize = DEFAULT_ROOM> {
+    /// The explicit arguments in the kernel's order, and then all other bytes but the `block`'s.
+    pub(super) slots: Slots<ROOM>,
+    pub(super) listed: KindSet,
+    /// Where the block starts, if it is whole and laid out as the spec says.
+    pub(super) block: Option<u32>,
+    pub(super) explicit_count: u32,
+    pub(super) explicit_end: u32,
+    /// Where the first hidden argument is, or else where the segment ends.
+    pub(super) hidden_start: u32,
+    pub(super) kernarg_size: u32,
+    pub(super) has_locals: bool,
     version: CodeObjectVersion,
     segment_size: u32,
-    pub(super) explicit_end: u32,
-    pub(super) standard_block: Option<u32>,
-    /// The sizes of the explicit arguments and the bytes that a launch writes, if it need not walk.
-    pub(super) straight: Option<(NonZeroU64, u32)>,
-    pub(super) listed: KindSet,
-    pub(super) has_locals: bool,
-    pub(super) steps: Steps<ROOM>,
-}
-
-/// What one pass over a kernel's arguments finds.
-struct Survey {
-    explicit_end: u32,
-    explicit_is_ordered: bool,
-    has_locals: bool,
-    /// Where the first hidden argument is.
-    base: Option<u32>,
-    listed: KindSet,
-    /// Whether the hidden arguments come last, in order, each where the spec has it after `base`.
-    hidden_is_standard: bool,
 }
 
 impl<const ROOM: usize> Signature<ROOM> {
@@ -44,123 +45,203 @@ impl<const ROOM: usize> Signature<ROOM> {
     /// # Errors
     ///
     /// No kernel with these arguments can be launched right.
-    #[inline]
     pub fn new<'a>(
         kernel: &KernelInfo,
-        args: impl IntoIterator<Item = Arg<'a>, IntoIter: Clone>,
+        args: impl IntoIterator<Item = Arg<'a>>,
         values: &[(&str, u64)],
     ) -> Result<Self, PlanError> {
-        let (args, version) = (args.into_iter(), kernel.version);
-        let mut steps = Writer::new(version);
-        let survey = survey(kernel, args.clone(), &mut steps)?;
-        if !survey.explicit_is_ordered {
-            check_apart(args.clone().filter(|arg| arg.kind.is_explicit() && arg.size > 0))?;
+        let (version, segment_size) = (kernel.version, kernel.kernarg_segment_size);
+        let mut list = Builder::<ROOM>::new();
+        let (mut explicit_count, mut explicit_end, mut is_ordered) = (0, 0, true);
+        let (mut listed, mut hidden_start, mut cut_at) = (KindSet::EMPTY, u32::MAX, segment_size);
+        for arg @ Arg { offset, size, kind } in args {
+            if kind.is_explicit() {
+                let slot = Slot { offset, size, content: explicit(arg, explicit_count)? };
+                is_ordered &= offset >= explicit_end;
+                (explicit_count, explicit_end) = (explicit_count + 1, explicit_end.max(slot.end()));
+                list.push(slot)?;
+                continue;
+            }
+            let content = hidden(arg, version, values)?;
+            // A short block shortens the segment and not the list. A field that it cuts is zero.
+            if arg.end() > segment_size.into() {
+                cut_at = cut_at.min(offset);
+                continue;
+            }
+            if let Content::Hidden(kind) = content {
+                listed = listed.with(kind);
+            }
+            if content != Content::Reserved {
+                hidden_start = hidden_start.min(offset);
+            }
+            list.push(Slot { offset, size, content })?;
         }
-        let (segment_size, explicit_end) = (kernel.kernarg_segment_size, survey.explicit_end);
-        let is_standard = survey.hidden_is_standard
-            && survey.base.is_none_or(|base| {
-                base >= explicit_end
-                    && segment_size.checked_sub(base) == Some(version.block_size())
-                    && ((ALWAYS_LISTED & version.kinds()) - survey.listed).is_empty()
-                    && !survey.listed.is_empty()
-            });
-        let (listed, standard_block) = match is_standard {
-            true => (survey.listed, survey.base),
-            false => Pieces::plan(kernel, args, values, &mut steps)?,
+        if !is_ordered && explicit_count as usize > Plan::MAX_UNORDERED_ARGS {
+            return Err(PlanError::TooManyUnorderedArgs);
+        }
+        push_gap(&mut list, cut_at, segment_size, Content::Reserved)?;
+
+        let (kernarg_size, arg_count) = (kernel.kernarg_size(explicit_end), list.slots().len());
+        list.slots().sort_unstable_by_key(|slot| (slot.offset, slot.size));
+        cover_gaps(&mut list, kernel, kernarg_size)?;
+        let slots = list.slots();
+        slots[..arg_count].sort_unstable_by_key(|s| (s.position().unwrap_or(u32::MAX), s.offset));
+
+        let block = Some(hidden_start).filter(|&base| is_block(slots, base, listed, kernel));
+        let len = match block {
+            Some(base) => keep_outside(slots, base..base + version.block_size()),
+            None => slots.len(),
         };
-        // A launch that does not walk writes the arguments, in whole words, and then the block.
-        let written = match standard_block {
-            Some(base) if base == explicit_end.next_multiple_of(8) => segment_size,
-            _ => explicit_end.next_multiple_of(4),
-        };
-        let sizes = steps.only_run().filter(|_| is_standard).map(Run::sizes);
         Ok(Self {
+            has_locals: slots.iter().any(|slot| matches!(slot.content, Content::Local { .. })),
+            slots: list.finish(len),
+            listed,
+            block,
+            explicit_count,
+            explicit_end,
+            hidden_start: hidden_start.min(kernarg_size),
+            kernarg_size,
             version,
             segment_size,
-            explicit_end,
-            standard_block,
-            straight: sizes.map(|sizes| (sizes, written)),
-            listed,
-            has_locals: survey.has_locals,
-            steps: steps.finish().map_err(|needed| PlanError::NoRoom { needed })?,
         })
     }
 
-    /// Whether `kernel` has the version and the segment size that this was made for.
+    /// Whether `kernel` has the version and the sizes that this was made for.
     #[inline]
     pub(super) fn fits(&self, kernel: &KernelInfo) -> bool {
         (self.version, self.segment_size) == (kernel.version, kernel.kernarg_segment_size)
+            && self.kernarg_size == kernel.kernarg_size(self.explicit_end)
+    }
+
+    /// The explicit arguments, and the other slots.
+    #[inline(always)]
+    pub(super) fn split(&self) -> (&[Slot], &[Slot]) {
+        self.slots.split_at(self.explicit_count as usize)
     }
 }
 
-/// Writes the explicit arguments' steps, and looks at the hidden ones.
-#[inline(always)]
-fn survey<'a, const ROOM: usize>(
-    kernel: &KernelInfo,
-    args: impl Iterator<Item = Arg<'a>>,
-    steps: &mut Writer<ROOM>,
-) -> Result<Survey, PlanError> {
-    let mut found = Survey {
-        explicit_end: 0,
-        explicit_is_ordered: true,
-        has_locals: false,
-        base: None,
-        listed: KindSet::EMPTY,
-        hidden_is_standard: true,
+#[inline]
+fn explicit(arg @ Arg { offset, size, kind }: Arg, position: u32) -> Result<Content, PlanError> {
+    // Room for the padding that follows keeps every later sum within 32 bits.
+    u32::try_from(arg.end() + 8).map_err(|_| PlanError::OutOfRange { offset })?;
+    let ArgKind::LocalPointer { pointee_align } = kind else {
+        return Ok(Content::Value { position });
     };
-    let mut hidden_end = 0;
-    for arg @ Arg { offset, size, kind } in args {
-        if kind.is_explicit() {
-            // Room for the padding that follows keeps every later sum within 32 bits.
-            let end =
-                u32::try_from(arg.end() + 8).map_err(|_| PlanError::OutOfRange { offset })? - 8;
-            found.explicit_is_ordered &= offset >= found.explicit_end;
-            found.explicit_end = found.explicit_end.max(end);
-            let content = match kind {
-                ArgKind::LocalPointer { pointee_align } => local(arg, pointee_align)?,
-                _ => Content::Value,
-            };
-            found.has_locals |= content != Content::Value;
-            steps.push(Slot { offset, size, content });
-            continue;
-        }
-        let within = offset.wrapping_sub(*found.base.get_or_insert(offset));
-        let is_in_place = match kind {
-            ArgKind::Hidden(kind) => {
-                found.listed = found.listed.with(kind);
-                kind.place(kernel.version)
-                    .is_some_and(|place| (place.offset, place.size) == (within, size))
-            }
-            _ => kind == ArgKind::Padding,
-        };
-        found.hidden_is_standard &= is_in_place && u64::from(offset) >= hidden_end;
-        hidden_end = arg.end();
-    }
-    Ok(found)
-}
-
-fn local(Arg { offset, size, .. }: Arg, pointee_align: Option<u32>) -> Result<Content, PlanError> {
     let align = pointee_align.unwrap_or(LOCAL_POINTEE_ALIGNMENT as u32);
     if !matches!(size, 4 | 8) || !align.is_power_of_two() {
         return Err(PlanError::BadLocalPointer { offset, size, align });
     }
-    Ok(Content::Local { align_log2: align.ilog2() as u8 })
+    Ok(Content::Local { position, align })
 }
 
-/// Compares every two explicit arguments, since there is no allocator to sort them with.
-#[cold]
-fn check_apart<'a>(args: impl Iterator<Item = Arg<'a>>) -> Result<(), PlanError> {
-    let mut spans = [(0, 0); Plan::MAX_UNORDERED_ARGS];
-    for (count, arg) in args.enumerate() {
-        let (earlier, rest) = spans.split_at_mut(count);
-        if let Some(&(other, _)) = earlier
-            .iter()
-            .find(|(start, end)| arg.end() > u64::from(*start) && u64::from(arg.offset) < *end)
-        {
-            let (first, second) = (other.min(arg.offset), other.max(arg.offset));
-            return Err(PlanError::ExplicitOverlap { first, second });
-        }
-        *rest.first_mut().ok_or(PlanError::TooManyUnorderedArgs)? = (arg.offset, arg.end());
+#[inline]
+fn hidden(
+    Arg { offset, size, kind }: Arg,
+    version: CodeObjectVersion,
+    values: &[(&str, u64)],
+) -> Result<Content, PlanError> {
+    match kind {
+        ArgKind::Hidden(kind) => match kind.size(version) {
+            expected if expected == size => Ok(Content::Hidden(kind)),
+            expected => Err(PlanError::WrongSize { kind, offset, size, expected }),
+        },
+        ArgKind::UnknownHidden(name) => match values.iter().find(|given| given.0 == name) {
+            Some(&(_, value)) if size <= 8 && u128::from(value) >> (8 * size) == 0 => {
+                Ok(Content::Constant(value.to_le_bytes()))
+            }
+            Some(_) => Err(PlanError::value_too_large(name)),
+            None => Err(PlanError::UnknownKind { name: KindName::new(name), offset }),
+        },
+        _ => Ok(Content::Reserved),
     }
-    Ok(())
+}
+
+#[inline]
+fn push_gap<const ROOM: usize>(
+    list: &mut Builder<ROOM>,
+    offset: u32,
+    end: u32,
+    content: Content,
+) -> Result<(), PlanError> {
+    if offset < end { list.push(Slot { offset, size: end - offset, content }) } else { Ok(()) }
+}
+
+/// Refuses arguments that overlap, and adds a slot for each gap. The list must be sorted by offset.
+fn cover_gaps<const ROOM: usize>(
+    list: &mut Builder<ROOM>,
+    kernel: &KernelInfo,
+    kernarg_size: u32,
+) -> Result<(), PlanError> {
+    let mut last = Slot { offset: 0, size: 0, content: Content::Padding };
+    let mut gap = Content::Padding;
+    for index in 0..list.slots().len() {
+        let slot = list.slots()[index];
+        if slot.size == 0 {
+            continue;
+        }
+        if slot.offset < last.end() {
+            return Err(overlap(&last, &slot, kernel.version));
+        }
+        push_gap(list, last.end(), slot.offset, gap)?;
+        gap = match slot.content {
+            Content::Value { .. } | Content::Local { .. } => Content::Padding,
+            // `hidden_none` alone is no block, so the slack after it is not the block's.
+            Content::Reserved | Content::Padding => gap,
+            Content::Hidden(_) | Content::Constant(_) => Content::Reserved,
+        };
+        last = slot;
+    }
+    let segment_end = kernel.kernarg_segment_size.max(last.end());
+    push_gap(list, last.end(), segment_end, gap)?;
+    push_gap(list, segment_end, kernarg_size, Content::Padding)
+}
+
+#[cold]
+fn overlap(first: &Slot, second: &Slot, version: CodeObjectVersion) -> PlanError {
+    if let (Content::Hidden(a), Content::Hidden(b)) = (first.content, second.content) {
+        if a != b && a.place(version).is_some() && a.place(version) == b.place(version) {
+            return PlanError::SharedSlot { kinds: [a.min(b), a.max(b)], offset: first.offset };
+        }
+    }
+    let (hidden, other) = match (first.position(), second.position()) {
+        (Some(_), Some(_)) => {
+            return PlanError::ExplicitOverlap { first: first.offset, second: second.offset };
+        }
+        (Some(_), None) => (second, first),
+        (None, _) => (first, second),
+    };
+    let name = match hidden.content {
+        Content::Hidden(kind) => kind.name(),
+        Content::Reserved => ArgKind::PADDING,
+        _ => "a hidden argument",
+    };
+    PlanError::Overlap { hidden: name, offset: hidden.offset, other: other.offset }
+}
+
+/// Whether the segment has the spec's whole block from `base` to its end, as a compiler lays it out.
+fn is_block(slots: &[Slot], base: u32, listed: KindSet, kernel: &KernelInfo) -> bool {
+    let (version, end) = (kernel.version, kernel.kernarg_segment_size);
+    let fits = |slot: &Slot| match slot.content {
+        Content::Hidden(kind) => {
+            kind.place(version).is_some_and(|at| at.offset == slot.offset - base)
+        }
+        Content::Constant(_) => false,
+        Content::Reserved if slot.offset >= base && slot.end() <= end => true,
+        _ => slot.end() <= base || slot.offset >= end,
+    };
+    end.checked_sub(base) == Some(version.block_size())
+        && ((ALWAYS_LISTED & version.kinds()) - listed).is_empty()
+        && slots.iter().all(fits)
+}
+
+/// Moves the slots that do not start in `range` to the front, in their order, and counts them.
+fn keep_outside(slots: &mut [Slot], range: core::ops::Range<u32>) -> usize {
+    let mut kept = 0;
+    for index in 0..slots.len() {
+        if !range.contains(&slots[index].offset) || slots[index].position().is_some() {
+            slots[kept] = slots[index];
+            kept += 1;
+        }
+    }
+    kept
 }

@@ -1,6 +1,8 @@
 //! Kernels as compilers declare them, typed out here and not taken from the spec.
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod launches;
+
 use amdgpu_abi::{Arg, ArgKind, HiddenKind, Services};
 use proptest::test_runner::{Config, RngSeed};
 

@@ -91,8 +91,7 @@ fn on_the_host(
     let (bytes, mut buffer) = (std::fs::read(object)?, vec![0; 1 << 20]);
     let object = CodeObject::parse(&bytes)?;
     printf::prepare(&mut buffer)?;
-    let mut services = Services::new();
-    KindSet::REQUIRED.iter().try_for_each(|kind| services.set(kind, 0))?;
+    let services = KindSet::REQUIRED.iter().fold(Services::new(), Services::with_null);
     let plan =
         object.kernels()[0].plan(&services.with_printf_buffer(buffer.as_mut_ptr() as u64))?;
     let mut kernarg = vec![0; plan.kernarg_size()];

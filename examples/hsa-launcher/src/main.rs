@@ -45,8 +45,8 @@ fn run() -> Result<()> {
     let services = gpu
         .queue_services()
         .with_printf_buffer(printed.address())
-        .with_hostcall_buffer(0)
-        .with_heap_v1(0);
+        .with_null(amdgpu_abi::HiddenKind::HostcallBuffer)
+        .with_null(amdgpu_abi::HiddenKind::HeapV1);
     let program = Program::load(&gpu, &module, services)?;
 
     // The last group is partial in each dimension.
