@@ -495,13 +495,10 @@ typedef struct {
 } amdgpu_plan_options;
 
 /**
- * What a plan knows of its kernel. Where descriptor and metadata disagree, it is safe for both.
+ * What a plan knows of its kernel. Where descriptor and metadata disagree, it is safe for both. Its
+ * `kernarg_size` is the bytes that a kernarg buffer must have.
  */
 typedef struct {
-  /**
-   * The bytes that a kernarg buffer must have.
-   */
-  size_t kernarg_size;
   /**
    * The alignment that the segment's address on the device must have.
    */

@@ -37,12 +37,11 @@ pub struct PlanOptions {
     pub value_count: usize,
 }
 
-/// What a plan knows of its kernel. Where descriptor and metadata disagree, it is safe for both.
+/// What a plan knows of its kernel. Where descriptor and metadata disagree, it is safe for both. Its
+/// `kernarg_size` is the bytes that a kernarg buffer must have.
 #[derive(Debug, Clone, Copy)]
 #[repr(C)]
 pub struct PlanInfo {
-    /// The bytes that a kernarg buffer must have.
-    pub kernarg_size: usize,
     /// The alignment that the segment's address on the device must have.
     pub kernarg_align: usize,
     /// How many explicit arguments a launch gives.
@@ -127,12 +126,14 @@ pub extern "C" fn amdgpu_plan_describe(
     give(info, || {
         let Plan { plan, .. } = need(plan, "plan")?;
         Ok(PlanInfo {
-            kernarg_size: plan.kernarg_size(),
             kernarg_align: plan.kernarg_align(),
             explicit_count: plan.explicit_args().len(),
             block_offset: plan.block_offset().map_or(-1, i64::from),
             needs: plan.needs().bits(),
-            properties: plan.kernel().properties,
+            properties: KernelProperties {
+                kernarg_size: plan.kernarg_size() as u32,
+                ..plan.kernel().properties
+            },
         })
     })
 }

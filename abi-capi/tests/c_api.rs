@@ -209,7 +209,7 @@ fn a_whole_launch_with_a_local_pointer_and_this_queues_services() {
     };
     let info = output(|out| amdgpu_plan_describe(Some(plan), out)).unwrap();
     assert_eq!(
-        (info.kernarg_size, info.kernarg_align, info.explicit_count, info.block_offset),
+        (info.properties.kernarg_size, info.kernarg_align, info.explicit_count, info.block_offset),
         (272, 16, 2, 16)
     );
     assert_eq!(output(|out| amdgpu_plan_offset_of(Some(plan), hostcall, out)), Ok(96));
