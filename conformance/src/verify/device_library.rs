@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use amdgpu_abi::compiler::{Declaration, ModuleFacts, Parameter, Target, Usage};
-use amdgpu_abi::{CodeObjectVersion, Dispatch, Plan, Services};
+use amdgpu_abi::{CodeObjectVersion, Dispatch, HiddenKind, Plan, Services};
 use anyhow::Result;
 use fastrand::Rng;
 
@@ -41,9 +41,14 @@ pub fn run(context: &Context) -> Result<String> {
         let inference = Usage::NONE.escapes().infer(Target { version, aperture_registers: true });
         let parameters = [Parameter::by_value(4, 4)];
         let declaration = Declaration::new(&inference, &parameters, ModuleFacts::default())?;
-        let services =
-            Services::new().with_hostcall_buffer(HOSTCALL).with_heap_v1(0).with_queue_ptr(0);
-        let plan = Plan::new(&declaration.kernel_info(), declaration.args(), &services)?;
+        let services = Services::new()
+            .with_hostcall_buffer(HOSTCALL)
+            .with_null(HiddenKind::HeapV1)
+            .with_null(HiddenKind::QueuePtr);
+        // The launches have more groups than gfx12 allows, which is all that an unknown processor gets.
+        let mut kernel = declaration.kernel_info();
+        kernel.properties.has_wide_group_ids = true;
+        let plan = Plan::new(&kernel, declaration.args(), &services)?;
 
         for _ in 0..LAUNCHES {
             let dims = rng.usize(1..=3);
@@ -58,7 +63,7 @@ pub fn run(context: &Context) -> Result<String> {
                 .with_dims(dims as u32)?;
             let mut kernarg = vec![0xAA; plan.kernarg_size()];
             let (services, submission) = (Services::new(), amdgpu_abi::Submission::new(64, 256));
-            let packet = plan.launch(&dispatch, (0u64,), &services, &submission, &mut kernarg)?;
+            let packet = plan.launch(&dispatch, (0u32,), &services, &submission, &mut kernarg)?;
 
             let (group_id, item_id) = (axes.map(|a| a.group_id), axes.map(|a| a.item_id));
             let mut found = [[0; 12]; 3];
