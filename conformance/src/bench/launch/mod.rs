@@ -9,6 +9,7 @@ mod typed;
 use std::hint::black_box;
 use std::path::Path;
 
+use amdgpu_abi::Packed;
 use amdgpu_abi_loader::Module;
 use anyhow::{Context as _, Result, bail, ensure};
 
@@ -28,8 +29,15 @@ const MILLIS: usize = 9000;
 const PASSES: usize = 3;
 
 const BY_HAND: &str = "unchecked loop";
-const INTERFACES: [&str; 6] =
-    [BY_HAND, "C library", "header, gcc", "header, clang", "Rust, slices", "Rust, typed"];
+const INTERFACES: [&str; 7] = [
+    BY_HAND,
+    "C library",
+    "header, gcc",
+    "header, clang",
+    "Rust, slices",
+    "Rust, packed",
+    "Rust, typed",
+];
 
 /// Runs every launch into a ring, and returns how often it allocated.
 type Job<'a> = Box<dyn Fn(&mut [u8]) -> usize + 'a>;
@@ -121,9 +129,10 @@ fn measure(
         (2, gcc.job("through_header", launches)?),
         (3, clang.job("through_header", launches)?),
         (4, Box::new(|ring| ring::launch_all(plan, slices, launches, ring))),
+        (5, Box::new(|ring| ring::launch_all(plan, Packed(&signature.packed), launches, ring))),
     ];
     if let Some(run) = typed.function(signature)? {
-        jobs.push((5, Box::new(move |ring| run(plan, slices, launches, ring))));
+        jobs.push((6, Box::new(move |ring| run(plan, slices, launches, ring))));
     }
 
     let blank = || Ring::new(plan.kernarg_size());
