@@ -51,7 +51,7 @@ fn built_for(
         write!(
             code,
             ".text\n.globl {name}\n.type {name}, @function\n.p2align 8\n{name}: s_endpgm\n.rodata\n.p2align 6\n\
-             .amdhsa_kernel {name}\n.amdhsa_next_free_vgpr 256\n.amdhsa_next_free_sgpr 8\n{accumulators}\n\
+             .amdhsa_kernel {name}\n.amdhsa_next_free_vgpr 64\n.amdhsa_next_free_sgpr 8\n{accumulators}\n\
              .amdhsa_group_segment_fixed_size {lds}\n.end_amdhsa_kernel\n"
         )?;
         write!(
@@ -63,7 +63,7 @@ fn built_for(
     .args: [{}] }}\n",
             declaration.segment_size(),
             rng.u32(8..100),
-            rng.u32(4..256),
+            rng.u32(4..64),
             declaration.to_string().replace("- ", "").replace('\n', ", "),
         )?;
     }
