@@ -25,7 +25,10 @@ int main(void) {
   assert(!amdgpu_dispatch_from_grid(&dispatch, ones, ones) && !amdgpu_dispatch_set_lanes(&dispatch, 8));
   assert(!amdgpu_plan_fill(plan, &dispatch, &block, sizeof block));
   assert(block.lane_size == 8 && block.tracer == services.tracer);
-  assert(!amdgpu_fill_implicit_args(&block, sizeof block, 6, &dispatch, &services));
+  const amdgpu_kernel_info older = {.version = 6, .block_size = sizeof block, .listed = ~0ull};
+  const amdgpu_services nulls = {.tracer = services.tracer, .explicit_nulls = ~0ull};
+  amdgpu_block_plan of_older;
+  assert(!amdgpu_plan_block(&of_older, &older, &nulls) && !amdgpu_fill_block(&of_older, &dispatch, &block, sizeof block));
   assert(block.lane_size == 0 && block.tracer == 0);
 
   amdgpu_kernel_info info = {.version = 6, .lane_limit = details.lane_limit};

@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0xe47664e5u
+#if AMDGPU_SPEC_FINGERPRINT != 0x10d6718bu
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 
@@ -269,24 +269,19 @@ typedef struct {
   uint64_t needs;
   /* The most work-items in one work-group; 0 for the 1024 that the hardware allows. */
   amdgpu_u32 max_flat_workgroup_size;
-  /* The only work-group size allowed; 0 for any. */
-  amdgpu_u32 reqd_workgroup_size[3];
+  amdgpu_u32 reqd_workgroup_size[3]; /* The only work-group size allowed; 0 for any. */
   /* The most work-groups, a partial one included; 0 if the kernel states none. */
   amdgpu_u32 max_num_workgroups[3];
   /* Whether the kernel was compiled to assume that no work-group is partial. */
   amdgpu_u8 uniform_work_group_size;
-  /* Bytes of LDS that every launch needs. */
-  amdgpu_u32 group_segment_fixed_size;
+  amdgpu_u32 group_segment_fixed_size; /* Bytes of LDS that every launch needs. */
   /* Bytes of private memory per work-item, without a dynamic stack. */
   amdgpu_u32 private_segment_fixed_size;
   /* Whether the kernel needs a stack whose size the compiler could not bound. */
   amdgpu_u8 uses_dynamic_stack;
-  /* Work-items in a wavefront. */
-  amdgpu_u32 wavefront_size;
-  /* The alignment that the kernel's arguments need, in bytes. */
-  amdgpu_u32 kernarg_segment_align;
-  /* Work-groups in each cluster; 0 if each launch chooses. */
-  amdgpu_u16 cluster_dims[3];
+  amdgpu_u32 wavefront_size; /* Work-items in a wavefront. */
+  amdgpu_u32 kernarg_segment_align; /* The alignment that the kernel's arguments need, in bytes. */
+  amdgpu_u16 cluster_dims[3]; /* Work-groups in each cluster; 0 if each launch chooses. */
   /* Bytes of the kernarg segment, where they may be more than the arguments take. */
   amdgpu_u32 kernarg_size;
   /* Where the bytes end that are loaded from the kernarg segment into SGPRs. */
@@ -295,24 +290,18 @@ typedef struct {
   amdgpu_u16 allocated_vgprs;
   /* Whether a work-group has the SIMDs of two compute units, and not of one. */
   amdgpu_u8 workgroup_processor_mode;
-  /* The most LDS that the processor gives a work-group, in bytes. */
-  amdgpu_u32 lds_limit;
+  amdgpu_u32 lds_limit; /* The most LDS that the processor gives a work-group, in bytes. */
   /* The most private memory that a wavefront can be given, in bytes. */
   amdgpu_u32 wave_scratch_limit;
   /* The VGPRs of one SIMD, for wavefronts of 64. Those of 32 have twice as many. */
   amdgpu_u16 vgpr_file;
-  /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
-  amdgpu_u16 sgpr_file;
+  amdgpu_u16 sgpr_file; /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
   /* The step in which a wavefront of 64 gets VGPRs. For one of 32 it is twice as large. */
   amdgpu_u8 vgpr_granule;
-  /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
-  amdgpu_u8 sgpr_granule;
-  /* The most wavefronts that one SIMD holds. */
-  amdgpu_u8 wave_slots;
-  /* The SIMDs of a compute unit. */
-  amdgpu_u8 simds;
-  /* Whether the processor can launch work-groups in clusters. */
-  amdgpu_u8 has_clusters;
+  amdgpu_u8 sgpr_granule; /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
+  amdgpu_u8 wave_slots; /* The most wavefronts that one SIMD holds. */
+  amdgpu_u8 simds; /* The SIMDs of a compute unit. */
+  amdgpu_u8 has_clusters; /* Whether the processor can launch work-groups in clusters. */
   /* Whether a kernel gets its group ids in y and z in 32 bits each, and not in 16. */
   amdgpu_u8 has_wide_group_ids;
 } amdgpu_kernel_details;
@@ -517,24 +506,19 @@ typedef struct {
   uint64_t needs;
   /* The most work-items in one work-group; 0 for the 1024 that the hardware allows. */
   amdgpu_u32 max_flat_workgroup_size;
-  /* The only work-group size allowed; 0 for any. */
-  amdgpu_u32 reqd_workgroup_size[3];
+  amdgpu_u32 reqd_workgroup_size[3]; /* The only work-group size allowed; 0 for any. */
   /* The most work-groups, a partial one included; 0 if the kernel states none. */
   amdgpu_u32 max_num_workgroups[3];
   /* Whether the kernel was compiled to assume that no work-group is partial. */
   amdgpu_u8 uniform_work_group_size;
-  /* Bytes of LDS that every launch needs. */
-  amdgpu_u32 group_segment_fixed_size;
+  amdgpu_u32 group_segment_fixed_size; /* Bytes of LDS that every launch needs. */
   /* Bytes of private memory per work-item, without a dynamic stack. */
   amdgpu_u32 private_segment_fixed_size;
   /* Whether the kernel needs a stack whose size the compiler could not bound. */
   amdgpu_u8 uses_dynamic_stack;
-  /* Work-items in a wavefront. */
-  amdgpu_u32 wavefront_size;
-  /* The alignment that the kernel's arguments need, in bytes. */
-  amdgpu_u32 kernarg_segment_align;
-  /* Work-groups in each cluster; 0 if each launch chooses. */
-  amdgpu_u16 cluster_dims[3];
+  amdgpu_u32 wavefront_size; /* Work-items in a wavefront. */
+  amdgpu_u32 kernarg_segment_align; /* The alignment that the kernel's arguments need, in bytes. */
+  amdgpu_u16 cluster_dims[3]; /* Work-groups in each cluster; 0 if each launch chooses. */
   /* Bytes of the kernarg segment, where they may be more than the arguments take. */
   amdgpu_u32 kernarg_size;
   /* Where the bytes end that are loaded from the kernarg segment into SGPRs. */
@@ -543,24 +527,18 @@ typedef struct {
   amdgpu_u16 allocated_vgprs;
   /* Whether a work-group has the SIMDs of two compute units, and not of one. */
   amdgpu_u8 workgroup_processor_mode;
-  /* The most LDS that the processor gives a work-group, in bytes. */
-  amdgpu_u32 lds_limit;
+  amdgpu_u32 lds_limit; /* The most LDS that the processor gives a work-group, in bytes. */
   /* The most private memory that a wavefront can be given, in bytes. */
   amdgpu_u32 wave_scratch_limit;
   /* The VGPRs of one SIMD, for wavefronts of 64. Those of 32 have twice as many. */
   amdgpu_u16 vgpr_file;
-  /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
-  amdgpu_u16 sgpr_file;
+  amdgpu_u16 sgpr_file; /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
   /* The step in which a wavefront of 64 gets VGPRs. For one of 32 it is twice as large. */
   amdgpu_u8 vgpr_granule;
-  /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
-  amdgpu_u8 sgpr_granule;
-  /* The most wavefronts that one SIMD holds. */
-  amdgpu_u8 wave_slots;
-  /* The SIMDs of a compute unit. */
-  amdgpu_u8 simds;
-  /* Whether the processor can launch work-groups in clusters. */
-  amdgpu_u8 has_clusters;
+  amdgpu_u8 sgpr_granule; /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
+  amdgpu_u8 wave_slots; /* The most wavefronts that one SIMD holds. */
+  amdgpu_u8 simds; /* The SIMDs of a compute unit. */
+  amdgpu_u8 has_clusters; /* Whether the processor can launch work-groups in clusters. */
   /* Whether a kernel gets its group ids in y and z in 32 bits each, and not in 16. */
   amdgpu_u8 has_wide_group_ids;
 } amdgpu_plan_info;

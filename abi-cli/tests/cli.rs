@@ -19,6 +19,12 @@ fn generate_and_layout() {
     sh.check("generate def --spec mine.yaml", 0, &["(5, my_own, 120, 4, \"hidden_my_own\""]);
     sh.check("generate yaml --spec mine.yaml", 0, &["name: my_own"]);
     sh.check("generate c --only layouts", 0, &["AMDGPU_IMPLICIT_ARGS_V5_HEAP_V1_OFFSET 96"]);
+    let parts = sh.check(
+        "generate c --only device,descriptor",
+        0,
+        &["amdgpu_patch_group_counts(", "_SHIFT"],
+    );
+    assert!(!parts.contains("amdgpu_launch("));
     sh.check("generate json --only layouts", 2, &["--only"]);
     sh.check("layout --spec mine.yaml --cov 5 --at 0x7b", 0, &["my_own: bytes 120 to 123"]);
     sh.check("layout --cov 4", 0, &["56 bytes", "24     8  printf_or_hostcall_buffer"]);

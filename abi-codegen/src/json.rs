@@ -1,8 +1,7 @@
 //! The model as JSON, for other languages.
 
 use amdgpu_abi_spec::{
-    Accessor, EVERY_GENERATION, Field, Input, Kind, Launch, Model, NamedRecord, Read, Record, Rule,
-    Type,
+    Accessor, EVERY_GENERATION, Field, Input, Kind, Model, NamedRecord, Read, Record, Rule,
 };
 use serde_json::{Value, json};
 
@@ -42,7 +41,7 @@ pub fn json(model: &Model) -> String {
         "statuses": each(model.statuses.iter().enumerate().filter(|(_, s)| s.text.is_some()), |(n, s)| {
             json!({"name": s.name, "number": n, "text": s.text})
         }),
-        "c_structs": model.launch.as_ref().map(|launch| c_structs(model, launch)),
+        "c_structs": model.launch.as_ref().map(|_| c_structs(model)),
         "accessors": each(&model.accessors, accessor),
         "compiler": model.compiler.as_ref().map(|compiler| {
             let names = |kinds: &[usize]| each(kinds, |&k| model.kinds[k].name.as_str().into());
@@ -153,28 +152,14 @@ fn accessor(accessor: &Accessor) -> Value {
     json!({"name": accessor.name, "type": accessor.ty.name(), "cases": cases, "doc": accessor.doc})
 }
 
-/// The structs that the C header and the C library take, as a 64-bit host lays them out.
-fn c_structs(model: &Model, launch: &Launch) -> Value {
-    fn member(input: &Input) -> (&str, Type, u32) {
-        (&input.name, input.ty, if input.per_axis { 3 } else { 1 })
-    }
-    let layout = |members: &mut dyn Iterator<Item = (&str, Type, u32)>| {
-        let (mut end, mut align) = (0u32, 1);
-        let members = each(members, |(name, ty, count)| {
-            let offset = end.next_multiple_of(ty.size());
-            (end, align) = (offset + ty.size() * count, align.max(ty.size()));
+fn c_structs(model: &Model) -> Value {
+    let entries = crate::c::structs::structs(model).into_iter().map(|layout| {
+        let members = each(layout.members, |((name, ty, count), offset)| {
             json!({"name": name, "offset": offset, "type": ty.name(), "count": count})
         });
-        json!({"size": end.next_multiple_of(align), "align": align, "members": members})
-    };
-    let services = model.services().map(|kind| (&*kind.name, kind.ty, 1));
-    let info = [("version", Type::U32, 1), ("block_size", Type::U32, 1), ("listed", Type::U64, 1)];
-    json!({
-        "amdgpu_dispatch": layout(&mut launch.inputs.iter().map(member)),
-        "amdgpu_submission": (!launch.submission.is_empty()).then(|| layout(&mut launch.submission.iter().map(member))),
-        "amdgpu_services": layout(&mut services.chain([("explicit_nulls", Type::U64, 1)])),
-        "amdgpu_kernel_info": layout(&mut info.into_iter().chain(launch.properties.iter().map(member))),
-    })
+        (layout.name, json!({"size": layout.size, "align": layout.align, "members": members}))
+    });
+    entries.collect()
 }
 
 fn input(input: &Input) -> Value {

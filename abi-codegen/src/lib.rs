@@ -10,7 +10,7 @@ mod rust;
 mod svg;
 mod text;
 
-pub use c::{c_header, c_layouts, c_properties, fingerprint};
+pub use c::{HeaderPart, c_header, c_header_parts, c_properties, fingerprint};
 pub use def::def_table;
 #[cfg(feature = "files")]
 pub use json::json;

@@ -21,6 +21,12 @@ fn expression(rng: &mut Rng, points: &[Point], depth: u32) -> (String, Vec<Optio
             points.iter().map(|point| Some(*point.get(input).unwrap_or(&number))).collect(),
         );
     }
+    if rng.u8(..8) == 0 {
+        let [(test, t), (then, a), (otherwise, b)] =
+            [0; 3].map(|_| expression(rng, points, depth - 1));
+        let values = (0..points.len()).map(|at| if t[at]? != 0 { a[at] } else { b[at] });
+        return (format!("if({test}, {then}, {otherwise})"), values.collect());
+    }
     let op =
         rng.choice("+ + * * - / % == != < <= > >= && ||".split(' ').collect::<Vec<_>>()).unwrap();
     let [(left, a), (right, b)] = [0, 1].map(|_| expression(rng, points, depth - 1));
@@ -39,15 +45,19 @@ fn expression(rng: &mut Rng, points: &[Point], depth: u32) -> (String, Vec<Optio
 }
 
 fn spec(inputs: &str, values: &[String]) -> Option<Model> {
-    let field = |(n, value)| {
+    let field = |(n, value): (usize, &String)| {
+        // Every other value goes through a term, and so through a function of its own.
+        let value = if n % 2 == 0 { value } else { &format!("t{n} + 0") };
         format!("{{ name: f{n}, offset: {}, type: u64, value: '{value}', doc: F. }},", 8 * n)
     };
+    let term = |(n, value)| format!("{{ name: t{n}, value: '{value}' }},");
+    let terms: String = values.iter().enumerate().skip(1).step_by(2).map(term).collect();
     let fields: String = values.iter().enumerate().map(field).collect();
     let size = "type: u32, per_axis: true, min: 1, doc: S.";
     let text = format!(
-        "format: 1\nversions: [{{ version: 5, elf_abi_version: 3, layout: v5 }}]\n\
+        "format: 3\nversions: [{{ version: 5, elf_abi_version: 3, layout: v5 }}]\n\
          layouts: [{{ name: v5, size: 512, align: 8, doc: L., fields: [{fields}] }}]\n\
-         launch: {{ inputs: [{inputs} {{ name: grid, {size} }}, {{ name: group, {size} }}] }}"
+         launch: {{ terms: [{terms}], inputs: [{inputs} {{ name: grid, {size} }}, {{ name: group, {size} }}] }}"
     );
     Model::parse("random.yaml", &text).ok()
 }

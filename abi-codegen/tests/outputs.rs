@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use amdgpu_abi_codegen::{
-    c_header, c_layouts, def_table, json, markdown, rust_snapshot, rust_source, svg,
+    HeaderPart, c_header, c_header_parts, def_table, json, markdown, rust_snapshot, rust_source,
+    svg,
 };
 use amdgpu_abi_spec::{BUILT_IN, Model};
 use serde_json::json;
@@ -65,12 +66,12 @@ fn complaints(source: &str) -> String {
 }
 
 #[test]
-fn headers_mix_only_if_their_code_is_the_same() {
+fn headers_mix_only_if_their_specs_mean_the_same() {
     let built_in = Model::built_in().unwrap();
     let after_built_in = |old: &str, new: &str| {
         assert!(BUILT_IN.contains(old));
         let edited = Model::parse("edited.yaml", &BUILT_IN.replace(old, new)).unwrap();
-        complaints(&(c_layouts(&built_in) + &c_header(&edited)))
+        complaints(&(c_header_parts(&built_in, &[HeaderPart::Layouts]) + &c_header(&edited)))
     };
     for (old, new) in [
         ("offset: 120", "offset: 252"),
@@ -78,20 +79,69 @@ fn headers_mix_only_if_their_code_is_the_same() {
         ("grid % group == 0", "grid % group < 2"),
         ("default: 16384", "default: 16380"),
         ("lds_limit: 32768", "lds_limit: 32769"),
+        ("vgpr_granule: 4, wave_slots: 20", "vgpr_granule: 8, wave_slots: 20"),
+        ("name: tg_split, at: 16", "name: tg_split, at: 15"),
         ("value: 131072", "value: 131073"),
     ] {
         assert!(after_built_in(old, new).contains("from another spec"), "{new}");
     }
-    assert_eq!(after_built_in("The kernarg segment.", "Other /* words */."), "");
-    assert_eq!(complaints(&(c_header(&built_in) + &c_layouts(&built_in))), "");
+    for (old, new) in [
+        ("The kernarg segment.", "Other /* words */."),
+        ("message: a cluster has at most", "message: a cluster has no more than"),
+        ("group_work_items", "items"),
+    ] {
+        assert_eq!(after_built_in(old, new), "", "{new}");
+    }
+}
+
+#[test]
+fn parts_compile_alone_and_beside_each_other() {
+    let model = Model::built_in().unwrap();
+    let parts = [
+        (HeaderPart::Layouts, "AMDGPU_IMPLICIT_ARGS_V5_SIZE"),
+        (HeaderPart::Launch, "amdgpu_launch"),
+        (HeaderPart::Descriptor, "amdgpu_kernel_descriptor_raise"),
+        (HeaderPart::Device, "amdgpu_patch_group_counts"),
+    ];
+    let mut together = String::new();
+    for set in 1..16 {
+        let chosen =
+            || parts.iter().enumerate().filter(|(n, _)| set >> n & 1 != 0).map(|(_, part)| part);
+        let header = c_header_parts(&model, &Vec::from_iter(chosen().map(|part| part.0)));
+        let uses: String = chosen().map(|(_, name)| format!("(void){name};")).collect();
+        let user = format!("void use_{set}(void) {{ {uses} }}\n");
+        assert_eq!(complaints(&(header.clone() + &user)), "", "{uses}");
+        for (n, (_, name)) in parts.iter().enumerate().skip(1) {
+            assert_eq!(header.contains(&format!(" {name}(")), set >> n & 1 != 0, "{name} in {set}");
+        }
+        together += &(header + &user);
+    }
+    assert_eq!(complaints(&together), "");
+    let launch = c_header_parts(&model, &[HeaderPart::Launch]);
+    assert_eq!(complaints(&(c_header(&model) + &launch)), "");
+}
+
+#[test]
+fn specs_of_older_formats_give_headers_that_compile() {
+    let first = include_str!("../../abi-spec/tests/format-1.yaml");
+    for text in [first, include_str!("../../abi-spec/tests/format-2.yaml")] {
+        let header = c_header(&Model::parse("old.yaml", text).unwrap());
+        assert_eq!(
+            complaints(&(header + "void use(void) { (void)amdgpu_patch_group_counts; }\n")),
+            ""
+        );
+    }
 }
 
 #[test]
 fn the_headers_are_fit_to_read() {
     let model = Model::built_in().unwrap();
     assert_eq!(c_header(&model).lines().find(|line| line.len() > 100), None);
-    // A revision that adds a layout may need more.
-    assert!(c_layouts(&model).lines().count() <= 300 || model.layouts.len() > 2);
+    // The layouts come to two or three lines for each field.
+    let records =
+        model.layouts.iter().map(|l| &l.record).chain(model.records.iter().map(|r| &r.record));
+    let fields: usize = records.map(|record| record.fields.len()).sum();
+    assert!(c_header_parts(&model, &[HeaderPart::Layouts]).lines().count() <= 100 + 5 * fields / 2);
 }
 
 #[test]

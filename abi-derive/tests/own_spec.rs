@@ -73,7 +73,10 @@ fn c_fills_them() {
              amdgpu_dispatch_set_cluster(&dispatch, 4)) return 1;
          for (amdgpu_u32 version = 6; version <= 8; version++) {
            const amdgpu_u32 size = amdgpu_block_size(version);
-           if (amdgpu_fill_implicit_args(block, size, version, &dispatch, &services)) return 1;
+           const amdgpu_kernel_info kernel = {version, size, amdgpu_hidden_within(version, size)};
+           amdgpu_block_plan plan;
+           if (amdgpu_plan_block(&plan, &kernel, &services) ||
+               amdgpu_fill_block(&plan, &dispatch, block, size)) return 1;
            fwrite(block, 1, size, stdout);
          }",
     );

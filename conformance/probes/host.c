@@ -1,4 +1,5 @@
 /* Uses every host function, as C and as C++, so that warnings from optimised code show too. */
+#include "amdgpu_abi_layouts.h"
 #include "amdgpu_abi.h"
 #include "amdgpu_abi.h"
 
@@ -14,7 +15,7 @@ static amdgpu_status whole(const amdgpu_u32 *sizes, amdgpu_kernel_info *kernel,
   const amdgpu_parameter parameter = {sizes[13], sizes[14], sizes[15], sizes[16]};
   const amdgpu_submission submission = amdgpu_submission_of(sizes[17], sizes[18]);
   void *const values[1] = {&slot};
-  const amdgpu_arguments arguments = {1, values, NULL};
+  const amdgpu_arguments arguments = {sizes[28] ? 1 : AMDGPU_ARGUMENTS_IN_PLACE, values, NULL};
   amdgpu_kernel_descriptor_sgprs first;
   amdgpu_packet packet;
   amdgpu_status status = amdgpu_kernel_descriptor_set_next_free_vgpr(&descriptor, sizes[19], sizes[20]);
@@ -38,7 +39,10 @@ const char *launch(const amdgpu_u32 *sizes, const amdgpu_u64 *wide, amdgpu_kerne
                    amdgpu_dispatch_packet *packet) {
   amdgpu_dispatch dispatch;
   amdgpu_block_plan plan;
-  amdgpu_implicit_args_v4 old;
+  const amdgpu_submission submission = amdgpu_submission_of(wide[6], wide[7]);
+  amdgpu_packet made;
+  const char *names[4];
+  amdgpu_u64 values[4];
   amdgpu_status status = sizes[6] == 0   ? amdgpu_dispatch_from_grid(&dispatch, sizes, sizes + 3)
                          : sizes[6] == 1 ? amdgpu_dispatch_from_blocks(&dispatch, sizes, sizes + 3)
                                          : amdgpu_dispatch_from_wide_grid(&dispatch, wide, wide + 3);
@@ -49,13 +53,13 @@ const char *launch(const amdgpu_u32 *sizes, const amdgpu_u64 *wide, amdgpu_kerne
   if (status == AMDGPU_OK) status = amdgpu_dispatch_set_global_offset(&dispatch, wide);
   if (status == AMDGPU_OK) status = amdgpu_dispatch_set_dynamic_lds(&dispatch, sizes[10]);
   if (status == AMDGPU_OK) status = amdgpu_dispatch_set_stack_size(&dispatch, sizes[11]);
-  if (status == AMDGPU_OK) status = amdgpu_plan_block(&plan, kernel, services);
+  if (status == AMDGPU_OK) status = amdgpu_dispatch_set_cluster(&dispatch, sizes + 23);
+  if (status == AMDGPU_OK) status = amdgpu_kernel_list_hidden_bit(kernel, wide[8], sizes[26], sizes[27]);
+  if (status != AMDGPU_OK) return amdgpu_status_text(status);
+  status = amdgpu_plan_block(&plan, kernel, services);
   if (status == AMDGPU_OK) status = amdgpu_fill_block(&plan, &dispatch, kernarg, sizes[12]);
-  if (status == AMDGPU_OK) status = amdgpu_fill_packet(kernel, &dispatch, packet);
+  if (status == AMDGPU_OK) status = amdgpu_make_packet(kernel, &dispatch, &submission, &made);
   if (status == AMDGPU_OK) status = whole(sizes, kernel, &dispatch, services, kernarg);
-  if (status == AMDGPU_OK) {
-    status = amdgpu_fill_implicit_args(&old, AMDGPU_IMPLICIT_ARGS_V4_SIZE, 4, &dispatch, services);
-    if (status == AMDGPU_OK) packet->completion_signal = old.printf_or_hostcall_buffer;
-  }
-  return amdgpu_status_text(status);
+  if (status == AMDGPU_OK) amdgpu_packet_publish(&made, packet);
+  return amdgpu_status_figures(status, kernel, &dispatch, names, values) ? names[0] : amdgpu_status_text(status);
 }

@@ -2,6 +2,7 @@
 //
 // Such a plugin has a metadata reader of its own. Nothing here talks to a GPU: the result is the
 // bytes that would go to one.
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
@@ -26,8 +27,9 @@ struct Metadata {
 
 class Kernel {
 public:
-  explicit Kernel(const Metadata &metadata) : info(metadata.keys), kernarg_size(metadata.kernarg_size) {
+  explicit Kernel(const Metadata &metadata) : info(metadata.keys) {
     info.version = amdgpu_version_from_elf(metadata.elf_abi_version);
+    info.kernarg_size = metadata.kernarg_size;
     amdgpu_kernel_descriptor_raise(&metadata.descriptor, metadata.elf_processor, &info);
     amdgpu_kernel_set_limits(&info, metadata.elf_processor);
     const auto is_hidden = [](const Metadata::Argument &arg) { return arg.value_kind.rfind("hidden_", 0) == 0; };
@@ -36,34 +38,34 @@ public:
       if (is_hidden(arg)) continue;
       const bool is_local = arg.value_kind == "dynamic_shared_pointer";
       parameters.push_back({arg.offset, arg.size, is_local, arg.pointee_align});
-      explicit_end = arg.offset + arg.size;
+      explicit_end = std::max<size_t>(explicit_end, size_t{arg.offset} + arg.size);
     }
-    // An optimised kernel may have no block, and then its segment ends with its own arguments.
     const size_t block = amdgpu_block_offset(info.version, explicit_end);
-    info.block_size = kernarg_size > block ? static_cast<uint32_t>(kernarg_size - block) : 0;
     for (const auto &arg : metadata.args) {
       if (!is_hidden(arg)) continue;
       const std::string &kind = arg.value_kind;
       if (amdgpu_status status = amdgpu_kernel_list_hidden(&info, kind.data(), kind.size(), arg.offset - block, arg.size))
         throw std::runtime_error(kind + ": " + amdgpu_status_text(status));
     }
+    // An optimised kernel may list nothing, and then it has no block.
+    if (info.listed && metadata.kernarg_size > block)
+      info.block_size = static_cast<uint32_t>(metadata.kernarg_size - block);
   }
 
   amdgpu_status launch(const uint32_t teams[3], const uint32_t threads[3], uint32_t dynamic_lds,
                        const amdgpu_arguments &arguments, const amdgpu_services &services,
-                       const amdgpu_submission &submission, void *kernarg,
+                       const amdgpu_submission &submission, void *kernarg, size_t room,
                        amdgpu_packet &packet) const {
     amdgpu_dispatch dispatch;
     if (amdgpu_status status = amdgpu_dispatch_from_blocks(&dispatch, teams, threads)) return status;
     if (amdgpu_status status = amdgpu_dispatch_set_dynamic_lds(&dispatch, dynamic_lds)) return status;
     return amdgpu_launch(&info, parameters.data(), parameters.size(), &dispatch, &arguments,
-                         &services, &submission, kernarg, kernarg_size, &packet);
+                         &services, &submission, kernarg, room, &packet);
   }
 
 private:
   amdgpu_kernel_info info;
   std::vector<amdgpu_parameter> parameters;
-  uint32_t kernarg_size;
 };
 
 int main() {
@@ -87,7 +89,7 @@ int main() {
   amdgpu_packet packet;
   const auto launch = [&](uint32_t dynamic_lds) {
     const amdgpu_status status = kernel.launch(teams, threads, dynamic_lds, {1, values, sizes},
-                                               services, submission, kernarg, packet);
+                                               services, submission, kernarg, sizeof kernarg, packet);
     if (status != AMDGPU_OK) std::printf("refused: %s\n", amdgpu_status_text(status));
     return status;
   };

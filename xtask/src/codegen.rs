@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use amdgpu_abi_codegen as generate;
+use amdgpu_abi_codegen::{self as generate, HeaderPart::Layouts};
 use amdgpu_abi_spec::Model;
 use anyhow::{Context, Result, anyhow};
 use similar::TextDiff;
@@ -18,6 +18,7 @@ pub fn run(root: &Path, model: &Model, check: bool) -> Result<bool> {
         ("abi-codegen/copied/fixed_launch.rs", inlined(root, "fixed_launch")?),
         ("abi-codegen/tests/expansion.rs.snap", generate::rust_snapshot(model)),
         ("abi-core/include/amdgpu_abi.h", generate::c_header(model)),
+        ("abi-core/include/amdgpu_abi_layouts.h", generate::c_header_parts(model, &[Layouts])),
         ("abi-core/include/amdgpu_implicit_args.def", generate::def_table(model)),
         ("abi-core/include/amdgpu_abi.json", generate::json(model)),
         ("abi-capi/include/amdgpu_abi_loader.h", loader_header(root, model)?),

@@ -22,7 +22,7 @@ pub fn run(root: &Path, new: &Model, rev: &str) -> Result<bool> {
     let breaking = changes.iter().filter(|change| change.impact == Impact::Breaking).count();
     println!("since {rev}: {} compatible, {breaking} breaking", changes.len() - breaking);
     if fingerprint(&old) != fingerprint(new) {
-        println!("note: the header's code changes, so release a new minor version");
+        println!("note: the header's fingerprint changes, so release a new minor version");
     }
     Ok(breaking == 0)
 }

@@ -13,8 +13,9 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const SERIES: &str = concat!(env!("CARGO_PKG_VERSION_MAJOR"), ".", env!("CARGO_PKG_VERSION_MINOR"));
 const LIBRARY: &str = "libamdgpu_abi_capi";
 
-const COPIED: [(&str, &str); 6] = [
+const COPIED: [(&str, &str); 7] = [
     ("abi-core/include/amdgpu_abi.h", "include"),
+    ("abi-core/include/amdgpu_abi_layouts.h", "include"),
     ("abi-core/include/amdgpu_implicit_args.def", "include"),
     ("abi-capi/include/amdgpu_abi_loader.h", "include"),
     ("abi-core/include/amdgpu_abi.json", "share/amdgpu-abi"),

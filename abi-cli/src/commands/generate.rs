@@ -1,21 +1,21 @@
 use std::io::Write;
 
-use amdgpu_abi_codegen as codegen;
+use amdgpu_abi_codegen::{self as codegen, HeaderPart};
 
 use crate::input::Spec;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   amdgpu-abi generate c > amdgpu_abi.h
-  amdgpu-abi generate c --only layouts
+  amdgpu-abi generate c --only launch,descriptor
   amdgpu-abi generate yaml > mine.yaml
   amdgpu-abi generate rust --spec mine.yaml")]
 pub struct Args {
     /// What to print
     file: File,
-    /// Print only this part of the C header
-    #[arg(long, value_name = "PART")]
-    only: Option<Part>,
+    /// Print only these parts of the C header, and what they need
+    #[arg(long, value_name = "PARTS", value_delimiter = ',')]
+    only: Vec<Part>,
     #[command(flatten)]
     spec: Spec,
 }
@@ -24,6 +24,23 @@ pub struct Args {
 enum Part {
     /// The structs, their sizes and their offsets
     Layouts,
+    /// What checks a launch, and writes its kernarg segment and its packet
+    Launch,
+    /// The bit fields of the kernel descriptor and of the packets
+    Descriptor,
+    /// The accessors for device code, and the patch of an indirect launch
+    Device,
+}
+
+impl From<&Part> for HeaderPart {
+    fn from(part: &Part) -> Self {
+        match part {
+            Part::Layouts => Self::Layouts,
+            Part::Launch => Self::Launch,
+            Part::Descriptor => Self::Descriptor,
+            Part::Device => Self::Device,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -47,11 +64,13 @@ enum File {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> anyhow::Result<()> {
-    anyhow::ensure!(args.only.is_none() || args.file == File::C, "--only is for `generate c`");
+    anyhow::ensure!(args.only.is_empty() || args.file == File::C, "--only is for `generate c`");
     let model = args.spec.model()?;
     let text = match args.file {
-        File::C if args.only.is_some() => codegen::c_layouts(&model),
-        File::C => codegen::c_header(&model),
+        File::C if args.only.is_empty() => codegen::c_header(&model),
+        File::C => {
+            codegen::c_header_parts(&model, &Vec::from_iter(args.only.iter().map(Into::into)))
+        }
         File::Def => codegen::def_table(&model),
         File::Rust => codegen::rust_source(&model),
         File::Json => codegen::json(&model),

@@ -1,139 +1,180 @@
-//! Generations, and what depends on them: bit fields, initial SGPRs and a processor's limits.
+//! Bit fields, and what follows from the descriptor's: initial SGPRs and kernel properties.
 
-use amdgpu_abi_spec::{BitField, BitPlace, EVERY_GENERATION, Launch, Model, NamedRecord};
+use amdgpu_abi_spec::{
+    BitField, BitPlace, EVERY_GENERATION, Expr, Field, Launch, Model, NamedRecord, Owner, Type, Var,
+};
 
-use super::{body, comment, type_name};
-use crate::text::{self, fill, lines};
+use super::expr::converted;
+use super::{body, comment, indented};
+use crate::text::{fill, lines};
 
 pub fn bit_fields(model: &Model) -> Vec<String> {
-    if model.generations.is_empty()
-        && model.records.iter().all(|r| r.bits.is_empty() && r.raises.is_empty())
-    {
-        return Vec::new();
-    }
-    let numbered = || model.generations.iter().enumerate();
-    let sets = lines(numbered(), |(index, generation)| {
-        format!("#define {} {:#x}u", set_of(&generation.name), 1u32 << index)
-    });
-    let generations = numbered().filter_map(|(index, generation)| {
-        let members = model.processors.iter().filter(|p| p.generation == Some(index));
-        let cases: String =
-            members.map(|p| format!("  case {:#04x}: /* {} */\n", p.elf, p.name)).collect();
-        (!cases.is_empty()).then(|| format!("{cases}    return {};\n", set_of(&generation.name)))
-    });
-    let values = [("sets", &*sets), ("generations", &generations.collect::<String>())];
-    let mut parts = vec![fill(include_str!("bits.h.in"), &values)];
+    let mut texts = Vec::new();
     for named in &model.records {
-        let fields = named.bits.iter().map(|bits| bit_field(model, named, bits) + "\n");
-        parts.extend(Some(fields.collect::<String>()).filter(|text| !text.is_empty()));
-        parts.extend((!named.sgprs.is_empty()).then(|| sgprs(model, named)));
-    }
-    parts.extend(model.launch.iter().map(|launch| limits(model, launch)));
-    let raising = model.records.iter().filter(|named| !named.raises.is_empty());
-    parts.extend(raising.filter_map(|named| Some(raise(model.launch.as_ref()?, named))));
-    parts
-}
+        // A unit can depend on another field, whose getter must come first.
+        let mut all: Vec<_> = named.bits.iter().collect();
+        all.sort_by_key(|bits| bits.places.iter().any(|place| place.doubled_by.is_some()));
+        texts.extend((!all.is_empty()).then(|| lines(all, |b| bit_field(model, named, b)) + "\n"));
 
-fn set_of(generation: &str) -> String {
-    format!("AMDGPU_ABI_{}", generation.to_uppercase())
+        let mut readers = Vec::from_iter((!named.sgprs.is_empty()).then(|| sgprs(model, named)));
+        readers.extend(model.launch.iter().filter_map(|launch| raise(launch, named)));
+        if !readers.is_empty() {
+            texts.push(format!(
+                "#define AMDGPU_ABI_GET(name) amdgpu_{}_get_##name(record, processor)\n\n{}\n\
+                 #undef AMDGPU_ABI_GET\n",
+                named.name,
+                readers.join("\n")
+            ));
+        }
+    }
+    if !texts.is_empty() {
+        texts.insert(0, include_str!("bits.h.in").into());
+    }
+    texts
 }
 
 fn set(model: &Model, generations: u32) -> String {
-    match model.generations_in(generations).collect::<Vec<_>>().as_slice() {
-        _ if generations == EVERY_GENERATION => "AMDGPU_ABI_ALL".into(),
-        [only] => set_of(only),
-        _ => format!("{generations:#x} /* {} */", text::generations(model, generations)),
+    if generations == EVERY_GENERATION {
+        return "AMDGPU_ABI_ALL".into();
     }
+    let all = model.generations.iter().enumerate();
+    let all: Vec<_> =
+        all.map(|(n, g)| (generations >> n & 1 != 0, g.name.to_uppercase())).collect();
+    let runs = all.chunk_by(|a, b| a.0 == b.0).filter(|run| run[0].0);
+    let runs = runs.map(|run| format!("AMDGPU_ABI_IN({}, {})", run[0].1, run[run.len() - 1].1));
+    runs.collect::<Vec<_>>().join(" | ")
+}
+
+/// The member in which a bit field's first place lies.
+fn member_of<'a>(named: &'a NamedRecord, bits: &BitField) -> &'a Field {
+    let first = bits.places.iter().map(|place| place.bit / 8).min().unwrap_or(0);
+    let member = named.record.fields.iter().rfind(|field| field.offset <= first);
+    member.expect("a bit field lies in a field")
+}
+
+/// The name of a place's constants. As in LLVM's AMDHSAKernelDescriptor.h, it starts with the
+/// register's, and has a generation's where the bits differ between them.
+fn constant(model: &Model, named: &NamedRecord, bits: &BitField, place: &BitPlace) -> String {
+    let member = &member_of(named, bits).name;
+    let has_member = |other: &&NamedRecord| other.record.fields.iter().any(|f| f.name == *member);
+    let is_ambiguous = model.records.iter().filter(has_member).count() > 1;
+    let same = || bits.places.iter().filter(|p| (p.bit, p.width) == (place.bit, place.width));
+    let generations = same().fold(0, |all, place| all | place.generations);
+    let words = [
+        Some(&*named.name).filter(|_| is_ambiguous),
+        Some(member),
+        model.generations_in(generations).next().filter(|_| same().count() < bits.places.len()),
+        Some(&bits.name),
+    ];
+    words.into_iter().flatten().collect::<Vec<_>>().join("_").to_uppercase()
 }
 
 fn bit_field(model: &Model, named: &NamedRecord, bits: &BitField) -> String {
-    let place = |&BitPlace { generations, bit, width, unit, plus_one, doubled_by }: &BitPlace| {
-        let (extra, doubled_by) = (u8::from(plus_one), doubled_by.map_or(-1, i64::from));
-        format!("{{{}, {bit}, {width}, {unit}, {extra}, {doubled_by}}}", set(model, generations))
+    let member = member_of(named, bits);
+    let names = format!("{}, {}, {}", named.name, member.name, bits.name);
+    let constant = |place: &BitPlace| constant(model, named, bits, place);
+    let position = |place: &BitPlace| {
+        format!("{}, {}, {}", constant(place), place.bit - 8 * member.offset, place.width)
     };
-    let places: Vec<_> = bits.places.iter().map(place).collect();
-    let start = format!("AMDGPU_ABI_BIT_FIELD({}, {},", named.name, bits.name);
-    let gap = if places.len() == 1 && start.len() + places[0].len() < 99 { " " } else { "\n    " };
-    format!("{}\n{start}{gap}{})", comment(0, &bits.doc), places.join(",\n    "))
+    let about = comment(0, &bits.doc);
+    if let [only @ BitPlace { unit: 1, plus_one: false, doubled_by: None, .. }] = &bits.places[..] {
+        let (position, generations) = (position(only), set(model, only.generations));
+        return format!("{about}\nAMDGPU_ABI_BIT_FIELD({names},\n    {position}, {generations})");
+    }
+    let mut positions = Vec::new();
+    for position in bits.places.iter().map(position) {
+        if !positions.contains(&position) {
+            positions.push(position);
+        }
+    }
+    let places = bits.places.iter().map(|place| {
+        let is_flag = |flag: &&BitField| {
+            flag.places.iter().any(|at| {
+                Some(at.bit) == place.doubled_by && at.generations & place.generations != 0
+            })
+        };
+        let unit = match named.bits.iter().find(is_flag) {
+            Some(flag) => format!(
+                "{}u << amdgpu_{}_get_{}(record, processor)",
+                place.unit, named.name, flag.name
+            ),
+            None => place.unit.to_string(),
+        };
+        let (generations, extra) = (set(model, place.generations), u8::from(place.plus_one));
+        format!(",\n    AMDGPU_ABI_PLACE({}, {generations}, {unit}, {extra})", constant(place))
+    });
+    format!(
+        "{about}\n{}\nAMDGPU_ABI_ACCESSORS({names}{})",
+        lines(positions, |position| format!("AMDGPU_ABI_BITS({position})")),
+        places.collect::<String>()
+    )
 }
 
-fn getter(named: &NamedRecord, name: &str) -> String {
-    format!("amdgpu_{}_get_{name}(record, processor)", named.name)
+/// The C that reads a field or a bit field of `record`.
+fn read(named: &NamedRecord, name: &str) -> String {
+    match named.bits.iter().any(|bits| bits.name == name) {
+        true => format!("AMDGPU_ABI_GET({name})"),
+        false => format!("record->{name}"),
+    }
 }
 
 fn sgprs(model: &Model, named: &NamedRecord) -> String {
-    let members = lines(&named.sgprs, |sgpr| format!("  int {};", sgpr.name));
+    let get = |at: usize| read(named, &named.bits[at].name);
     let steps = lines(&named.sgprs, |sgpr| {
-        let get = |at: usize| getter(named, &named.bits[at].name);
         let start = sgpr.starts_at.map_or(String::new(), |at| format!("  next = {};\n", get(at)));
         let mut count = get(sgpr.given_by);
         if sgpr.count != 1 {
             count = format!("{} * {count}", sgpr.count);
         }
         if sgpr.generations != EVERY_GENERATION {
-            count = format!(
-                "(amdgpu_abi_generation(processor) & {}) ? {count} : 0",
-                set(model, sgpr.generations)
-            );
+            let generations = set(model, sgpr.generations);
+            count = format!("{count} * amdgpu_abi_is_in(processor, {generations})");
         }
-        format!(
-            "{start}  count = {count};\n  first->{} = count ? AMDGPU_ABI_CAST(int, next) : -1;\n  next += count;",
-            sgpr.name
-        )
+        format!("{start}  first->{} = amdgpu_abi_take_sgprs(&next, {count});", sgpr.name)
     });
+    let names: Vec<_> = named.sgprs.iter().map(|sgpr| &*sgpr.name).collect();
+    let members = format!("  int {};", names.join(", "));
     fill(
         include_str!("sgprs.h.in"),
         &[("name", &named.name), ("members", &members), ("steps", &steps)],
     )
 }
 
-fn limits(model: &Model, launch: &Launch) -> String {
-    let keyless = || launch.properties.iter().filter(|p| p.keys.is_empty() && !p.per_axis);
-    let stores = |value: &dyn Fn(&str) -> u64| {
-        keyless()
-            .map(|p| format!("    kernel->{} = {};\n", p.name, value(&p.name)))
-            .collect::<String>()
-    };
-    let cases = model.generations.chunk_by(|a, b| a.limits == b.limits).map(|same| {
-        let labels = lines(same, |generation| format!("  case {}:", set_of(&generation.name)));
-        format!(
-            "{labels}\n{}    break;\n",
-            stores(&|name| same[0].limits.get(name).map_or(0, |v| *v))
-        )
-    });
-    let switch = format!(
-        "  switch (amdgpu_abi_generation(processor)) {{\n{}  default:\n{}    break;\n  }}",
-        cases.collect::<String>(),
-        stores(&|_| 0),
-    );
-    format!(
-        "{}\nAMDGPU_ABI_INLINE void amdgpu_kernel_set_limits(amdgpu_kernel_info *kernel, amdgpu_u32 processor) {{\n{}\n}}\n",
-        comment(0, "Sets the members that are limits of the processor on which the kernel runs."),
-        body(&["kernel"], switch),
-    )
-}
-
-fn raise(launch: &Launch, named: &NamedRecord) -> String {
-    let steps = lines(launch.properties.iter().filter(|p| named.raises.contains(&p.name)), |p| {
-        let name = &p.name;
-        match named.bits.iter().any(|bits| bits.name == *name) {
-            true => format!(
-                "  if ({get} > kernel->{name})\n    kernel->{name} = AMDGPU_ABI_CAST({}, {get});",
-                type_name(p.ty),
-                get = getter(named, name)
-            ),
-            false => format!(
-                "  if (record->{name} > kernel->{name})\n    kernel->{name} = record->{name};"
-            ),
+fn raise(launch: &Launch, named: &NamedRecord) -> Option<String> {
+    let local =
+        |var: &Var| Var { owner: Owner::Local, name: read(named, &var.name), ..var.clone() };
+    let (mut steps, mut given) = (Vec::new(), Vec::new());
+    for property in &launch.properties {
+        let name = &property.name;
+        let store = |value: &Expr| {
+            format!("  kernel->{name} = {};", converted(&value.with_vars(&local), property.ty))
+        };
+        if named.raises.contains(name) {
+            let field = named.record.fields.iter().find(|field| field.name == *name);
+            let ty = field.map_or(Type::U32, |field| field.ty);
+            let own = Var { owner: Owner::Record, name: name.clone(), axis: None, ty };
+            let store = store(&Expr::Var(own, ty.range()));
+            steps.push(format!("  if ({} > kernel->{name})\n  {store}", read(named, name)));
         }
-    });
-    format!(
-        "{}\nAMDGPU_ABI_INLINE void amdgpu_{name}_raise(const amdgpu_{name} *record, amdgpu_u32 processor, amdgpu_kernel_info *kernel) {{\n{}\n}}\n",
-        comment(
-            0,
-            "Makes each member of `kernel` that `record` also states safe for both: the larger size, either flag."
-        ),
-        body(&["processor"], steps),
-        name = named.name,
-    )
+        let formulas = named.gives.iter().filter(|(property, _)| property == name);
+        given.extend(formulas.map(|(_, formula)| store(&formula.expr)));
+    }
+    if !given.is_empty() {
+        steps.push(format!(
+            "  if (amdgpu_abi_find_processor(processor)->generation != AMDGPU_ABI_UNKNOWN) {{\n{}\n  }}",
+            indented(&given.join("\n"))
+        ));
+    }
+    let about = "Makes each member of `kernel` that `record` also states safe for both: the larger \
+                 size, either flag. On a known processor, it also sets those that follow from \
+                 `record` alone.";
+    (!steps.is_empty()).then(|| {
+        format!(
+            "{}\nAMDGPU_ABI_INLINE void amdgpu_{name}_raise(const amdgpu_{name} *record, \
+             amdgpu_u32 processor, amdgpu_kernel_info *kernel) {{\n{}\n}}\n",
+            comment(0, about),
+            body(&["processor"], steps.join("\n")),
+            name = named.name,
+        )
+    })
 }

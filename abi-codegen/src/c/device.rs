@@ -10,31 +10,45 @@ pub fn device(model: &Model) -> String {
     let numbers = || model.versions.iter().map(|version| version.number);
     let unsupported: Vec<_> =
         numbers().map(|number| format!("AMDGPU_CODE_OBJECT_VERSION != {number}")).collect();
+    // The three axes share one comment.
+    let accessors = model.accessors.chunk_by(|a, b| a.doc == b.doc && a.ty == b.ty).map(|same| {
+        let absent = same[0].cases.iter().any(|(_, read)| *read == Read::Absent);
+        let note = if absent { " Null in a version that does not have it." } else { "" };
+        let comment = comment(0, &format!("{}{note}", same[0].doc));
+        format!("\n{comment}\n{}\n", lines(same, |found| accessor(model, found)))
+    });
     text::fill(
         include_str!("device.h.in"),
         &[
             ("unsupported", &unsupported.join(" && \\\n    ")),
             ("supported", &text::list(numbers())),
-            ("accessors", &model.accessors.iter().map(|a| accessor(model, a)).collect::<String>()),
+            ("accessors", &accessors.collect::<String>()),
         ],
     )
 }
 
-fn accessor(model: &Model, Accessor { name, ty, cases, doc }: &Accessor) -> String {
+fn accessor(model: &Model, Accessor { name, ty, cases, .. }: &Accessor) -> String {
     let output = match ty {
         Type::Address => "AMDGPU_ABI_GLOBAL void *".into(),
         _ => format!("{} ", type_name(*ty)),
     };
-    let body = lines(cases.iter().enumerate().rev(), |(index, (since, read))| {
+    let value = cases.iter().fold(String::new(), |older, (since, read)| {
         let value = match read {
             Read::Fields(expr) if *ty != Type::Address => converted(expr, *ty),
-            Read::Fields(expr) => format!("AMDGPU_ABI_POINTER({})", value(expr, *ty)),
-            Read::Builtin(builtin) => format!("AMDGPU_ABI_POINTER((amdgpu_u64){builtin}())"),
-            Read::Absent => "AMDGPU_ABI_POINTER(AMDGPU_ABI_U64(0))".into(),
+            Read::Fields(expr) => value(expr, *ty),
+            Read::Builtin(builtin) => format!("(amdgpu_u64){builtin}()"),
+            Read::Absent => "AMDGPU_ABI_U64(0)".into(),
         };
-        let test = format!("if (AMDGPU_ABI_SINCE({since}))\n    ");
-        format!("  {}return {value};", if index == 0 { "" } else { &test })
+        if older.is_empty() {
+            value
+        } else {
+            format!("AMDGPU_ABI_SINCE({since}) ? {value} : {older}")
+        }
     });
+    let body = match ty {
+        Type::Address => format!("  return AMDGPU_ABI_POINTER({value});"),
+        _ => format!("  return {value};"),
+    };
     // Asking for such a service is not enough to make a compiler list it.
     let is_shared = |kind: &Kind| model.shared_fields().any(|(_, f)| f.kinds.contains(&kind.index));
     let unsure = model.services().find(|kind| {
@@ -44,8 +58,5 @@ fn accessor(model: &Model, Accessor { name, ty, cases, doc }: &Accessor) -> Stri
     });
     let body =
         unsure.map_or(String::new(), |k| format!("  AMDGPU_ABI_NOTE_USE({});\n", k.index)) + &body;
-    let absent = cases.iter().any(|(_, read)| *read == Read::Absent);
-    let note = if absent { " Null in a version that does not have it." } else { "" };
-    let comment = comment(0, &format!("{doc}{note}"));
-    format!("\n{comment}\nAMDGPU_ABI_DEVICE {output}amdgpu_get_{name}(void) {{\n{body}\n}}\n")
+    format!("AMDGPU_ABI_DEVICE {output}amdgpu_get_{name}(void) {{\n{body}\n}}")
 }

@@ -1,24 +1,17 @@
-//! `amdgpu_dispatch`.
+//! The functions that make an `amdgpu_dispatch`.
 
 use amdgpu_abi_spec::{Axis, Input, Launch};
 
-use super::expr::checks;
-use super::{body, comment, declaration, member};
+use super::format::literal;
+use super::{comment, declaration};
 use crate::text::{element, fill, lines};
 
 pub fn dispatch(launch: &Launch) -> String {
     let inputs = &launch.inputs;
-    let members = lines(inputs, |input| member(&input.doc, &declaration(input, &input.name)));
     let setters: String = inputs.iter().filter_map(|i| Some(setter(i, i.default?))).collect();
     fill(
         include_str!("dispatch.h.in"),
-        &[
-            ("members", &members),
-            ("size_checks", &checks(launch.size_rules())),
-            ("input_checks", &body(&["dispatch"], checks(launch.input_rules()))),
-            ("initial", &lines(inputs, initial)),
-            ("setters", &setters),
-        ],
+        &[("initial", &lines(inputs, initial)), ("setters", &setters)],
     )
 }
 
@@ -31,14 +24,14 @@ pub fn initial(input: &Input) -> String {
     format!("      {values},{}", label.unwrap_or_default())
 }
 
-fn literal(value: u64) -> String {
-    if value > 0x7fff_ffff { format!("{value:#x}") } else { value.to_string() }
-}
-
 fn setter(input: &Input, default: u64) -> String {
-    let stores = lines(Axis::each(input.per_axis), |axis| {
-        format!("  draft.{} = {};", element(&input.name, axis), element("value", axis))
-    });
+    let stores = match input.per_axis {
+        true => format!(
+            "  for (int axis = 0; axis < 3; axis++)\n    draft.{}[axis] = value[axis];",
+            input.name
+        ),
+        false => format!("  draft.{} = value;", input.name),
+    };
     format!(
         "\n{}\nAMDGPU_ABI_HOT amdgpu_status amdgpu_dispatch_set_{}(amdgpu_dispatch *dispatch, {}{}) {{\n  \
          amdgpu_dispatch draft = *dispatch;\n{stores}\n  return amdgpu_abi_commit(dispatch, &draft);\n}}\n",

@@ -1,8 +1,9 @@
 //! Expressions and rules as C, with only the parentheses and casts that change something.
 
-use amdgpu_abi_spec::{Axis, Expr, Op, Owner, Rule, Type, Var};
+use amdgpu_abi_spec::{Axis, Expr, Launch, Op, Owner, Range, Rule, Type, Var};
 
 use super::status;
+use super::terms::with_calls;
 use crate::text::{element, lines};
 
 /// The type in which C computes something, after promotion.
@@ -55,20 +56,46 @@ pub fn value(expr: &Expr, ty: Type) -> String {
 /// `expr`, converted to `ty` where C would warn of an implicit conversion.
 pub fn converted(expr: &Expr, ty: Type) -> String {
     let code = number(expr, ty.range().max);
-    let is_field = matches!(expr, Expr::Var(var, _) if var.ty.size() <= ty.size());
-    match is_field || (code.width != Width::Int && code.width <= Width::of(ty)) {
+    let fits = matches!(expr, Expr::Var(var, _) if var.ty.size() <= ty.size())
+        || matches!(expr, Expr::Int(number) if *number <= ty.range().max);
+    match fits || (code.width != Width::Int && code.width <= Width::of(ty)) {
         true => code.text,
         false => format!("AMDGPU_ABI_CAST({}, {})", super::type_name(ty), code.text),
     }
 }
 
 /// Statements that return the status of the first of `rules` that is broken.
-pub fn checks<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> String {
-    let each =
-        rules.into_iter().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check)));
-    lines(each, |(rule, check)| {
-        refuse_if(&condition(&check.broken()), &Axis::suffixed(&rule.name, check.axis))
+pub fn checks<'a>(launch: &Launch, rules: impl IntoIterator<Item = &'a Rule>) -> String {
+    lines(rules, |rule| {
+        let each = rule
+            .checks
+            .iter()
+            .map(|check| (check.axis, condition(&with_calls(launch, &check.broken()))));
+        let each: Vec<_> = each.collect();
+        match for_any_axis(&each) {
+            Some(any) => format!("  AMDGPU_ABI_REFUSE_XYZ({any}, {});", status(&rule.name)),
+            None => lines(each, |(axis, c)| refuse_if(&c, &Axis::suffixed(&rule.name, axis))),
+        }
     })
+}
+
+/// The one text, with a variable `axis`, that stands for the texts of all three axes.
+pub fn for_any_axis(each: &[(Option<Axis>, String)]) -> Option<String> {
+    let general = |(axis, text): &(Option<Axis>, String)| {
+        let index = (*axis)? as usize;
+        let text = text.replace(&format!("[{index}]"), "[axis]");
+        let of_call = |last| (format!("{last}, {index})"), format!("{last}, axis)"));
+        let calls = ["kernel", "dispatch", "submission"].map(of_call);
+        Some(calls.iter().fold(text, |text, (own, any)| text.replace(own, any)))
+    };
+    let all = each.iter().map(general).collect::<Option<Vec<_>>>()?;
+    let is_same = all.len() == 3 && all.iter().all(|text| *text == all[0]);
+    (is_same && all[0] != each[0].1).then(|| all[0].clone())
+}
+
+/// A variable of the generated function, or any other C that binds as tightly.
+pub fn local(name: String, ty: Type, range: Range) -> Expr {
+    Expr::Var(Var { owner: Owner::Local, name, axis: None, ty }, range)
 }
 
 pub fn condition(expr: &Expr) -> String {
@@ -81,11 +108,10 @@ pub fn refuse_if(condition: &str, name: &str) -> String {
 
 fn variable(var: &Var) -> Code {
     let owner = match &var.owner {
-        Owner::Constructor => String::new(),
+        Owner::Constructor | Owner::Local => String::new(),
         Owner::Launch => "dispatch->".into(),
         Owner::Kernel | Owner::CodeObject => "kernel->".into(),
         Owner::Submission => "submission->".into(),
-        Owner::Local => return Code::atom(Axis::suffixed(&var.name, var.axis), Width::of(var.ty)),
         Owner::Block(layout) => format!("AMDGPU_ABI_BLOCK({layout})->"),
         Owner::Packet => "AMDGPU_ABI_PACKET()->".into(),
         Owner::Record => "record->".into(),

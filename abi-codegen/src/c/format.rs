@@ -2,7 +2,7 @@
 
 use crate::text;
 
-const WIDTH: usize = 100;
+pub const WIDTH: usize = 100;
 
 pub fn heading(title: &str) -> String {
     format!("/* {:-<1$} */\n", format!("---- {title} "), WIDTH - 6)
@@ -23,16 +23,19 @@ pub fn comment(indent: usize, text: &str) -> String {
     format!("{pad}/* {} */", text::wrap(&safe, WIDTH - indent - 6).join(&format!("\n{pad} * ")))
 }
 
-/// A string literal of plain ASCII, continued on further lines at `indent` if it is long.
-pub fn string(indent: usize, text: &str) -> String {
+/// A string literal of plain ASCII that starts at `column`, and goes on in further lines if it is long.
+pub fn string(column: usize, text: &str) -> String {
+    const INDENT: usize = 8;
     let escape = |byte: u8| match byte {
         b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
-        // Without a star, no string looks like the start of a comment to `code_of`.
-        b' '..=b'~' if byte != b'*' => char::from(byte).into(),
+        b' '..=b'~' => char::from(byte).into(),
         _ => format!("\\{byte:03o}"),
     };
-    let lines = text::wrap(&text.bytes().map(escape).collect::<String>(), WIDTH - indent - 4);
-    format!("\"{}\"", lines.join(&format!(" \"\n{:indent$}\"", "")))
+    // Wrapping with a stand-in for what comes before leaves the first line shorter than the others.
+    let before = "x".repeat(column.saturating_sub(INDENT));
+    let escaped: String = text.bytes().map(escape).collect();
+    let lines = text::wrap(&(before.clone() + &escaped), WIDTH - INDENT - 5);
+    format!("\"{}\"", &lines.join(&format!(" \"\n{:INDENT$}\"", ""))[before.len()..])
 }
 
 /// `source` with each long line of code broken after its outermost comma or operator.
@@ -72,8 +75,6 @@ fn break_point(line: &str) -> Option<usize> {
     spaces.min().map(|(.., at)| at.0)
 }
 
-/// The words of `source` outside its comments.
-pub fn code_of(source: &str) -> impl Iterator<Item = &str> {
-    let outside = source.split("/*").map(|part| part.split_once("*/").map_or(part, |cut| cut.1));
-    outside.flat_map(str::split_whitespace)
+pub fn literal(value: u64) -> String {
+    if value > 0x7fff_ffff { format!("{value:#x}") } else { value.to_string() }
 }

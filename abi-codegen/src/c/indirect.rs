@@ -1,203 +1,258 @@
-//! Patching the grid of a launch that has been made, from what its packet and its block tell.
+//! Patching the grid of a launch that has been made, from what its packet tells.
+//!
+//! The spec's expressions are rewritten for a grid that is `count * group`, which removes nearly
+//! every division, and with each value that the packet holds read from there.
 
-use amdgpu_abi_spec::{Axis, Expr, Field, Layout, Model, NamedRecord, Owner, Rule, Type, Var};
+use amdgpu_abi_spec::{
+    Axis, Expr, Field, Launch, Layout, Model, NamedRecord, Op, Range, Rule, Type, Var,
+};
 
-use super::expr::{condition, converted, refuse_if};
-use super::{body, by_layout, has_field, record, type_name};
+use super::expr::{condition, converted, local};
+use super::{body, by_layout, indented, status};
 use crate::text::{fill, lines};
 
-const ARGUMENTS: &str = "block, size, version";
+/// The bytes of a packet that a runtime holds back until the rest is ready.
+const FIRST_WORD: u32 = 4;
 
+/// `None` if some field depends on the grid and on something that no packet tells.
 pub fn patch(model: &Model) -> Option<String> {
-    let ordinary = model.packet()?;
-    let mut packets = String::new();
-    let mut choice = Vec::new();
-    for named in model.other_packets().map(|other| other.0).chain([ordinary]) {
-        packets += &packet(model, named)?;
-        let own = cast(&format!("amdgpu_{}", named.name), "packet");
-        let call = format!("return amdgpu_abi_patch_{}({own}, {ARGUMENTS}, x, y, z);", named.name);
-        choice.push(match named.when {
-            Some(_) => format!("  if ({})\n    {call}", is_sort(named, ordinary)?),
-            None => format!("  {call}"),
-        });
-    }
-    let cases = by_layout(model, block);
-    let cases = format!(
-        "  switch (version) {{\n{cases}\n  default:\n    return AMDGPU_ERROR_UNKNOWN_VERSION;\n  }}"
+    let (launch, ordinary) = (model.launch.as_ref()?, model.packet()?);
+    let group = Axis::ALL.map(|axis| {
+        let holds_it = |field: &&Field| field.launch_value().is_some_and(|v| is(v, "group", axis));
+        let field = ordinary.record.fields.iter().find(holds_it)?;
+        let has_it = |other: &NamedRecord| other.record.fields.iter().any(|f| is_same(f, field));
+        let is_everywhere = model.other_packets().all(|(other, _)| has_it(other));
+        is_everywhere.then(|| format!("{}->{}", ordinary.name, field.name))
+    });
+    let group = group.into_iter().collect::<Option<Vec<_>>>()?.join(", ");
+    let pointers = lines(model.records.iter().filter(|named| named.is_packet()), |named| {
+        let ty = format!("AMDGPU_ABI_GLOBAL amdgpu_{} *", named.name);
+        format!("  {ty}{} = AMDGPU_ABI_CAST({ty}, packet);", named.name)
+    });
+    let locals = format!(
+        "{pointers}\n  const amdgpu_u32 count[3] = {{x, y, z}};\n  const amdgpu_u32 group[3] = {{{group}}};"
     );
-    let sizes = size_names();
-    let parameters: Vec<_> = sizes.iter().map(String::as_str).chain(["bytes", "size"]).collect();
-    let declared: Vec<_> = sizes.iter().map(|name| format!("amdgpu_u32 {name}")).collect();
-    Some(fill(
-        include_str!("indirect.h.in"),
-        &[
-            ("sizes", &declared.join(", ")),
-            ("block", &body(&parameters, cases)),
-            ("packets", &packets),
-            ("choice", &choice.join("\n")),
-        ],
-    ))
+
+    let sizes = Rewriter::default();
+    let patchable = model.layouts.iter().filter(|layout| block(layout, &sizes).is_some());
+    let versions: Vec<_> =
+        patchable.flat_map(|layout| &layout.versions).map(|v| format!("version != {v}")).collect();
+    let too_large = launch.size_rules().filter(|rule| rule.name == "grid_too_large");
+    let mut steps = vec![note(&versions.join(" && "), "unknown_version")];
+    steps.extend(sizes.refusals(too_large, None));
+    let mut branches = Vec::new();
+    for (other, when) in model.other_packets() {
+        let (test, statements) = other_packet(launch, other, when, ordinary)?;
+        branches.push(format!("if ({test}) {{\n{}\n  }}", indented(&statements)));
+    }
+    let last = sizes.stores(ordinary, sizes.refusals(&ordinary.rules, None))?;
+    steps.push(match branches.is_empty() {
+        true => last,
+        false => format!("  {} else {{\n{}\n  }}", branches.join(" else "), indented(&last)),
+    });
+    let blocks = by_layout(model, |layout| block(layout, &sizes).unwrap_or_default());
+    let blocks = body(&["bytes", "size", "count", "group"], blocks);
+    let values = [("block", &*blocks), ("locals", &locals), ("steps", &steps.join("\n"))];
+    (!versions.is_empty()).then(|| fill(include_str!("indirect.h.in"), &values))
 }
 
-fn size_names() -> Vec<String> {
-    ["grid", "group"]
-        .iter()
-        .flat_map(|name| Axis::ALL.map(|axis| format!("{name}_{axis}")))
-        .collect()
+fn is(expr: &Expr, name: &str, axis: Axis) -> bool {
+    matches!(expr, Expr::Var(var, _) if var.name == name && var.axis == Some(axis))
 }
 
-fn cast(to: &str, pointer: &str) -> String {
-    format!("AMDGPU_ABI_CAST(AMDGPU_ABI_GLOBAL {to} *, {pointer})")
+fn is_same(a: &Field, b: &Field) -> bool {
+    (a.offset, a.ty, a.launch_value()) == (b.offset, b.ty, b.launch_value())
 }
 
-fn local(var: &Var) -> Var {
-    Var { owner: Owner::Local, ..var.clone() }
-}
-
-/// As [`local`], where the grid is a product that has not been narrowed yet.
-fn wide(var: &Var) -> Var {
-    Var { ty: if var.name == "grid" { Type::U64 } else { var.ty }, ..local(var) }
+fn has_grid(expr: &Expr) -> bool {
+    expr.vars().iter().any(|var| var.name == "grid")
 }
 
 /// The fields whose values depend on the grid.
 fn of_grid(fields: &[Field]) -> impl Iterator<Item = (&Field, &Expr)> {
     let valued = fields.iter().filter_map(|field| Some((field, &field.value.as_ref()?.expr)));
-    valued.filter(|(_, expr)| expr.vars().iter().any(|var| var.name == "grid"))
+    valued.filter(|(_, expr)| has_grid(expr))
 }
 
-/// The test for a packet's sort: a byte that it always sets and the ordinary one never does. The
-/// header would not do, since a packet that waits to be patched has none yet.
-fn is_sort(named: &NamedRecord, ordinary: &NamedRecord) -> Option<String> {
-    let is_zero = |at: u32| {
-        let field = ordinary.record.fields.iter().find(|f| (f.offset..f.end()).contains(&at))?;
-        Some(field.launch_value()?.range().max >> (8 * (at - field.offset)) == 0)
-    };
-    let field = named.record.fields.iter().find(|field| {
-        let is_set = field.launch_value().is_some_and(|value| value.range().min > 0);
-        field.ty == Type::U8 && is_set && is_zero(field.offset) == Some(true)
+fn note(condition: &str, name: &str) -> String {
+    format!("  if ({condition})\n    status = {};", status(name))
+}
+
+fn binary(op: Op, left: Expr, right: Expr, max: u64) -> Expr {
+    Expr::Binary(op, Box::new([left, right]), Range { min: 0, max })
+}
+
+/// Puts expressions in terms of the function's own variables.
+#[derive(Default)]
+struct Rewriter {
+    /// Each value that the packet holds, and how to read it there.
+    told: Vec<(Expr, Expr)>,
+    /// Each quotient that has a variable: its dividend, its divisor and that variable.
+    quotients: Vec<[Expr; 3]>,
+}
+
+impl Rewriter {
+    /// `None` if `expr` depends on something that the packet does not tell.
+    fn rewrite(&self, expr: &Expr) -> Option<Expr> {
+        let element = |name: &str, axis: Axis, range| {
+            local(format!("{name}[{}]", axis as usize), Type::U32, range)
+        };
+        let count = |axis| element("count", axis, Type::U32.range());
+        if let Some((_, read)) = self.told.iter().find(|(value, _)| value == expr) {
+            return Some(read.clone());
+        }
+        let (op, [left, right], range) = match expr {
+            Expr::Int(_) => return Some(expr.clone()),
+            Expr::Var(Var { name, axis: Some(axis), .. }, range) if name == "group" => {
+                return Some(element("group", *axis, *range));
+            }
+            Expr::Var(Var { name, axis: Some(axis), .. }, range) if name == "grid" => {
+                let group = element("group", *axis, Type::U32.range());
+                return Some(binary(Op::Mul, count(*axis), group, range.max));
+            }
+            Expr::Var(..) => return None,
+            Expr::Term(term) => return self.rewrite(&term.value),
+            Expr::If(parts, range) => {
+                let [test, then, otherwise] = parts.each_ref().map(|part| self.rewrite(part));
+                return Some(Expr::If(Box::new([test?, then?, otherwise?]), *range));
+            }
+            Expr::Binary(op, operands, range) => (*op, &**operands, *range),
+        };
+        let axis = Axis::ALL.into_iter().find(|&axis| is(left, "grid", axis));
+        let operands = match (op, axis, right) {
+            (Op::Div, Some(axis), _) if is(right, "group", axis) => return Some(count(axis)),
+            (Op::Rem, Some(axis), _) if is(right, "group", axis) => return Some(Expr::Int(0)),
+            // Of a remainder of whole groups, a rule asks only whether it is 0.
+            (Op::Eq | Op::Ne, _, Expr::Int(0)) if self.multiple(left).is_some() => {
+                self.multiple(left)?
+            }
+            _ => [self.rewrite(left)?, self.rewrite(right)?],
+        };
+        // What the packet holds is narrower than what it stands for.
+        let [a, b] = operands.each_ref().map(|side| side.range().max);
+        let max = if op == Op::Mul { range.max.min(a.saturating_mul(b)) } else { range.max };
+        let known = self.quotients.iter().find(|known| op == Op::Div && known[..2] == operands);
+        Some(known.map_or(Expr::Binary(op, Box::new(operands), Range { max, ..range }), |known| {
+            known[2].clone()
+        }))
+    }
+
+    /// For `grid % (group * n)`, two values that are equal just if that is 0.
+    fn multiple(&self, expr: &Expr) -> Option<[Expr; 2]> {
+        let Expr::Binary(Op::Rem, sides, range) = expr else { return None };
+        let Expr::Binary(Op::Mul, factors, _) = &sides[1] else { return None };
+        let groups = [sides[0].clone(), factors[0].clone()];
+        let count = self.rewrite(&Expr::Binary(Op::Div, Box::new(groups), *range))?;
+        let operands = [count.clone(), self.rewrite(&factors[1])?];
+        let [_, n, quotient] = self.quotients.iter().find(|known| known[..2] == operands)?.clone();
+        let is_exact =
+            Axis::ALL.iter().any(|&a| is(&sides[0], "grid", a) && is(&factors[0], "group", a));
+        is_exact.then(|| [binary(Op::Mul, quotient, n, u32::MAX.into()), count])
+    }
+
+    /// A statement for each rule about the grid that can be checked here, the first one last.
+    fn refusals<'a>(
+        &self,
+        rules: impl IntoIterator<Item = &'a Rule>,
+        when: Option<&Expr>,
+    ) -> Vec<String> {
+        let each = rules.into_iter().flat_map(|r| r.checks.iter().map(move |check| (r, check)));
+        let notes = each.filter(|(_, check)| has_grid(&check.holds)).filter_map(|(rule, check)| {
+            let broken = self.rewrite(given(&check.broken(), when))?;
+            Some(note(&condition(&broken), &Axis::suffixed(&rule.name, check.axis)))
+        });
+        notes.collect::<Vec<_>>().into_iter().rev().collect()
+    }
+
+    /// The `statements`, the exit for a refusal, and then the stores of a packet's new sizes.
+    fn stores(&self, named: &NamedRecord, mut statements: Vec<String>) -> Option<String> {
+        statements.push("  if (status != AMDGPU_OK)\n    return status;".into());
+        for (field, expr) in of_grid(&named.record.fields) {
+            let value = converted(&self.rewrite(expr)?, field.ty);
+            statements.push(format!("  {}->{} = {value};", named.name, field.name));
+        }
+        Some(statements.join("\n"))
+    }
+}
+
+/// A condition without its part `when`, which is known to hold.
+fn given<'a>(condition: &'a Expr, when: Option<&Expr>) -> &'a Expr {
+    match condition {
+        Expr::Binary(Op::And, sides, _) if Some(&sides[0]) == when => &sides[1],
+        whole => whole,
+    }
+}
+
+/// Whether the bytes after the first word could be those of an `other` packet, and how to patch it.
+fn other_packet(
+    launch: &Launch,
+    other: &NamedRecord,
+    when: &Expr,
+    ordinary: &NamedRecord,
+) -> Option<(String, String)> {
+    let mut rewriter = Rewriter::default();
+    // The bits of the first word that every such packet has, and their values.
+    let (mut marks, mut mask, mut word) = (Vec::new(), 0, 0);
+    for field in &other.record.fields {
+        let Some(value) = field.value.as_ref().map(|value| &value.expr) else { continue };
+        if field.offset == 0 {
+            // The header's low byte is the packet's type, which a queue resets once it is done.
+            (mask, word) = (mask | 0xff, word | value.range().min & 0xff);
+        } else if let (Expr::Int(constant), ..FIRST_WORD) = (value, field.offset) {
+            mask |= field.ty.range().max << (8 * field.offset);
+            word |= constant << (8 * field.offset);
+        } else if field.offset >= FIRST_WORD
+            && !has_grid(value)
+            && !ordinary.record.fields.iter().any(|same| is_same(same, field))
+        {
+            let read = local(format!("{}->{}", other.name, field.name), field.ty, field.ty.range());
+            marks.extend((value.range().min > 0).then(|| read.clone()));
+            rewriter.told.push((value.clone(), read));
+        }
+    }
+    // A product is 0 if any mark is, and is mostly needed for a rule anyway.
+    let product = marks.into_iter().reduce(|all, mark| {
+        let max = all.range().max.saturating_mul(mark.range().max);
+        binary(Op::Mul, all, mark, max)
     })?;
-    Some(format!(
-        "{}[{}] != 0",
-        cast("amdgpu_u8", "packet"),
-        record::offset(&record::named_prefix(named), &field.name)
-    ))
+    let mut test = binary(Op::Ne, product, Expr::Int(0), 1);
+    for check in launch.admission_rules().flat_map(|rule| &rule.checks) {
+        let holds = given(&check.broken(), Some(when)).negated().filter(|holds| !has_grid(holds));
+        if let Some(holds) = holds.and_then(|holds| rewriter.rewrite(&holds)) {
+            test = binary(Op::And, test, holds, 1);
+        }
+    }
+
+    let mut statements = Vec::new();
+    for (field, expr) in of_grid(&other.record.fields) {
+        let Expr::Binary(Op::Div, sides, _) = rewriter.rewrite(expr)? else { continue };
+        let [dividend, divisor] = *sides;
+        let [a, b] = [&dividend, &divisor].map(|side| converted(side, Type::U32));
+        statements
+            .push(format!("  const amdgpu_u32 {} = amdgpu_abi_divide({a}, {b});", field.name));
+        let quotient = local(field.name.clone(), Type::U32, Type::U32.range());
+        rewriter.quotients.push([dividend, divisor, quotient]);
+    }
+    statements.extend(rewriter.refusals(launch.admission_rules().chain(&other.rules), Some(when)));
+    statements.push(note(
+        &format!("(AMDGPU_ABI_FIRST_WORD(packet) & {mask:#x}) != {word:#x}"),
+        "ambiguous_packet",
+    ));
+    let statements = rewriter.stores(other, statements)?;
+    (mask != 0).then(|| (condition(&test), statements))
 }
 
-fn block(layout: &Layout) -> String {
-    let fields = || of_grid(&layout.record.fields);
-    if fields()
-        .flat_map(|(_, expr)| expr.vars())
-        .any(|var| !["grid", "group"].contains(&&*var.name))
-    {
-        return "    /* A field depends on the grid and on an input that no packet tells. */\n    \
-                return AMDGPU_ERROR_UNKNOWN_VERSION;"
-            .into();
+/// The statements that patch a layout, or `None` if it depends on more than the grid and the group.
+fn block(layout: &Layout, sizes: &Rewriter) -> Option<String> {
+    let mut stores = String::new();
+    for (field, expr) in of_grid(&layout.record.fields) {
+        let value = converted(&sizes.rewrite(expr)?, field.ty);
+        let store =
+            format!("AMDGPU_ABI_PATCH({}, {}, {}, {value});", layout.name, field.name, field.end());
+        stores += &match field.since > layout.versions[0] {
+            true => format!("    if (version >= {}) {{\n      {store}\n    }}\n", field.since),
+            false => format!("    {store}\n"),
+        };
     }
-    let stores = fields().map(|(field, expr)| {
-        let test = has_field(layout, field);
-        let value = converted(&expr.with_vars(&local), field.ty);
-        format!("    if ({test})\n      block->{} = {value};\n", field.name)
-    });
-    let name = record::prefix(layout).to_lowercase();
-    match stores.collect::<String>() {
-        stores if stores.is_empty() => "    return AMDGPU_OK;".into(),
-        stores => format!(
-            "  {{\n    AMDGPU_ABI_GLOBAL {name} *block = {};\n{stores}    return AMDGPU_OK;\n  }}",
-            cast(&name, "bytes")
-        ),
-    }
-}
-
-/// `expr` for a launch that took this packet, with each term that a field holds read from that field.
-fn as_told(expr: &Expr, named: &NamedRecord) -> Expr {
-    let holder = named.record.fields.iter().find(|field| field.launch_value() == Some(expr));
-    let exemption = named.when.as_ref().and_then(Expr::negated);
-    match (expr, holder) {
-        (Expr::Term(term), Some(field)) => {
-            let (name, axis) = (term.name.clone(), term.axis);
-            Expr::Var(Var { owner: Owner::Local, name, axis, ty: field.ty }, expr.range())
-        }
-        (Expr::Binary(_, sides, _), _) if Some(&sides[0]) == exemption.as_ref() => {
-            as_told(&sides[1], named)
-        }
-        (Expr::Binary(op, sides, range), _) => {
-            Expr::Binary(*op, Box::new(sides.each_ref().map(|side| as_told(side, named))), *range)
-        }
-        _ => expr.clone(),
-    }
-}
-
-/// `None` if the packet does not tell all that its grid's fields depend on.
-fn packet(model: &Model, named: &NamedRecord) -> Option<String> {
-    let (launch, original, mut named) = (model.launch.as_ref()?, named, named.clone());
-    for value in named.record.fields.iter_mut().filter_map(|field| field.value.as_mut()) {
-        value.expr = as_told(&value.expr, original);
-    }
-    let named = &named;
-    let told: Vec<_> = (named.record.fields.iter())
-        .filter_map(|field| match field.launch_value()? {
-            Expr::Var(var, _) if var.name != "grid" => Some((var, field)),
-            _ => None,
-        })
-        .collect();
-    let is_known = |var: &Var| {
-        var.name == "grid" || told.iter().any(|(t, _)| (&t.name, t.axis) == (&var.name, var.axis))
-    };
-    let stores: Vec<_> = of_grid(&named.record.fields).collect();
-    let has_groups = told.iter().filter(|(var, _)| var.name == "group").count() == 3;
-    (has_groups && stores.iter().flat_map(|(_, expr)| expr.vars()).all(is_known)).then_some(())?;
-
-    let refusals = |rules: &mut dyn Iterator<Item = &Rule>, indent: &str| {
-        let checks = rules.flat_map(|rule| rule.checks.iter().map(move |check| (rule, check)));
-        let checks = checks.map(|(rule, check)| {
-            (
-                rule,
-                amdgpu_abi_spec::Check { holds: as_told(&check.holds, original), ..check.clone() },
-            )
-        });
-        let checks = checks.filter(|(rule, check)| {
-            let vars = check.holds.vars();
-            // A grid may be 0 here, and what it is divided by may not.
-            let matters =
-                vars.iter().any(|var| var.name == "grid") != rule.name.ends_with("_too_small");
-            matters && vars.into_iter().all(is_known)
-        });
-        checks.fold(String::new(), |all, (rule, check)| {
-            let broken = condition(&check.broken().with_vars(&wide));
-            let refusal = refuse_if(&broken, &Axis::suffixed(&rule.name, check.axis));
-            all + indent + &refusal.replace('\n', &format!("\n{indent}")) + "\n"
-        })
-    };
-    let fits = refusals(&mut launch.size_rules().chain(&named.rules), "");
-    let valid = refusals(&mut launch.rules.iter().chain(launch.admission_rules()), "  ");
-    let valid = if valid.is_empty() {
-        valid
-    } else {
-        format!("  if (x != 0 && y != 0 && z != 0) {{\n{valid}  }}\n")
-    };
-    let stores = lines(stores, |(field, expr)| {
-        format!("  packet->{} = {};", field.name, converted(&expr.with_vars(&wide), field.ty))
-    });
-    let sizes = size_names().into_iter().map(|name| match name.starts_with("grid") {
-        true => format!("AMDGPU_ABI_U32({name})"),
-        false => name,
-    });
-    let steps = format!(
-        "{fits}{valid}  if (amdgpu_abi_patch_block({ARGUMENTS}, {}) != AMDGPU_OK)\n    \
-         return AMDGPU_ERROR_UNKNOWN_VERSION;\n{stores}\n  return AMDGPU_OK;",
-        sizes.collect::<Vec<_>>().join(", "),
-    );
-    let used = told.iter().map(|(var, field)| (Axis::suffixed(&var.name, var.axis), var.ty, field));
-    let locals = lines(used.filter(|(name, ..)| steps.contains(name)), |(name, ty, field)| {
-        format!("  const {} {name} = packet->{};", type_name(ty), field.name)
-    });
-    let grid = lines(Axis::ALL, |a| {
-        format!("  const amdgpu_u64 grid_{a} = AMDGPU_ABI_U64({a}) * group_{a};")
-    });
-    Some(format!(
-        "\nAMDGPU_ABI_ANYWHERE amdgpu_status amdgpu_abi_patch_{name}(AMDGPU_ABI_GLOBAL amdgpu_{name} *packet, \
-         AMDGPU_ABI_GLOBAL void *block, amdgpu_u32 size, amdgpu_u32 version, amdgpu_u32 x, amdgpu_u32 y, \
-         amdgpu_u32 z) {{\n{locals}\n{grid}\n{steps}\n}}\n",
-        name = named.name
-    ))
+    Some(stores)
 }

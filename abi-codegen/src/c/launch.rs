@@ -1,95 +1,121 @@
 //! Packets, and the whole launch.
 
-use amdgpu_abi_spec::{Launch, Model, NamedRecord, Owner};
+use amdgpu_abi_spec::{Field, Launch, Model, NamedRecord, Owner, Rule};
 
-use super::expr::{checks, condition, value};
-use super::fill::store;
-use super::record::named_prefix;
-use super::{body, declaration, dispatch, heading, member, status};
+use super::expr::{checks, condition, refuse_if, value};
+use super::terms::with_calls;
+use super::{body, declaration, dispatch, indented, property};
 use crate::text::{fill, lines};
 
-/// HSA allows a null address only for an empty segment, whose size no rule of the spec can see.
-const NULL_SEGMENT: &str = "  if (!submission->kernarg_address && (end || kernel->block_size))\n    return AMDGPU_ERROR_NULL_OR_UNKNOWN_PARAMETER;\n";
+const PARAMETERS: [&str; 3] = ["kernel", "dispatch", "submission"];
+
+/// The kernel properties that can make the kernarg segment longer than its arguments.
+const STATED_SIZES: [&str; 2] = ["kernarg_size", "preload_end"];
 
 pub fn launch(model: &Model, launch: &Launch) -> Vec<String> {
-    let mut parts = vec![status::figures(launch)];
-    let Some(ordinary) = model.packet() else { return parts };
-    parts.push(heading("Packets and whole launches"));
-    parts.extend(model.records.iter().filter(|named| named.is_packet()).map(of_launch));
-    parts.push(include_str!("fill_packet.h.in").into());
-    if launch.submission.is_empty() {
-        return parts;
-    }
-    parts.push(submit(model, launch, ordinary));
-    parts.extend(launch.local_pointers.iter().map(|names| {
-        let alignment = names.default_alignment.to_uppercase();
-        let has_address = launch.submission.iter().any(|input| input.name == "kernarg_address");
+    let Some(ordinary) = model.packet().filter(|_| !launch.submission.is_empty()) else {
+        return Vec::new();
+    };
+    let whole = launch.local_pointers.as_ref().map(|names| {
+        let stated = STATED_SIZES.iter().filter_map(|name| property(launch, name));
+        let stated = stated.map(|size| format!("  segment = amdgpu_abi_max(segment, {size});\n"));
+        let align = property(launch, "kernarg_segment_align");
         let values = [
             ("fixed", &*names.fixed),
             ("dynamic", &names.dynamic),
-            ("alignment", &alignment),
-            ("null_segment", if has_address { NULL_SEGMENT } else { "" }),
+            ("alignment", &names.default_alignment.to_uppercase()),
+            ("packed_align", &align.map_or("8".into(), |a| format!("amdgpu_abi_max(8, {a})"))),
+            ("stated_sizes", &stated.collect::<String>()),
+            ("null_address", &null_address(launch, "segment && ")),
         ];
         fill(include_str!("launch.h.in"), &values)
-    }));
-    parts
-}
-
-fn statements(all: impl IntoIterator<Item = String>) -> String {
-    lines(all.into_iter().filter(|statement| !statement.is_empty()), |statement| statement)
-}
-
-fn of_launch(named: &NamedRecord) -> String {
-    let stores = named.record.members().into_iter().filter_map(|member| match member.field {
-        Some(field) => {
-            let value = value(field.launch_value()?, field.ty);
-            Some(format!("  {}", store("bytes", &named_prefix(named), field, &value)))
-        }
-        None => Some(format!("  amdgpu_abi_zero(bytes + {}, {});", member.offset, member.size)),
     });
-    let checks = checks(named.rules.iter().filter(|rule| !rule.uses(&Owner::Submission)));
-    let body =
-        body(&["kernel", "dispatch", "bytes"], statements([checks].into_iter().chain(stores)));
-    fill(include_str!("packet.h.in"), &[("name", &named.name), ("body", &body)])
+    [packets(model, launch, ordinary)].into_iter().chain(whole).collect()
 }
 
-/// The statements that complete one sort of packet.
-fn complete(named: &NamedRecord) -> String {
-    let late = checks(named.rules.iter().filter(|rule| rule.uses(&Owner::Submission)));
-    let call = format!(
-        "  status = amdgpu_abi_fill_{}(kernel, dispatch, bytes);\n  if (status != AMDGPU_OK)\n    return status;",
-        named.name
-    );
-    let others = named.record.fields.iter().filter(|field| field.launch_value().is_none());
-    let stores = others.map(|field| {
-        let value =
-            field.value.as_ref().map_or("0".into(), |formula| value(&formula.expr, field.ty));
-        format!("  {}", store("bytes", &named_prefix(named), field, &value))
-    });
-    statements([late, call].into_iter().chain(stores))
+/// Whether the header has `amdgpu_launch`.
+pub fn is_whole(model: &Model, launch: &Launch) -> bool {
+    model.packet().is_some() && !launch.submission.is_empty() && launch.local_pointers.is_some()
 }
 
-fn submit(model: &Model, launch: &Launch, ordinary: &NamedRecord) -> String {
-    let all = &launch.submission;
-    let needed = all.iter().filter(|input| input.default.is_none());
+/// HSA allows a null address only for an empty segment, whose size no rule of the spec can see.
+fn null_address(launch: &Launch, when: &str) -> String {
+    match launch.submission.iter().any(|input| input.name == "kernarg_address") {
+        true => refuse_if(&format!("{when}!submission->kernarg_address"), "null_kernarg_address"),
+        false => String::new(),
+    }
+}
+
+fn packets(model: &Model, launch: &Launch, ordinary: &NamedRecord) -> String {
+    let needed = launch.submission.iter().filter(|input| input.default.is_none());
     let parameters: Vec<_> = needed.map(|input| declaration(input, &input.name)).collect();
-    let others = model.other_packets().map(|(named, when)| {
-        let inner = complete(named).replace('\n', "\n  ");
-        format!("  if ({}) {{\n  {inner}\n    return AMDGPU_OK;\n  }}", condition(when))
-    });
-    let steps =
-        [checks(launch.submission_rules())].into_iter().chain(others).chain([complete(ordinary)]);
+    let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
     fill(
-        include_str!("submit.h.in"),
+        include_str!("packet.h.in"),
         &[
-            ("members", &lines(all, |input| member(&input.doc, &declaration(input, &input.name)))),
-            (
-                "parameters",
-                &if parameters.is_empty() { "void".into() } else { parameters.join(", ") },
-            ),
-            ("initial", &lines(all, dispatch::initial)),
+            ("parameters", &parameters),
+            ("initial", &lines(&launch.submission, dispatch::initial)),
             ("align", &ordinary.record.align.to_string()),
-            ("body", &body(&["submission"], statements(steps))),
+            ("checks", &body(&PARAMETERS, packet_checks(model, launch, ordinary))),
+            ("writes", &body(&PARAMETERS, writes(model, launch, ordinary))),
+            ("null_address", &null_address(launch, "")),
         ],
     )
+}
+
+/// Each packet's `statements`, under the condition that chooses it.
+fn by_packet(
+    model: &Model,
+    launch: &Launch,
+    ordinary: &NamedRecord,
+    statements: impl Fn(&NamedRecord) -> String,
+) -> String {
+    let others: Vec<_> = (model.other_packets())
+        .map(|(named, when)| {
+            format!(
+                "if ({}) {{\n{}\n  }}",
+                condition(&with_calls(launch, when)),
+                indented(&statements(named))
+            )
+        })
+        .collect();
+    match (others.join(" else "), statements(ordinary)) {
+        (others, last) if others.is_empty() => last,
+        (others, last) if last.is_empty() => format!("  {others}"),
+        (others, last) => format!("  {others} else {{\n{}\n  }}", indented(&last)),
+    }
+}
+
+fn packet_checks(model: &Model, launch: &Launch, ordinary: &NamedRecord) -> String {
+    let own = by_packet(model, launch, ordinary, |named| {
+        let (late, early): (Vec<&Rule>, _) =
+            named.rules.iter().partition(|rule| rule.uses(&Owner::Submission));
+        checks(launch, late.into_iter().chain(early))
+    });
+    format!("{}\n{own}", checks(launch, launch.submission_rules()))
+}
+
+fn writes(model: &Model, launch: &Launch, ordinary: &NamedRecord) -> String {
+    let place = |field: &Field| (field.offset, field.ty, field.value.clone().map(|v| v.expr));
+    let is_common = |field: &Field| {
+        let has =
+            |named: &NamedRecord| named.record.fields.iter().any(|f| place(f) == place(field));
+        has(ordinary) && model.other_packets().all(|(named, _)| has(named))
+    };
+    let stores = |named: &NamedRecord, common: bool| {
+        let fields = named.record.fields.iter().filter(|field| is_common(field) == common);
+        lines(fields.filter_map(|f| Some((f, &f.value.as_ref()?.expr))), |(field, expr)| {
+            let value = value(&with_calls(launch, expr), field.ty);
+            format!("  AMDGPU_ABI_SET({}->{}, {value});", named.name, field.name)
+        })
+    };
+    let all = model.records.iter().filter(|named| named.is_packet());
+    let own = by_packet(model, launch, ordinary, |named| stores(named, false));
+    let statements = format!("{}\n{own}", stores(ordinary, true));
+    let names: Vec<_> = all.map(|named| &*named.name).collect();
+    let pointers = lines(&names, |name| {
+        format!("  amdgpu_{name} *{name} = AMDGPU_ABI_CAST(amdgpu_{name} *, bytes);")
+    });
+    let statements = body(&names, statements);
+    format!("{pointers}\n  amdgpu_abi_zero(bytes, sizeof(amdgpu_packet));\n{statements}")
 }

@@ -5,66 +5,96 @@ mod device;
 mod dispatch;
 mod expr;
 mod fill;
+mod fingerprint;
 mod format;
 mod indirect;
 mod launch;
 mod record;
+mod rules;
 mod status;
+pub(crate) mod structs;
+mod tables;
+mod terms;
 
-use amdgpu_abi_spec::{Field, Input, Kind, Layout, Model, Type};
+use amdgpu_abi_spec::{Input, Kind, Launch, Layout, Model, Type};
 
 use crate::text::{self, LICENCE, NOTICE, lines};
+pub use fingerprint::fingerprint;
 use format::{comment, heading};
+
+/// A part of the C header.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HeaderPart {
+    /// The structs, their sizes and their offsets. Every other part brings these with it.
+    Layouts,
+    /// What checks a launch, and writes its kernarg segment and its packet.
+    Launch,
+    /// The bit fields of the kernel descriptor and of the packets.
+    Descriptor,
+    /// What device code calls.
+    Device,
+}
+
+impl HeaderPart {
+    const ALL: [Self; 4] = [Self::Layouts, Self::Launch, Self::Descriptor, Self::Device];
+
+    fn summary(self) -> &'static str {
+        match self {
+            Self::Layouts => "layouts     the structs, their sizes and their offsets",
+            Self::Launch => {
+                "launch      checks a launch, and writes its kernarg segment and packet"
+            }
+            Self::Descriptor => "descriptor  reads and writes bit fields, such as a kernel's VGPRs",
+            Self::Device => "device      reads hidden arguments in a kernel, and patches a launch",
+        }
+    }
+}
 
 /// The self-contained C header.
 pub fn c_header(model: &Model) -> String {
-    header(model, &format!("{:#010x}u", fingerprint(model)))
+    c_header_parts(model, &HeaderPart::ALL)
 }
 
-/// A header with only the structs, their sizes and their offsets. It can be included beside the
-/// full one.
-pub fn c_layouts(model: &Model) -> String {
-    let layouts = layouts(model, &format!("{:#010x}u", fingerprint(model)));
-    format::fit(&format!("/* {LICENCE}\n * {NOTICE} */\n\n{layouts}"))
+/// A header with only these parts, and what they need. It can be included beside any other that
+/// comes from the same spec.
+pub fn c_header_parts(model: &Model, parts: &[HeaderPart]) -> String {
+    use HeaderPart::{Descriptor, Device, Launch, Layouts};
+    let has = |any: &[HeaderPart]| any.iter().any(|part| parts.contains(part));
+    let fingerprint = format!("{:#010x}u", fingerprint(model));
+    // Each section's name, whether it is wanted, whether only the host has it, and its text.
+    let sections = [
+        ("layouts", true, false, vec![layouts(model, &fingerprint)]),
+        ("statuses", has(&[Launch, Descriptor, Device]), false, vec![common(model)]),
+        ("kernels", has(&[Launch, Descriptor]), true, kernels(model)),
+        ("launch", has(&[Launch]), true, launches(model)),
+        ("descriptor", has(&[Descriptor]), true, bits::bit_fields(model)),
+        ("device", has(&[Device]), false, device_code(model)),
+    ];
+    let sections =
+        sections.into_iter().filter(|(_, wanted, _, texts)| *wanted && !texts.is_empty());
+    let sections = sections.map(|(name, _, is_host, texts)| {
+        let guard = format!("AMDGPU_ABI_{}_H", name.to_uppercase());
+        let test = match is_host {
+            true => format!("#if !defined({guard}) && !defined(AMDGPU_ABI_OPENCL)"),
+            false => format!("#ifndef {guard}"),
+        };
+        let (heading, text) = (heading(&text::title(name)), texts.join("\n"));
+        format!("\n{heading}{test}\n#define {guard}\n\n{text}\n#endif /* {guard} */\n")
+    });
+    let listed = HeaderPart::ALL.into_iter().filter(|&part| part == Layouts || has(&[part]));
+    let values = [
+        ("licence", LICENCE),
+        ("notice", NOTICE),
+        ("contents", &lines(listed, |part| format!(" *   {}", part.summary()))),
+        ("fingerprint", &fingerprint),
+        ("sections", &sections.collect::<String>()),
+    ];
+    format::fit(&text::fill(include_str!("header.h.in"), &values))
 }
 
 /// The members of a C struct that is laid out as Rust's `KernelProperties`.
 pub fn c_properties(model: &Model) -> String {
-    let all = model.launch.iter().flat_map(|launch| &launch.properties);
-    lines(all, |property| member(&property.doc, &declaration(property, &property.name)))
-}
-
-/// A hash of the header's code, which tells apart headers that must not be mixed.
-pub fn fingerprint(model: &Model) -> u32 {
-    // FNV-1a, because std's hashers may change between releases.
-    let step = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    format::code_of(&header(model, "0")).flat_map(str::bytes).fold(0x811c_9dc5, step)
-}
-
-fn header(model: &Model, fingerprint: &str) -> String {
-    let mut host = vec![kinds(model), status::texts(model)];
-    host.extend(model.launch.iter().flat_map(|l| [dispatch::dispatch(l), fill::fill(model, l)]));
-    host.extend(bits::bit_fields(model));
-    host.extend(model.launch.iter().flat_map(|launch| launch::launch(model, launch)));
-    let constants = model.constants.iter().map(|constant| {
-        let (about, name) = (comment(0, &constant.doc), constant.name.to_uppercase());
-        format!("\n{about}\n#define AMDGPU_RUNTIME_{name} {}\n", constant.value)
-    });
-    let mut constants = constants.collect::<String>();
-    if !constants.is_empty() {
-        constants = format!("\n{}{constants}", heading("Setting services up"));
-    }
-    let values = [
-        ("licence", LICENCE),
-        ("notice", NOTICE),
-        ("layouts", &layouts(model, fingerprint)),
-        ("constants", &constants),
-        ("statuses", &status::statuses(model)),
-        ("indirect", &indirect::patch(model).unwrap_or_default()),
-        ("host", &host.join("\n")),
-        ("device", &if model.accessors.is_empty() { String::new() } else { device::device(model) }),
-    ];
-    format::fit(&text::fill(include_str!("header.h.in"), &values))
+    members(model.launch.iter().flat_map(|launch| &launch.properties))
 }
 
 fn layouts(model: &Model, fingerprint: &str) -> String {
@@ -74,43 +104,49 @@ fn layouts(model: &Model, fingerprint: &str) -> String {
     text::fill(include_str!("layouts.h.in"), &values)
 }
 
-fn kinds(model: &Model) -> String {
-    let from_elf = lines(&model.versions, |version| {
-        format!("  case {}:\n    return {};", version.elf_abi_version, version.number)
+fn common(model: &Model) -> String {
+    let constants = model.constants.iter().map(|constant| {
+        let (about, name) = (comment(0, &constant.doc), constant.name.to_uppercase());
+        format!("\n{about}\n#define AMDGPU_RUNTIME_{name} {}", constant.value)
     });
-    let of_layout = |what: &str| {
-        by_layout(model, |layout| format!("    return {}_{what};", record::prefix(layout)))
-    };
-    let bits = lines(&model.kinds, |kind| {
-        format!("#define {} (AMDGPU_ABI_U64(1) << {})", bit(kind), kind.index)
-    });
-    let names = lines(&model.kinds, |kind| format!("      \"{}\",", kind.metadata_name));
-    text::fill(
-        include_str!("kinds.h.in"),
-        &[
-            ("from_elf", &from_elf),
-            ("sizes", &of_layout("SIZE")),
-            ("aligns", &of_layout("ALIGN")),
-            ("bits", &bits),
-            ("names", &names),
-        ],
-    )
+    let constants = constants.collect::<String>() + "\n";
+    let values = [("constants", &*constants), ("statuses", &status::enumerators(model))];
+    text::fill(include_str!("common.h.in"), &values)
 }
 
-/// The cases of a switch over versions, with a `body` for each layout.
-fn by_layout(model: &Model, body: impl Fn(&Layout) -> String) -> String {
-    lines(&model.layouts, |layout| {
-        format!("{}\n{}", lines(&layout.versions, |v| format!("  case {v}:")), body(layout))
-    })
+/// What both the launch and the descriptor need on the host.
+fn kernels(model: &Model) -> Vec<String> {
+    let info = model.launch.as_ref().map(|_| tables::kernel_info(model));
+    [status::texts(model), tables::processors(model)].into_iter().chain(info).collect()
 }
 
-/// The C test for whether the first `size` bytes of a `version` block have `field`.
-fn has_field(layout: &Layout, field: &Field) -> String {
-    let mut test = format!("size >= {}", field.end());
-    if field.since > layout.versions[0] {
-        test += &format!(" && version >= {}", field.since);
+fn launches(model: &Model) -> Vec<String> {
+    let mut texts = vec![tables::kinds(model)];
+    if let Some(launch) = &model.launch {
+        texts.extend([rules::rules(launch), dispatch::dispatch(launch), fill::fill(model, launch)]);
+        texts.extend(launch::launch(model, launch));
     }
-    test
+    texts
+}
+
+fn device_code(model: &Model) -> Vec<String> {
+    let accessors = (!model.accessors.is_empty()).then(|| device::device(model));
+    indirect::patch(model).into_iter().chain(accessors).collect()
+}
+
+/// A switch over `version`, with the `statements` of each layout.
+fn by_layout(model: &Model, statements: impl Fn(&Layout) -> String) -> String {
+    let cases = lines(&model.layouts, |layout| {
+        let labels = lines(&layout.versions, |version| format!("  case {version}:"));
+        format!("{labels}\n{}    break;", statements(layout))
+    });
+    format!("  switch (version) {{\n{cases}\n  default:\n    break;\n  }}")
+}
+
+/// The C for a kernel property that the templates know by name, if the spec has it.
+fn property(launch: &Launch, name: &str) -> Option<String> {
+    let is_there = launch.properties.iter().any(|found| found.name == name && !found.per_axis);
+    is_there.then(|| format!("kernel->{name}"))
 }
 
 fn status(name: &str) -> String {
@@ -129,18 +165,29 @@ fn declaration(input: &Input, name: &str) -> String {
     format!("{} {name}{}", type_name(input.ty), if input.per_axis { "[3]" } else { "" })
 }
 
+/// A struct's member with its doc, which follows it if the line has room.
 fn member(doc: &str, declaration: &str) -> String {
-    format!("{}\n  {declaration};", comment(2, doc))
+    let one_line = format!("  {declaration}; {}", comment(0, doc));
+    match one_line.len() <= format::WIDTH {
+        true => one_line,
+        false => format!("{}\n  {declaration};", comment(2, doc)),
+    }
+}
+
+fn members<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> String {
+    lines(inputs, |input| member(&input.doc, &declaration(input, &input.name)))
+}
+
+fn indented(statements: &str) -> String {
+    lines(statements.lines(), |line| format!("  {line}"))
 }
 
 /// A function's statements, after a line that tells the compiler of each parameter that they do not
 /// use. Only a spec without some sort of rule or field has any.
 fn body(parameters: &[&str], statements: String) -> String {
-    let is_used = |name: &str| {
-        statements
-            .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '>')
-            .any(|word| word == name)
-    };
+    // A member's name keeps the `>` of its arrow, and so is not taken for a parameter.
+    let words = || statements.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '>');
+    let is_used = |name: &str| words().any(|word| word == name);
     let unused = parameters.iter().filter(|name| !is_used(name));
     unused.map(|name| format!("  (void){name};\n")).collect::<String>() + &statements
 }

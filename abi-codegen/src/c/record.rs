@@ -2,7 +2,7 @@
 
 use amdgpu_abi_spec::{Axis, Field, Layout, Member, Model, NamedRecord, Record};
 
-use super::{comment, type_name};
+use super::{comment, member, type_name};
 use crate::text::{self, lines};
 
 pub fn named_prefix(named: &NamedRecord) -> String {
@@ -28,8 +28,8 @@ pub fn named(model: &Model, named: &NamedRecord) -> String {
 fn record(model: &Model, prefix: &str, record: &Record, first_version: u8) -> String {
     let (name, Record { size, align, .. }) = (prefix.to_lowercase(), record);
     // Fields whose docs differ only in the axis share one comment.
-    let doc = |member: &Member| {
-        let field = member.field?;
+    let doc = |part: &Member| {
+        let field = part.field?;
         let mut any = field.doc.clone();
         for (axis, end) in Axis::ALL.into_iter().flat_map(|axis| [(axis, ' '), (axis, '.')]) {
             any = any.replace(&format!(" in {axis}{end}"), &format!(" in each dimension{end}"));
@@ -37,15 +37,18 @@ fn record(model: &Model, prefix: &str, record: &Record, first_version: u8) -> St
         Some((any, text::since(field, first_version)))
     };
     let members = lines(record.members().chunk_by(|a, b| doc(a) == doc(b)), |run| {
-        let declarations = lines(run, |part| match part.field {
-            Some(field) => format!("  {} {};", type_name(field.ty), field.name),
-            None => format!("  amdgpu_u8 {}[{}];", part.name(), part.size),
-        });
         let Some(((any, since), field)) = doc(&run[0]).zip(run[0].field) else {
-            return declarations;
+            return lines(run, |gap| format!("  amdgpu_u8 {}[{}];", gap.name(), gap.size));
         };
-        let doc = if run.len() > 1 { any } else { field.doc.clone() };
-        format!("{}\n{declarations}", comment(2, &(doc + &since)))
+        let doc = if run.len() > 1 { any } else { field.doc.clone() } + &since;
+        let fields: Vec<_> = run.iter().filter_map(|part| part.field).collect();
+        let declarations: Vec<_> = (fields.chunk_by(|a, b| a.ty == b.ty))
+            .map(|same| {
+                let names: Vec<_> = same.iter().map(|field| &*field.name).collect();
+                format!("{} {}", type_name(same[0].ty), names.join(", "))
+            })
+            .collect();
+        member(&doc, &declarations.join("; "))
     });
     let mut declaration =
         format!("typedef struct AMDGPU_ABI_ALIGNED({align}) {name} {{\n{members}\n}} {name};");

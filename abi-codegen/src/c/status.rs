@@ -1,53 +1,36 @@
-//! `amdgpu_status`, its texts, and the numbers behind a refusal.
+//! `amdgpu_status` and its texts.
 
-use amdgpu_abi_spec::{Axis, Launch, Model, Type};
+use amdgpu_abi_spec::{Axis, Model};
 
-use super::{body, expr, format, heading, status};
+use super::{format, status};
 use crate::text::{fill, lines};
 
-fn live(model: &Model) -> impl Iterator<Item = (String, usize, &String)> {
+/// The statuses that some call can return, each with its number and its text.
+fn live(model: &Model) -> impl Iterator<Item = (&str, usize, &str)> {
     let numbered = model.statuses.iter().enumerate();
-    numbered.filter_map(|(number, found)| Some((status(&found.name), number, found.text.as_ref()?)))
+    numbered.filter_map(|(number, found)| Some((&*found.name, number, found.text.as_deref()?)))
 }
 
-pub fn statuses(model: &Model) -> String {
-    let all: Vec<_> = live(model).map(|(name, number, _)| format!("  {name} = {number}")).collect();
-    let about = "A function that returns anything but AMDGPU_OK has written nothing. A number keeps its \
-                 meaning in later releases.";
-    let (heading, about, all) = (heading("Status"), format::comment(0, about), all.join(",\n"));
-    format!("{heading}\n{about}\ntypedef enum amdgpu_status {{\n{all}\n}} amdgpu_status;\n")
+pub fn enumerators(model: &Model) -> String {
+    let all = live(model).map(|(name, number, _)| format!("  {} = {number}", status(name)));
+    all.collect::<Vec<_>>().join(",\n")
 }
 
 pub fn texts(model: &Model) -> String {
-    let cases = lines(live(model), |(name, _, text)| {
-        format!("  case {name}:\n    return {};", format::string(11, text))
+    let on_all_axes = || model.rules().filter(|rule| rule.checks.len() == 3);
+    let rows = live(model).filter_map(|(name, _, text)| {
+        let is_axis_of = |rule: &str, axis| Axis::suffixed(rule, Some(axis)) == name;
+        let shared = on_all_axes().find(|r| Axis::ALL.iter().any(|&a| is_axis_of(&r.name, a)));
+        match shared {
+            Some(rule) => is_axis_of(&rule.name, Axis::X)
+                .then(|| row("AMDGPU_ABI_TEXTS_XYZ(", &rule.name, &rule.message, ")")),
+            None => Some(row("{", name, text, "}")),
+        }
     });
-    format!(
-        "/* A status as a sentence. The text is never null and is not to be freed. */\n\
-         AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {{\n  \
-         switch (status) {{\n{cases}\n  }}\n  return \"unknown status\";\n}}\n"
-    )
+    fill(include_str!("texts.h.in"), &[("texts", &lines(rows, |row| row))])
 }
 
-pub fn figures(launch: &Launch) -> String {
-    let rules = launch.admission_rules().filter(|rule| !rule.reports.is_empty());
-    let cases = rules.flat_map(|rule| {
-        rule.checks.iter().map(move |check| {
-            let stores =
-                lines(rule.reports.iter().zip(&check.figures).enumerate(), |(n, (name, value))| {
-                    format!(
-                        "    names[{n}] = \"{name}\";\n    values[{n}] = {};",
-                        expr::converted(value, Type::U64)
-                    )
-                });
-            let name = status(&Axis::suffixed(&rule.name, check.axis));
-            format!("  case {name}:\n{stores}\n    return {};\n", rule.reports.len())
-        })
-    });
-    let switch = format!(
-        "  if (amdgpu_kernel_admit(kernel, dispatch) != status)\n    return 0;\n  switch (status) {{\n{}  default:\n    return 0;\n  }}",
-        cases.collect::<String>()
-    );
-    let statements = body(&["kernel", "dispatch", "names", "values"], switch);
-    fill(include_str!("figures.h.in"), &[("body", &statements)])
+fn row(open: &str, name: &str, text: &str, close: &str) -> String {
+    let start = format!("    {open}{}, ", status(name));
+    format!("{start}{}{close},", format::string(start.len(), text))
 }

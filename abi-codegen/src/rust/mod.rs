@@ -41,7 +41,7 @@ pub fn rust_tables(model: &Model) -> TokenStream {
     quote! {
         /// The text of the C header for the same spec, for a build script to write out.
         pub const C_HEADER: &str = #header;
-        /// That header's `AMDGPU_SPEC_FINGERPRINT`, which changes whenever its code does.
+        /// That header's `AMDGPU_SPEC_FINGERPRINT`, which changes whenever the spec's meaning does.
         pub const FINGERPRINT: u32 = #fingerprint;
         #items
     }
