@@ -116,7 +116,12 @@ pub(crate) fn fail(status: Status, cause: impl Display) -> Status {
 
 #[inline(always)]
 pub(crate) fn call(body: impl FnOnce() -> Outcome) -> Status {
-    match catch_unwind(AssertUnwindSafe(body)) {
+    // Calling the wrapper itself would not be inlined, which makes a launch a fifth slower.
+    let body = AssertUnwindSafe(body);
+    match catch_unwind(
+        #[inline(always)]
+        move || { body }.0(),
+    ) {
         Ok(Ok(())) => Status::AmdgpuLoaderOk,
         Ok(Err(status)) => status,
         Err(_) => fail(Status::AmdgpuLoaderInternalError, "the loader panicked"),

@@ -4,10 +4,10 @@ use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
 use amdgpu_abi::{CServices, Dispatch, FillError, InPlace, Inputs, Packed, Packet, Pointers};
-use amdgpu_abi::{Services, Submission};
+use amdgpu_abi::{KindSet, Services, Submission};
 
 use crate::Plan;
-use crate::boundary::{Outcome, Status, call, fail, give, items, need};
+use crate::boundary::{Outcome, Status, call, fail, items, need};
 
 /// The header's `amdgpu_arguments`.
 ///
@@ -30,8 +30,8 @@ const IN_PLACE: usize = usize::MAX - 1;
 impl Plan {
     /// A dispatch from C may hold anything, so it is checked again.
     #[inline(always)]
-    fn checked(&self, dispatch: Option<&Inputs>) -> Outcome<Dispatch> {
-        Dispatch::try_from(*need(dispatch, "dispatch")?).map_err(|error| self.refuse(error.into()))
+    fn checked<'a>(&self, inputs: &'a Inputs) -> Outcome<&'a Dispatch> {
+        inputs.try_into().map_err(|error| self.refuse(FillError::Launch(error)))
     }
 
     #[cold]
@@ -44,6 +44,28 @@ impl Plan {
         };
         let name = String::from_utf8_lossy(&self.kernel);
         fail(status, format_args!("kernel {}: {error}", name.escape_debug()))
+    }
+
+    /// What a launch does around `make`, whatever form its arguments have.
+    #[inline(always)]
+    fn launch(
+        &self,
+        dispatch: &Inputs,
+        services: Option<&CServices>,
+        packet: &mut MaybeUninit<Packet>,
+        make: impl FnOnce(&Dispatch, &Services) -> Result<Packet, FillError>,
+    ) -> Outcome {
+        let dispatch = self.checked(dispatch)?;
+        let own;
+        let services = match services {
+            Some(given) if !(self.plan.listed() & KindSet::SERVICES).is_empty() => {
+                own = Services::from(given);
+                &own
+            }
+            _ => &const { Services::new() },
+        };
+        packet.write(make(dispatch, services).map_err(|error| self.refuse(error))?);
+        Ok(())
     }
 }
 
@@ -66,38 +88,82 @@ pub unsafe extern "C" fn amdgpu_plan_launch(
     size: usize,
     packet: Option<&mut MaybeUninit<Packet>>,
 ) -> Status {
-    give(packet, || {
-        let (plan, submission) = (need(plan, "plan")?, need(submission, "submission")?);
-        let (dispatch, arguments) = (&plan.checked(dispatch)?, need(arguments, "arguments")?);
-        let services = &services.map_or(Services::new(), Services::from);
-        let kernarg = need(items(kernarg.cast::<MaybeUninit<u8>>(), size), "kernarg")?;
-        let &CArguments { count, values, sizes } = arguments;
-        // SAFETY: the caller promises the segment's room, and that the arguments are as their docs say.
-        // Where they are in place, it has written the segment, whose other bytes are never read.
-        let launched = unsafe {
-            match count {
-                IN_PLACE => {
-                    let kernarg = &mut *(kernarg as *mut [u8]);
-                    plan.plan.launch(dispatch, InPlace, services, submission, kernarg)
-                }
-                PACKED => {
-                    let (buffer, size) =
-                        (*need(values.as_ref(), "values")?, *need(sizes.as_ref(), "sizes")?);
-                    let packed =
-                        Packed(&*need(items(buffer.cast_mut().cast(), size), "the packed buffer")?);
-                    plan.plan.launch_uninit(dispatch, packed, services, submission, &mut *kernarg)
-                }
-                _ => {
-                    let values = &*need(items(values.cast_mut(), count), "values")?;
-                    let sizes =
-                        (!sizes.is_null()).then(|| std::slice::from_raw_parts(sizes, count));
-                    let pointers = Pointers::new(values, sizes);
-                    plan.plan.launch_uninit(dispatch, pointers, services, submission, &mut *kernarg)
+    call(
+        #[inline(always)]
+        move || {
+            let (handle, dispatch) = (need(plan, "plan")?, need(dispatch, "dispatch")?);
+            let (arguments, submission) =
+                (need(arguments, "arguments")?, need(submission, "submission")?);
+            let (kernarg, packet) =
+                (need(items(kernarg.cast(), size), "kernarg")?, need(packet, "packet")?);
+            let (plan, &CArguments { count, values, sizes }) = (&handle.plan, arguments);
+            // SAFETY: the caller promises the segment's room, and that the arguments are as their docs say.
+            // Where they are in place, it has written the segment, whose other bytes are never read.
+            unsafe {
+                match count {
+                    IN_PLACE => handle.launch(
+                        dispatch,
+                        services,
+                        packet,
+                        #[inline(always)]
+                        |dispatch, services| {
+                            plan.launch(
+                                dispatch,
+                                InPlace,
+                                services,
+                                submission,
+                                &mut *(kernarg as *mut [u8]),
+                            )
+                        },
+                    ),
+                    PACKED => {
+                        let (buffer, size) =
+                            (*need(values.as_ref(), "values")?, *need(sizes.as_ref(), "sizes")?);
+                        let packed = Packed(&*need(
+                            items(buffer.cast_mut().cast(), size),
+                            "the packed buffer",
+                        )?);
+                        handle.launch(
+                            dispatch,
+                            services,
+                            packet,
+                            #[inline(always)]
+                            |dispatch, services| {
+                                plan.launch_uninit(
+                                    dispatch,
+                                    packed,
+                                    services,
+                                    submission,
+                                    &mut *kernarg,
+                                )
+                            },
+                        )
+                    }
+                    _ => {
+                        let values = &*need(items(values.cast_mut(), count), "values")?;
+                        let sizes =
+                            (!sizes.is_null()).then(|| std::slice::from_raw_parts(sizes, count));
+                        let pointers = Pointers::new(values, sizes);
+                        handle.launch(
+                            dispatch,
+                            services,
+                            packet,
+                            #[inline(always)]
+                            |dispatch, services| {
+                                plan.launch_uninit(
+                                    dispatch,
+                                    pointers,
+                                    services,
+                                    submission,
+                                    &mut *kernarg,
+                                )
+                            },
+                        )
+                    }
                 }
             }
-        };
-        launched.map_err(|error| plan.refuse(error))
-    })
+        },
+    )
 }
 
 /// For a runtime that makes the packet itself: writes every hidden byte of a launch into
@@ -113,10 +179,12 @@ pub unsafe extern "C" fn amdgpu_plan_fill(
     kernarg: *mut c_void,
     size: usize,
 ) -> Status {
-    call(|| {
+    call(move || {
         // SAFETY: the caller promises the room, and the bytes need not be initialised.
         let kernarg = unsafe { &mut *need(items(kernarg.cast(), size), "kernarg")? };
         let plan = need(plan, "plan")?;
-        plan.plan.fill_uninit(&plan.checked(dispatch)?, kernarg).map_err(|error| plan.refuse(error))
+        plan.plan
+            .fill_uninit(plan.checked(need(dispatch, "dispatch")?)?, kernarg)
+            .map_err(|error| plan.refuse(error))
     })
 }

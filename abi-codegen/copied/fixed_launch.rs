@@ -98,8 +98,19 @@ impl TryFrom<Inputs> for Dispatch {
 
     #[inline]
     fn try_from(inputs: Inputs) -> Result<Self, LaunchError> {
+        <&Self>::try_from(&inputs).copied()
+    }
+}
+
+impl<'a> TryFrom<&'a Inputs> for &'a Dispatch {
+    type Error = LaunchError;
+
+    #[inline(always)]
+    fn try_from(inputs: &'a Inputs) -> Result<Self, LaunchError> {
         spec_launch::check_sizes(widen(inputs.grid), widen(inputs.group))?;
-        checked(inputs)
+        spec_launch::check_inputs(inputs)?;
+        // SAFETY: a dispatch is a transparent wrapper of inputs that have passed these checks.
+        Ok(unsafe { &*core::ptr::from_ref(inputs).cast() })
     }
 }
 

@@ -288,6 +288,8 @@ pub struct Rule {
     pub per_axis: bool,
     /// The condition as text.
     pub text: String,
+    /// For a rule with a check for each axis, a condition on the kernel without which none can fail.
+    pub guard: Option<Expr>,
     /// The condition, for each axis on which it can fail.
     pub checks: Vec<Check>,
     /// The names whose values the error carries.

@@ -23,8 +23,9 @@ pub fn kernel_terms(model: &Model) -> Vec<Expr> {
     let fields = model.records.iter().flat_map(|named| &named.record.fields);
     let values = fields.filter_map(|field| Some(field.value.as_ref()?.expr.clone()));
     let choices = model.other_packets().map(|(_, when)| when.clone());
+    let guards = model.rules().filter_map(|rule| rule.guard.clone());
     let mut found = Vec::new();
-    rules.chain(values).chain(choices).for_each(|expr| collect(&expr, &mut found));
+    rules.chain(guards).chain(values).chain(choices).for_each(|expr| collect(&expr, &mut found));
     found
 }
 
@@ -91,14 +92,18 @@ impl Printer<'_> {
 
     /// Statements that return the error of the first of `rules` that is broken.
     pub fn checks<'a>(self, rules: impl IntoIterator<Item = &'a Rule>) -> TokenStream {
-        let each = rules.into_iter().flat_map(|rule| {
-            rule.checks.iter().map(move |check| {
+        let each = rules.into_iter().map(|rule| {
+            let checks = rule.checks.iter().map(move |check| {
                 let axis = check.axis.map(|axis| tokens(&format!("Axis::{axis:?}")));
                 let error =
                     error(rule, axis, check.figures.iter().map(|figure| self.value(figure)));
                 let broken = self.condition(&check.broken());
-                quote!(if #broken { return refuse(LaunchError::#error); })
-            })
+                quote!(if #broken { unlikely(); return Err(LaunchError::#error); })
+            });
+            match rule.guard.as_ref().map(|guard| self.condition(guard)) {
+                Some(guard) => quote!(if #guard { #(#checks)* }),
+                None => checks.collect(),
+            }
         });
         each.collect()
     }

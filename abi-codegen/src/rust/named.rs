@@ -10,7 +10,7 @@ use super::expr::Printer;
 use super::record::record_items;
 use super::{doc, ident, index, module, number, optional, prose, type_name, variant};
 
-pub fn module_name(named: &NamedRecord) -> &str {
+fn module_name(named: &NamedRecord) -> &str {
     if named.name == DISPATCH_PACKET { "packet" } else { &named.name }
 }
 

@@ -5,9 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 use super::expr::{Printer, error, kernel_terms};
-use super::named::module_name;
-use super::record::assign;
-use super::{ident, index, kind_path, variant};
+use super::{ident, index, kind_path, number, type_name};
 
 pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
     let terms = kernel_terms(model);
@@ -22,9 +20,10 @@ pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
     let outcome = quote!(Result<(), LaunchError>);
     quote! {
         #terms
+        /// A branch that calls this stays a branch, which is cheaper than the flags it would become.
         #[cold]
-        #[inline(always)]
-        const fn refuse(error: LaunchError) -> #outcome { Err(error) }
+        #[inline]
+        const fn unlikely() {}
         #[inline(always)]
         pub const fn check_sizes(grid: [u64; 3], group: [u64; 3]) -> #outcome { #sizes Ok(()) }
         #[inline(always)]
@@ -83,11 +82,17 @@ fn packet(model: &Model, launch: &Launch, print: Printer) -> Option<TokenStream>
     };
     let (submission, own) =
         (print.checks(launch.submission_rules()), choose(&|named| print.checks(&named.rules)));
-    let bytes = choose(&|named| {
-        let (module, name) = (ident(module_name(named)), variant(&named.name));
-        let fields = named.record.fields.iter();
-        let fields = fields.filter_map(|f| Some(assign(f, print.value(&f.value.as_ref()?.expr))));
-        quote!(#module::#name { #(#fields,)* ..#module::#name::ZERO }.to_bytes())
+    // As structs, the two sorts of packet would be merged byte by byte.
+    let words = choose(&|NamedRecord { record, .. }| {
+        let words = (0..record.size / 8).map(|word| {
+            let parts = record.fields.iter().filter(|f| f.offset / 8 == word).filter_map(|field| {
+                let (value, ty) = (print.value(&field.value.as_ref()?.expr), type_name(field.ty));
+                let shift = number(field.offset % 8 * 8);
+                Some(quote!((#value as #ty as u64) << #shift))
+            });
+            quote!((0u64 #(| #parts)*).to_le())
+        });
+        quote!([#(#words),*])
     });
     let parameters = quote! {
         inputs: &Inputs, kernel: &KernelProperties, terms: &KernelTerms, version: CodeObjectVersion,
@@ -97,13 +102,13 @@ fn packet(model: &Model, launch: &Launch, print: Printer) -> Option<TokenStream>
         #[inline(always)]
         pub const fn check_packet(#parameters) -> Result<(), LaunchError> { #submission #own Ok(()) }
         #[inline(always)]
-        pub const fn packet(#parameters) -> [u8; packet::SIZE] { #bytes }
+        pub const fn packet(#parameters) -> [u64; packet::SIZE / 8] { #words }
     })
 }
 
 /// The numbers of C's `amdgpu_status` that are no rule's.
 fn statuses(model: &Model) -> TokenStream {
-    let number = |name: String| model.statuses.iter().position(|s| s.name == name).map(index);
+    let status = |name: String| model.statuses.iter().position(|s| s.name == name).map(index);
     let fixed = [
         "block_too_short",
         "arguments_mismatch",
@@ -114,14 +119,14 @@ fn statuses(model: &Model) -> TokenStream {
         "null_kernarg_address",
     ];
     let (names, numbers) =
-        (fixed.map(|n| ident(&n.to_uppercase())), fixed.map(|n| number(n.into())));
+        (fixed.map(|n| ident(&n.to_uppercase())), fixed.map(|n| status(n.into())));
     let missing = model.services().filter_map(|kind| {
-        let (path, number) = (kind_path(kind), number(format!("missing_{}", kind.name))?);
+        let (path, number) = (kind_path(kind), status(format!("missing_{}", kind.name))?);
         Some(quote!(#path => Some(#number)))
     });
     let shared = model.shared_fields().map(|(layout, field)| {
         let (paths, name) = (model.kinds_of(field).map(kind_path), &field.name);
-        let number = number(format!("shared_{}_{name}", layout.name));
+        let number = status(format!("shared_{}_{name}", layout.name));
         quote!(#(#paths)|* => #number)
     });
     quote! {

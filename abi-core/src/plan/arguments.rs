@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use super::bytes::{Segment, copy, store};
+use super::segment::Segment;
 use super::slots::{Content, Slot};
 use super::{ArgValue, FillError, IntoValue};
 
@@ -62,14 +62,23 @@ pub struct Expected<'a> {
     pub lds_start: u64,
 }
 
+impl Expected<'_> {
+    #[inline(always)]
+    fn is_local(&self, slot: &Slot) -> bool {
+        self.has_locals && matches!(slot.content, Content::Local { .. })
+    }
+}
+
 pub trait Form: Copy {
     const IS_IN_PLACE: bool = false;
 
     /// Checks the arguments, and returns where the memory of `local` pointers ends.
     fn check(&self, expected: &Expected) -> Result<u64, FillError>;
 
-    /// Writes arguments that have passed the check.
-    fn write(&self, expected: &Expected, segment: &mut Segment);
+    /// # Safety
+    ///
+    /// The arguments have passed the check, and `segment` is that of the plan which expects them.
+    unsafe fn write(&self, expected: &Expected, segment: &mut Segment);
 }
 
 impl Form for InPlace {
@@ -81,7 +90,7 @@ impl Form for InPlace {
     }
 
     #[inline(always)]
-    fn write(&self, _: &Expected, _: &mut Segment) {}
+    unsafe fn write(&self, _: &Expected, _: &mut Segment) {}
 }
 
 impl Form for Packed<'_> {
@@ -96,8 +105,9 @@ impl Form for Packed<'_> {
 
     /// The launch goes on to write the bytes between the arguments.
     #[inline(always)]
-    fn write(&self, expected: &Expected, segment: &mut Segment) {
-        copy(segment, &self.0[..expected.packed_sizes[0] as usize]);
+    unsafe fn write(&self, expected: &Expected, segment: &mut Segment) {
+        // SAFETY: the explicit arguments end within the segment.
+        unsafe { segment.copy(0, &self.0[..expected.packed_sizes[0] as usize]) }
     }
 }
 
@@ -107,52 +117,56 @@ pub trait List: Copy {
 
     /// Checks what must hold before `each` is called, given one slot for each argument.
     #[inline(always)]
-    fn check_first(&self, _: &[Slot]) -> Result<(), FillError> {
+    fn check_first(&self, _: &Expected) -> Result<(), FillError> {
         Ok(())
     }
 
     /// Calls `visit` with each argument and its slot, until it fails.
     fn each<E>(
         &self,
-        slots: &[Slot],
+        expected: &Expected,
         visit: impl FnMut(&Slot, ArgValue) -> Result<(), E>,
     ) -> Result<(), E>;
 }
 
 impl<L: List> Form for L {
     #[inline(always)]
-    fn check(&self, &Expected { slots, lds_start, .. }: &Expected) -> Result<u64, FillError> {
+    fn check(
+        &self,
+        expected @ &Expected { slots, lds_start, .. }: &Expected,
+    ) -> Result<u64, FillError> {
         if self.len() != slots.len() {
             return Err(FillError::ArgumentCount { expected: slots.len(), given: self.len() });
         }
-        self.check_first(slots)?;
+        self.check_first(expected)?;
         let mut lds = lds_start;
         self.each(
-            slots,
+            expected,
             #[inline(always)]
-            |slot, value| match (value, slot.content) {
-                (ArgValue::Bytes(bytes), Content::Local { .. }) => {
-                    Err(mismatch(slot, Some(bytes.len())))
-                }
-                (ArgValue::Bytes(bytes), _) if bytes.len() == slot.size as usize => Ok(()),
+            |slot, value| match (value, expected.is_local(slot)) {
+                (ArgValue::Bytes(bytes), false) if bytes.len() == slot.size as usize => Ok(()),
                 (ArgValue::Bytes(bytes), _) => Err(mismatch(slot, Some(bytes.len()))),
-                (ArgValue::Local(size), _) => place_local(slot, size, &mut lds).map(drop),
+                (ArgValue::Local(size), true) => place_local(slot, size, &mut lds).map(drop),
+                (ArgValue::Local(_), false) => Err(mismatch(slot, None)),
             },
         )?;
         Ok(lds)
     }
 
     #[inline(always)]
-    fn write(&self, expected: &Expected, segment: &mut Segment) {
+    unsafe fn write(&self, expected: &Expected, segment: &mut Segment) {
         let mut lds = expected.lds_start;
         let written = self.each(
-            expected.slots,
+            expected,
             #[inline(always)]
             |slot, value| {
-                match value {
-                    ArgValue::Bytes(bytes) => copy(&mut segment[slot.offset as usize..], bytes),
-                    ArgValue::Local(size) => {
-                        store(&mut segment[slot.bytes()], place_local(slot, size, &mut lds)?);
+                // SAFETY: the slot is the plan's, and the check has seen that the bytes have its size.
+                unsafe {
+                    match value {
+                        ArgValue::Bytes(bytes) => segment.copy(slot.offset, bytes),
+                        ArgValue::Local(size) => {
+                            segment.store(slot, place_local(slot, size, &mut lds)?)
+                        }
                     }
                 }
                 Ok::<(), FillError>(())
@@ -167,7 +181,7 @@ fn index_of(slot: &Slot) -> usize {
 }
 
 /// The error for an argument of `given` bytes, or with none for a size of LDS, that does not suit `slot`.
-#[cold]
+#[inline]
 fn mismatch(slot: &Slot, given: Option<usize>) -> FillError {
     let index = index_of(slot);
     match (slot.content, given) {
@@ -197,7 +211,7 @@ impl List for Pointers<'_> {
     }
 
     #[inline(always)]
-    fn check_first(&self, slots: &[Slot]) -> Result<(), FillError> {
+    fn check_first(&self, expected @ &Expected { slots, .. }: &Expected) -> Result<(), FillError> {
         if let Some(index) = self.values.iter().position(|value| value.is_null()) {
             return Err(FillError::NullArgument { index });
         }
@@ -206,27 +220,26 @@ impl List for Pointers<'_> {
             return Err(FillError::ArgumentCount { expected: slots.len(), given: sizes.len() });
         }
         slots.iter().zip(sizes).try_for_each(|(slot, &given)| {
-            let is_local = matches!(slot.content, Content::Local { .. });
-            let expected = if is_local { size_of::<usize>() } else { slot.size as usize };
-            if given == expected { Ok(()) } else { Err(mismatch(slot, Some(given))) }
+            let size =
+                if expected.is_local(slot) { size_of::<usize>() } else { slot.size as usize };
+            if given == size { Ok(()) } else { Err(mismatch(slot, Some(given))) }
         })
     }
 
     #[inline(always)]
     fn each<E>(
         &self,
-        slots: &[Slot],
+        expected: &Expected,
         mut visit: impl FnMut(&Slot, ArgValue) -> Result<(), E>,
     ) -> Result<(), E> {
-        for (slot, &pointer) in slots.iter().zip(self.values) {
+        for (slot, &pointer) in expected.slots.iter().zip(self.values) {
             // SAFETY: `check_first` has seen that the pointer is not null, and that its size, if it has
             // one, is the slot's. The caller of `new` promises the bytes.
             let value = unsafe {
-                match slot.content {
-                    Content::Local { .. } => {
-                        ArgValue::Local(pointer.cast::<usize>().read_unaligned())
-                    }
-                    _ => ArgValue::Bytes(core::slice::from_raw_parts(
+                core::hint::assert_unchecked(!pointer.is_null());
+                match expected.is_local(slot) {
+                    true => ArgValue::Local(pointer.cast::<usize>().read_unaligned()),
+                    false => ArgValue::Bytes(core::slice::from_raw_parts(
                         pointer.cast(),
                         slot.size as usize,
                     )),
@@ -240,7 +253,7 @@ impl List for Pointers<'_> {
 
 /// Implements `List` for a type, given its length and the body of `each`.
 macro_rules! list {
-    ([$($generics:tt)*] $ty:ty, |$this:ident| $len:expr, |$slots:ident, $visit:ident| $each:expr) => {
+    ([$($generics:tt)*] $ty:ty, |$this:ident| $len:expr, |$expected:ident, $visit:ident| $each:expr) => {
         #[allow(non_snake_case, unused_mut, unused_variables, unused_assignments)]
         impl<$($generics)*> List for $ty {
             #[inline(always)]
@@ -252,7 +265,7 @@ macro_rules! list {
             #[inline(always)]
             fn each<Error>(
                 &self,
-                $slots: &[Slot],
+                $expected: &Expected,
                 mut $visit: impl FnMut(&Slot, ArgValue) -> Result<(), Error>,
             ) -> Result<(), Error> {
                 let $this = self;
@@ -262,26 +275,26 @@ macro_rules! list {
     };
 }
 
-list!([A: IntoValue] &[A], |all| <[A]>::len(all), |slots, visit| {
-    for (slot, argument) in slots.iter().zip(*all) {
+list!([A: IntoValue] &[A], |all| <[A]>::len(all), |expected, visit| {
+    for (slot, argument) in expected.slots.iter().zip(*all) {
         visit(slot, argument.value())?;
     }
     Ok(())
 });
-list!([A: IntoValue, const N: usize] [A; N], |all| N, |slots, visit| (&&all[..]).each(slots, visit));
-list!([A: IntoValue, const N: usize] &[A; N], |all| N, |slots, visit| (&&all[..]).each(slots, visit));
+list!([A: IntoValue, const N: usize] [A; N], |all| N, |expected, visit| (&&all[..]).each(expected, visit));
+list!([A: IntoValue, const N: usize] &[A; N], |all| N, |expected, visit| (&&all[..]).each(expected, visit));
 
 macro_rules! tuples {
     ($($name:ident)*) => {
-        list!([$($name: IntoValue),*] ($($name,)*), |all| <[&str]>::len(&[$(stringify!($name)),*]), |slots, visit| {
+        list!([$($name: IntoValue),*] ($($name,)*), |all| <[&str]>::len(&[$(stringify!($name)),*]), |expected, visit| {
             let (($($name,)*), mut index) = (all, 0);
             $(
-                visit(&slots[index], $name.value())?;
+                visit(&expected.slots[index], $name.value())?;
                 index += 1;
             )*
             Ok(())
         });
-        list!([$($name: IntoValue),*] &($($name,)*), |all| List::len(*all), |slots, visit| List::each(*all, slots, visit));
+        list!([$($name: IntoValue),*] &($($name,)*), |all| List::len(*all), |expected, visit| List::each(*all, expected, visit));
         tuples!(@shorter $($name)*);
     };
     (@shorter) => {};

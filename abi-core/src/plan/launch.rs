@@ -3,11 +3,11 @@
 use core::mem::MaybeUninit;
 
 use super::arguments::Expected;
-use super::bytes::{Segment, as_segment, copy, store, zero};
+use super::segment::{Segment, as_uninit};
 use super::signature::ALWAYS_LISTED;
-use super::slots::Content;
+use super::slots::{Content, Slot};
 use super::{Arguments, FillError, Packet, Plan};
-use crate::{Dispatch, KindSet, Services, Submission, spec_launch};
+use crate::{Dispatch, KernelInfo, KindSet, Services, Submission, spec_launch};
 
 impl<const ROOM: usize> Plan<ROOM> {
     /// Defines every byte of the kernarg segment, which starts `kernarg`, and makes the packet.
@@ -29,7 +29,7 @@ impl<const ROOM: usize> Plan<ROOM> {
         kernarg: &mut [u8],
     ) -> Result<Packet, FillError> {
         // SAFETY: a launch stores only initialised bytes.
-        self.launch_into(dispatch, arguments, services, submission, unsafe { as_segment(kernarg) })
+        self.launch_into(dispatch, arguments, services, submission, unsafe { as_uninit(kernarg) })
     }
 
     /// As [`launch`](Self::launch), for memory that has not been initialised. If it succeeds, the
@@ -60,6 +60,7 @@ impl<const ROOM: usize> Plan<ROOM> {
         self.launch_into(dispatch, arguments, services, submission, kernarg)
     }
 
+    /// Few kernels have `local` pointers, so the inlined copy of a launch is compiled without them.
     #[inline(always)]
     fn launch_into(
         &self,
@@ -67,37 +68,68 @@ impl<const ROOM: usize> Plan<ROOM> {
         arguments: impl Arguments,
         services: &Services,
         submission: &Submission,
-        kernarg: &mut Segment,
+        kernarg: &mut [MaybeUninit<u8>],
     ) -> Result<Packet, FillError> {
-        let Self { kernel, terms, signature, .. } = self;
-        let (properties, version) = (&kernel.properties, kernel.version);
+        // Passing on each result as it is would put both through memory.
+        Ok(match self.signature.has_locals {
+            false => {
+                self.check_and_write(false, dispatch, arguments, services, submission, kernarg)?
+            }
+            true => self.launch_with_locals(dispatch, arguments, services, submission, kernarg)?,
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn launch_with_locals(
+        &self,
+        dispatch: &Dispatch,
+        arguments: impl Arguments,
+        services: &Services,
+        submission: &Submission,
+        kernarg: &mut [MaybeUninit<u8>],
+    ) -> Result<Packet, FillError> {
+        self.check_and_write(true, dispatch, arguments, services, submission, kernarg)
+    }
+
+    #[inline(always)]
+    fn check_and_write(
+        &self,
+        has_locals: bool,
+        dispatch: &Dispatch,
+        arguments: impl Arguments,
+        services: &Services,
+        submission: &Submission,
+        kernarg: &mut [MaybeUninit<u8>],
+    ) -> Result<Packet, FillError> {
+        let Self { kernel: KernelInfo { properties, version, .. }, terms, signature, .. } = self;
         self.check_services(services)?;
         // An array of unknown size starts where the fixed LDS ends, so the pointers' memory follows it.
         let fixed_lds = u64::from(properties.group_segment_fixed_size);
         let expected = Expected {
             slots: signature.split().0,
             packed_sizes: [signature.explicit_end, self.packed_limit],
-            has_locals: signature.has_locals,
+            has_locals,
             lds_start: fixed_lds + u64::from(dispatch.dynamic_lds()),
         };
         let lds_end = arguments.check(&expected)?;
-        let dispatch = &dispatch.with_dynamic_lds((lds_end - fixed_lds) as u32);
-        spec_launch::admit(&dispatch.0, properties, terms, version)?;
-        spec_launch::check_packet(&dispatch.0, properties, terms, version, submission)?;
+        let with_locals =
+            has_locals.then(|| dispatch.with_dynamic_lds((lds_end - fixed_lds) as u32));
+        let dispatch @ Dispatch(inputs) = with_locals.as_ref().unwrap_or(dispatch);
+        spec_launch::admit(inputs, properties, terms, *version)?;
+        spec_launch::check_packet(inputs, properties, terms, *version, submission)?;
         if submission.kernarg_address == 0 && self.kernarg_size() > 0 {
             return Err(FillError::NullKernarg);
         }
-        let segment = self.segment_in(kernarg)?;
+        let mut segment = self.segment_in(kernarg)?;
 
-        arguments.write(&expected, segment);
-        self.write_others(dispatch, services, segment, true);
-        Ok(Packet::from_bytes(spec_launch::packet(
-            &dispatch.0,
-            properties,
-            terms,
-            version,
-            submission,
-        )))
+        let packet = Packet(spec_launch::packet(inputs, properties, terms, *version, submission));
+        // SAFETY: the arguments have passed their check, and the segment is this plan's.
+        unsafe {
+            arguments.write(&expected, &mut segment);
+            self.write_others(dispatch, services, &mut segment, true);
+        }
+        Ok(packet)
     }
 
     /// Writes every hidden byte of a launch into `kernarg`, the whole kernarg segment.
@@ -114,7 +146,7 @@ impl<const ROOM: usize> Plan<ROOM> {
     #[inline(always)]
     pub fn fill(&self, dispatch: &Dispatch, kernarg: &mut [u8]) -> Result<(), FillError> {
         // SAFETY: a fill stores only initialised bytes.
-        self.fill_uninit(dispatch, unsafe { as_segment(kernarg) })
+        self.fill_uninit(dispatch, unsafe { as_uninit(kernarg) })
     }
 
     /// As [`fill`](Self::fill), for memory that has not been initialised.
@@ -134,7 +166,8 @@ impl<const ROOM: usize> Plan<ROOM> {
             return Err(FillError::LocalsNotBound);
         }
         spec_launch::admit(&dispatch.0, &kernel.properties, terms, kernel.version)?;
-        self.write_others(dispatch, none, self.segment_in(kernarg)?, false);
+        // SAFETY: the segment is this plan's.
+        unsafe { self.write_others(dispatch, none, &mut self.segment_in(kernarg)?, false) };
         Ok(())
     }
 
@@ -151,49 +184,54 @@ impl<const ROOM: usize> Plan<ROOM> {
     }
 
     #[inline(always)]
-    fn segment_in<'k>(&self, kernarg: &'k mut Segment) -> Result<&'k mut Segment, FillError> {
+    fn segment_in<'k>(&self, kernarg: &'k mut [MaybeUninit<u8>]) -> Result<Segment<'k>, FillError> {
         let (needed, given) = (self.signature.kernarg_size, kernarg.len() as u32);
-        kernarg.get_mut(..needed as usize).ok_or(FillError::BufferTooShort { needed, given })
+        Segment::new(kernarg, needed as usize).ok_or(FillError::BufferTooShort { needed, given })
     }
 
-    /// Writes what is no explicit argument. `own` are this launch's services.
+    /// Writes what is no explicit argument, the padding only if it `pads`. `own` are this launch's services.
+    ///
+    /// # Safety
+    ///
+    /// `segment` is this plan's.
     #[inline(always)]
-    fn write_others(&self, dispatch: &Dispatch, own: &Services, segment: &mut Segment, pads: bool) {
+    unsafe fn write_others(
+        &self,
+        dispatch: &Dispatch,
+        own: &Services,
+        segment: &mut Segment,
+        pads: bool,
+    ) {
         let Self { kernel, signature, services, .. } = self;
+        if let Some(base) = signature.block {
+            // A whole block lists the first set, and the services that it does not list are 0 here. The
+            // compiler then drops their tests, which makes a fill 28% faster.
+            let listed = signature.listed | ALWAYS_LISTED | KindSet::SERVICES;
+            let services = services.overridden(own, signature.listed);
+            // SAFETY: a signature has a block only if all of it is within the segment.
+            let write = |bytes: &[u8]| unsafe { segment.copy(base, bytes) };
+            spec_launch::with_block(kernel.version, listed, dispatch, &services, write);
+        }
         for slot in signature.split().1 {
-            let field = &mut segment[slot.bytes()];
-            match slot.content {
-                Content::Padding if !pads => {}
-                Content::Padding | Content::Reserved => zero(field),
-                content => write_hidden(field, content, *dispatch, *own, services),
+            // SAFETY: the slot is this plan's.
+            unsafe {
+                match slot.content {
+                    Content::Padding if !pads => {}
+                    Content::Padding | Content::Reserved => segment.zero(slot),
+                    _ => segment.store(slot, self.hidden_value(slot, dispatch, own)),
+                }
             }
         }
-        let Some(base) = signature.block else { return };
-        // A whole block lists the first set, and the services that it does not list are 0 here. The
-        // compiler then drops their tests, which makes a fill 28% faster.
-        let listed = signature.listed | ALWAYS_LISTED | KindSet::SERVICES;
-        let services = services.overridden(own, signature.listed);
-        let block = &mut segment[base as usize..];
-        spec_launch::with_block(kernel.version, listed, dispatch, &services, |bytes| {
-            copy(block, bytes)
-        });
     }
-}
 
-/// Writes one hidden argument of a kernel whose block is not the spec's.
-#[cold]
-fn write_hidden(
-    field: &mut Segment,
-    content: Content,
-    dispatch: Dispatch,
-    own: Services,
-    planned: &Services,
-) {
-    match content {
-        Content::Hidden(kind) => {
-            store(field, own.get(kind).unwrap_or(kind.value(&dispatch, planned)))
+    /// One hidden argument of a kernel whose block is not the spec's.
+    #[cold]
+    #[inline(never)]
+    fn hidden_value(&self, slot: &Slot, dispatch: &Dispatch, own: &Services) -> u64 {
+        match slot.content {
+            Content::Hidden(kind) => own.get(kind).unwrap_or(kind.value(dispatch, &self.services)),
+            Content::Constant(bytes) => u64::from_le_bytes(bytes),
+            _ => unreachable!("the explicit arguments come first in the list"),
         }
-        Content::Constant(bytes) => copy(field, &bytes[..field.len()]),
-        _ => unreachable!("the explicit arguments come first in the list"),
     }
 }

@@ -1,10 +1,10 @@
 //! Plans: a kernel's layout joined with the runtime's services, once, so that a launch only stores.
 
 mod arguments;
-mod bytes;
 mod error;
 mod launch;
 mod packet;
+mod segment;
 mod signature;
 mod slots;
 mod value;
@@ -184,6 +184,12 @@ impl<const ROOM: usize> Plan<ROOM> {
     /// The services that the kernel cannot run without.
     pub fn needs(&self) -> KindSet {
         self.signature.listed & KindSet::REQUIRED
+    }
+
+    /// The hidden arguments that the kernel gets.
+    #[inline]
+    pub const fn listed(&self) -> KindSet {
+        self.signature.listed
     }
 
     /// The bytes that a kernarg buffer must have: the segment's size, or more where hand-written

@@ -11,7 +11,7 @@ use crate::{Plain, as_host_bytes, from_host_bytes};
 /// one for a launch in clusters.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(C, align(8))]
-pub struct Packet([u64; SIZE / 8]);
+pub struct Packet(pub(super) [u64; SIZE / 8]);
 
 // SAFETY: it is SIZE bytes of integers.
 unsafe impl Plain<SIZE> for Packet {}

@@ -137,6 +137,7 @@ pub fn limit_rule(
         name: format!("{name}_too_{suffix}"),
         per_axis: checks.first()?.axis.is_some(),
         text: format!("{name} {} {bound}", op.symbol()),
+        guard: None,
         checks,
         reports: Vec::new(),
         message: format!("{owner}{name} must be at {word} {bound}"),
@@ -169,6 +170,9 @@ pub fn rule(raw: &raw::Rule, scope: Scope) -> Checked<Rule> {
         let figures = figures.collect::<Checked<_>>()?;
         checks.extend(holds.is_condition().then_some(Check { axis, holds, figures }));
     }
+    let guard = property.filter(|property| raw.per_axis && property.per_axis);
+    let guard = guard.map(|property| scope.unless(entry, &property.name, None)).transpose()?;
+    let guard = guard.and_then(|unset| unset.negated());
     let require = text::one_line(&raw.require);
     Ok(Rule {
         name: raw.name.clone(),
@@ -178,6 +182,7 @@ pub fn rule(raw: &raw::Rule, scope: Scope) -> Checked<Rule> {
             Some(condition) => format!("if({condition}, {require}, 1)"),
             None => require,
         },
+        guard,
         checks,
         reports: raw.reports.clone(),
         message: text::prose(entry, "message", &raw.message)?,
