@@ -1048,10 +1048,11 @@ generations:
     limits: { lds_limit: 327680, wave_scratch_limit: 67106816, has_clusters: 1,
       vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 4 }
   # Where the sources differ, the larger is followed, so that nothing that works is refused: the LDS of
-  # LLVM's main branch (clang 23 has 65536), and the register file of clang 23 (main has 512).
+  # LLVM's main branch (clang 23 has 65536), and the register file of clang 23 (main has 512). Clang 23
+  # gives a work-group four SIMDs, though its descriptors never ask for two compute units.
   - name: gfx13
     limits: { lds_limit: 196608, wave_scratch_limit: 67106816, has_clusters: 1,
-      vgpr_file: 768, vgpr_granule: 12, wave_slots: 16, simds: 2 }
+      vgpr_file: 768, vgpr_granule: 12, wave_slots: 16, simds: 4 }
 
 # `elf` is the low byte of e_flags. Code built for a `family` runs on each of its members. A target
 # id chooses among `features`; one that is `always_on` cannot be chosen, and ids leave it out.

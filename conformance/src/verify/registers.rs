@@ -16,7 +16,8 @@ const COUNTS: [u32; 14] = [1, 25, 33, 41, 49, 65, 73, 81, 85, 97, 121, 129, 169,
 /// The VGPRs that an instruction can name on every processor.
 const ADDRESSABLE: u16 = 256;
 
-/// Here clang 23 allocates for two compute units by default, but its descriptor asks for one.
+/// Here clang 23 allocates for four SIMDs by default, and no descriptor tells that from its other mode.
+/// The spec gives every kernel four, so only the default is compared.
 const UNMARKED_WGP: &str = "gfx13";
 /// These always take 96 SGPRs, and LLVM's occupancy would show that limit in place of the VGPRs'.
 const FIXED_SGPRS: [&str; 2] = ["gfx802", "gfx805"];
@@ -58,12 +59,6 @@ struct Compiled {
 
 pub fn run(context: &Context) -> Result<String> {
     let found = Backend::on_each(context, |backend| check(context, backend))?;
-    if context.toolchains()?.iter().any(|(processor, _)| processor.name.starts_with(UNMARKED_WGP)) {
-        println!(
-            "note    on {UNMARKED_WGP}, clang allocates VGPRs for WGP mode and marks the kernel for CU \
-             mode. A plan follows the mark"
-        );
-    }
     let reached: Vec<usize> = found.concat();
     let (cases, total) = (reached.len() * GROUPS.len(), reached.iter().sum::<usize>());
     ensure!(2 * total > cases, "LLVM reaches our bound in only {total} of {cases} cases");
@@ -80,7 +75,11 @@ pub fn run(context: &Context) -> Result<String> {
 fn check(Context { scratch, .. }: &Context, backend: &Backend) -> Result<Vec<usize>> {
     let sizes = backend.wave_sizes();
     let modes = sizes.iter().flat_map(|&wave| [false, true].map(|is_wgp| Mode { wave, is_wgp }));
-    let modes: Vec<_> = modes.filter(|mode| !mode.is_wgp || backend.has_wgp_mode()).collect();
+    let is_compared = |mode: &Mode| match mode.is_wgp {
+        true => backend.has_wgp_mode(),
+        false => backend.generation() != UNMARKED_WGP,
+    };
+    let modes: Vec<_> = modes.filter(is_compared).collect();
 
     let (mut counted, mut others) = (String::new(), String::new());
     let clobber =
@@ -103,14 +102,13 @@ fn check(Context { scratch, .. }: &Context, backend: &Backend) -> Result<Vec<usi
 
     let one = |mode: Mode| {
         let plan = |name: &str| -> Result<_> {
-            let mut kernel = planned(&object, &format!("{mode}_{name}"))?;
-            let it = &mut kernel.properties;
+            let kernel = planned(&object, &format!("{mode}_{name}"))?;
+            let it = &kernel.properties;
             let is_marked = mode.is_wgp && backend.generation() != UNMARKED_WGP;
             ensure!(
                 (it.wavefront_size, it.workgroup_processor_mode) == (mode.wave, is_marked),
                 "the plan has another wave size or mode"
             );
-            it.workgroup_processor_mode = mode.is_wgp;
             Ok(kernel)
         };
         let counted = COUNTS.map(|count| {
