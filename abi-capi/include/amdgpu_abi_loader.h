@@ -16,7 +16,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0x10d6718bu
+#if AMDGPU_SPEC_FINGERPRINT != 0x10868ee7u
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 
@@ -29,7 +29,7 @@ typedef struct amdgpu_object amdgpu_object;
 /**
  * The version of this header: major * 1000000 + minor * 1000 + patch.
  */
-#define AMDGPU_LOADER_VERSION 2000
+#define AMDGPU_LOADER_VERSION 3000
 
 /**
  * How a call ended. The values never change.

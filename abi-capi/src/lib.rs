@@ -25,7 +25,7 @@ pub use plan::*;
 pub use printf::*;
 
 /// The version of this header: major * 1000000 + minor * 1000 + patch.
-pub const AMDGPU_LOADER_VERSION: u32 = 2000;
+pub const AMDGPU_LOADER_VERSION: u32 = 3000;
 
 /// The version of the library, in the form of `AMDGPU_LOADER_VERSION`. The two fit together if they
 /// are equal when divided by 1000.

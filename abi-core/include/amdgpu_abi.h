@@ -14,7 +14,7 @@
  * that start with amdgpu_abi_ or AMDGPU_ABI_ are private to it.
  */
 
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x10d6718bu
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x10868ee7u
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 
@@ -23,7 +23,7 @@
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the spec's meaning or the layout of a struct does. */
-#define AMDGPU_SPEC_FINGERPRINT 0x10d6718bu
+#define AMDGPU_SPEC_FINGERPRINT 0x10868ee7u
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -557,7 +557,7 @@ AMDGPU_ABI_INLINE const amdgpu_abi_processor *amdgpu_abi_find_processor(amdgpu_u
     /* gfx1250, gfx1250-strict, gfx1251, gfx12-5-generic */
     {AMDGPU_ABI_GFX125, 327680, 67106816, 512, 0, 8, 0, 16, 4, 1, 0, {0x49, 0xeb, 0x5a, 0x5b}},
     /* gfx1310, gfx13-generic */
-    {AMDGPU_ABI_GFX13, 196608, 67106816, 768, 0, 12, 0, 16, 2, 1, 0, {0x50, 0x63}},
+    {AMDGPU_ABI_GFX13, 196608, 67106816, 768, 0, 12, 0, 16, 4, 1, 0, {0x50, 0x63}},
     {AMDGPU_ABI_UNKNOWN, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}},
   };
   const amdgpu_abi_processor *row = rows;
