@@ -1,41 +1,37 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-mod argument;
 mod binary;
+mod budget;
 mod bytes;
 mod check;
-mod code_object;
-mod container;
-mod descriptor;
-mod dump;
-mod elf;
 mod error;
-mod kernel;
+mod formats;
+mod image;
+mod io;
 mod location;
-mod metadata;
 mod module;
+mod object;
 mod options;
 pub mod printf;
 mod select;
-mod shared;
-mod source;
-mod symbols;
 mod target;
+mod tree;
 
+pub use crate::object::argument::Argument;
+pub use crate::object::code_object::CodeObject;
+pub use crate::object::descriptor::{Descriptor, DescriptorError};
+pub use crate::object::dump::{Decoded, DumpError, Inconsistency};
+pub use crate::object::kernel::{Kernel, KernelError, KernelKind, Registers};
 pub use amdgpu_abi;
-pub use argument::Argument;
 pub use binary::Binary;
 pub use check::{Finding, Flaw};
-pub use code_object::CodeObject;
-pub use container::{ArchiveEntry, Contents, Image, ParsedImage, Part, walk};
-pub use descriptor::{Descriptor, DescriptorError};
-pub use dump::{Decoded, DumpError, Inconsistency};
 pub use error::{Error, ErrorKind};
-pub use kernel::{Kernel, KernelError, KernelKind, Registers};
+pub use formats::msgpack::MetadataValue;
+pub use image::{Image, ParsedImage};
 pub use location::Location;
-pub use metadata::MetadataValue;
 pub use module::{LookupError, Module, ModuleKernel, OpenError, Twin};
 pub use options::{Options, limits};
 pub use select::{Choice, Coverage, MissingUnit, NoMatch, Sighting};
 pub use target::{BadTargetId, Mismatch, Setting, Target};
+pub use tree::part::{ArchiveEntry, Contents, Part, walk};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::container::BUNDLE_MAGIC;
+use crate::formats::BUNDLE_MAGIC;
 
 /// The most bytes of a name that are kept.
 pub(crate) const MAX_NAME: usize = 200;

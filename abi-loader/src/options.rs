@@ -3,7 +3,8 @@
 use std::panic::RefUnwindSafe;
 use std::path::Path;
 
-use crate::source::{Bytes, Data, Home};
+use crate::io::{Bytes, Data};
+use crate::tree::Home;
 use crate::{Error, Part};
 
 /// What is refused, so that no file can take unbounded time or memory.

@@ -8,9 +8,9 @@ use object::read::elf::{FileHeader, Sym};
 use object::{LittleEndian as LE, elf};
 
 use super::Flaw;
-use crate::elf::filled_places;
-use crate::metadata::MetadataValue;
-use crate::symbols::{Cause, Symbol, is_undefined};
+use crate::formats::elf::filled_places;
+use crate::object::metadata::MetadataValue;
+use crate::object::symbols::{Cause, Symbol, is_undefined};
 use crate::{CodeObject, Image, Target};
 
 pub fn flaws(object: &CodeObject) -> Vec<Flaw> {

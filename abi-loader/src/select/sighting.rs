@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::symbols::is_undefined;
+use crate::object::symbols::is_undefined;
 use crate::{CodeObject, Error, Image, Kernel, KernelKind, Location, Target};
 
 /// One entry of a file, for [`Choice::new`](crate::Choice::new).

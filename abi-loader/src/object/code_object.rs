@@ -1,0 +1,174 @@
+//! One code object and its kernels.
+
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::{Arc, OnceLock};
+
+use amdgpu_abi::{ArgKind, CodeObjectVersion, HiddenKind, KindSet, Listed, PlanError, Processor};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use crate::formats::elf::{self, Elf, Note};
+use crate::object::metadata::{Metadata, MetadataValue};
+use crate::object::shared::Shared;
+use crate::target::processor_in;
+use crate::{Error, Kernel, Target, formats};
+
+/// An AMD HSA code object, with every kernel read and checked against the metadata's format.
+#[derive(Clone)]
+pub struct CodeObject<'a> {
+    pub(crate) shared: Arc<Shared<'a>>,
+    notes: Vec<&'a [u8]>,
+    others: Vec<(&'a [u8], MetadataValue<'a>)>,
+    target: Target,
+    needs: KindSet,
+    kernels: Vec<Kernel<'a>>,
+    /// Indices of `kernels`, made at the first look-up if there is memory for them.
+    by_name: OnceLock<Option<(RandomState, HashTable<u32>)>>,
+}
+
+impl<'a> CodeObject<'a> {
+    /// Reads a bare code object. For a file that may hold several, use [`Binary`](crate::Binary).
+    ///
+    /// # Errors
+    ///
+    /// The bytes are no AMD HSA code object of a known version, or its metadata is malformed.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::parse_as(bytes, None, None)
+    }
+
+    /// `target` is what an [`Image`](crate::Image) has already made of the header. The limits of
+    /// launches are those of `device`, since generic code runs on processors with higher ones.
+    pub(crate) fn parse_as(
+        bytes: &'a [u8],
+        target: Option<Target>,
+        device: Option<&'static Processor>,
+    ) -> Result<Self, Error> {
+        if !elf::is_amdgpu(bytes) {
+            return Err(formats::not_a_code_object(bytes).into());
+        }
+        let elf = Elf::parse(bytes)?;
+        let shared = Arc::new(Shared::new(elf));
+        let mut metadata = Metadata::new(shared.clone(), device.or(shared.processor));
+        let (mut built_for, mut reads) = (None, KindSet::EMPTY);
+        elf.each_note(|note| {
+            match note {
+                Note::Metadata(place) => metadata.read_note(place)?,
+                Note::BuiltFor(version) if is_read_alike(version, elf.version) => {}
+                Note::BuiltFor(version) => built_for = Some(PlanError::BuiltForVersion(version)),
+                Note::Reads(kind) => reads = reads.with(kind),
+            }
+            Ok(())
+        })?;
+        shared.lists.get_or_init(|| metadata.args.all);
+        let unlisted = reads.iter().find(|&kind| !is_given(kind, elf.version, &metadata.kernels));
+        if let Some(error) = built_for.or(unlisted.map(PlanError::ReadsUnlisted)) {
+            shared.misbuilt.get_or_init(|| error.into());
+        }
+        let named = || {
+            let (_, id) = metadata.others.iter().find(|entry| entry.0 == b"amdhsa.target")?;
+            processor_in(std::str::from_utf8(id.text()?).ok()?)
+        };
+        Ok(Self {
+            target: target.unwrap_or_else(|| Target::from_elf(elf.flags(), elf.version, named)),
+            needs: metadata.needs,
+            kernels: metadata.kernels,
+            notes: metadata.notes,
+            others: metadata.others,
+            shared,
+            by_name: OnceLock::new(),
+        })
+    }
+
+    /// The MessagePack of each of its metadata notes, for keys that this crate does not read.
+    pub fn metadata_notes(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.notes.iter().copied()
+    }
+
+    /// The first value of a key of its metadata other than its kernels, such as `amdhsa.version`.
+    pub fn get(&self, key: &str) -> Option<MetadataValue<'a>> {
+        self.others.iter().find(|entry| entry.0 == key.as_bytes()).map(|entry| entry.1)
+    }
+
+    /// The entries of `amdhsa.printf` in all its notes, as the compiler wrote them.
+    pub fn printf_entries(&self) -> impl Iterator<Item = &'a [u8]> {
+        let lists = self.others.iter().filter(|entry| entry.0 == b"amdhsa.printf");
+        lists.filter_map(|entry| entry.1.items()).flatten().filter_map(MetadataValue::text)
+    }
+
+    /// Whether it is a shared object, as HSA loads them, and not the input to a linker.
+    pub fn is_linked(&self) -> bool {
+        self.shared.elf.is_linked()
+    }
+
+    /// Its version, from its ELF header.
+    pub fn version(&self) -> CodeObjectVersion {
+        self.shared.elf.version
+    }
+
+    /// What it was built for, from its ELF header.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The services that any of its kernels cannot run without.
+    pub fn needs(&self) -> KindSet {
+        self.needs
+    }
+
+    /// Its kernels, in the order of the file.
+    pub fn kernels(&self) -> &[Kernel<'a>] {
+        &self.kernels
+    }
+
+    /// The first kernel of this (mangled) name, found by hashing.
+    pub fn kernel(&self, name: &str) -> Option<&Kernel<'a>> {
+        let name_of = |&index: &u32| self.kernels[index as usize].name;
+        let indexed = self.by_name.get_or_init(|| {
+            let (hasher, mut table) = (RandomState::default(), HashTable::new());
+            table.try_reserve(self.kernels.len(), |_| 0).ok()?;
+            for (index, Kernel { name, .. }) in (0..).zip(&self.kernels) {
+                let hash = |index: &u32| hasher.hash_one(name_of(index));
+                table.entry(hash(&index), |other| name_of(other) == *name, hash).or_insert(index);
+            }
+            Some((hasher, table))
+        });
+        let name = name.as_bytes();
+        let Some((hasher, table)) = indexed else {
+            return self.kernels.iter().find(|kernel| kernel.name == name);
+        };
+        Some(
+            &self.kernels
+                [*table.find(hasher.hash_one(name), |index| name_of(index) == name)? as usize],
+        )
+    }
+}
+
+/// Whether accessors that were built for version `number` find their fields in a `version` block.
+fn is_read_alike(number: u32, version: CodeObjectVersion) -> bool {
+    CodeObjectVersion::from_number(number).is_ok_and(|built| built.members() == version.members())
+}
+
+/// Whether code that asks for `kind` gets it. LLVM decides for a whole module whether it lists the
+/// printf buffer, which then takes the slot that it shares (`AMDGPUHSAMetadataStreamer.cpp`).
+fn is_given(kind: HiddenKind, version: CodeObjectVersion, kernels: &[Kernel]) -> bool {
+    let is_listed = |&kind: &HiddenKind| {
+        // Neighbours often share their list, which a file could make long.
+        let mut lists = kernels.chunk_by(|a, b| a.args.list == b.args.list);
+        lists.any(|same| same[0].args().any(|arg| arg.kind() == ArgKind::Hidden(kind)))
+    };
+    let field = kind.place(version).and_then(|place| version.member_at(place.offset));
+    let mut preferred =
+        field.iter().flat_map(|field| field.kinds).take_while(|&&other| other != kind);
+    (kind.listed() == Listed::Always || is_listed(&kind)) && !preferred.any(is_listed)
+}
+
+impl fmt::Debug for CodeObject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("CodeObject")
+            .field("version", &self.version())
+            .field("target", &self.target))
+        .field("kernels", &self.kernels)
+        .finish_non_exhaustive()
+    }
+}

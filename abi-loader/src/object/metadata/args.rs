@@ -1,0 +1,194 @@
+//! A kernel's `.args`.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet, Signature};
+
+use crate::formats::msgpack::reader::{NO_MEMORY, Read, Reader, read_map};
+
+/// No argument's map is shorter, so a count in the file cannot reserve more than the file warrants.
+const LEAST_ARGUMENT_BYTES: usize = 30;
+
+/// What a launch needs of one argument.
+#[derive(Default)]
+pub struct Fields<'a> {
+    pub offset: u32,
+    pub size: u32,
+    pub value_kind: &'a [u8],
+    pub pointee_align: Option<u32>,
+}
+
+impl<'a> Fields<'a> {
+    #[inline(always)]
+    fn read(reader: &mut Reader<'a>) -> Read<Self> {
+        let start = *reader;
+        let (mut offset, mut size, mut value_kind) = (None, None, None);
+        let mut fields = Self::default();
+        read_map!(
+            reader,
+            [
+                b".actual_access",
+                b".address_space",
+                b".name",
+                b".offset",
+                b".size",
+                b".type_name",
+                b".value_kind"
+            ],
+            |key| {
+                match key {
+                    key if key == b".offset" => offset = Some(reader.u32()?),
+                    key if key == b".size" => size = Some(reader.u32()?),
+                    key if key == b".value_kind" => value_kind = Some(reader.str()?),
+                    key if key == b".pointee_align" => fields.pointee_align = Some(reader.u32()?),
+                    _ => reader.skip()?,
+                }
+            }
+        );
+        let (Some(offset), Some(size), Some(value_kind)) = (offset, size, value_kind) else {
+            return Err(start.fault("an argument with .offset, .size and .value_kind"));
+        };
+        Ok(Self { offset, size, value_kind, ..fields })
+    }
+}
+
+/// The same in 16 bytes. The rest stays in the note until someone asks.
+#[derive(Debug, Clone, Copy)]
+pub struct Record {
+    offset: u32,
+    size: u32,
+    /// Where its map starts in the bytes of `.args`.
+    position: u32,
+    class: Class,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Class {
+    Hidden(HiddenKind),
+    Explicit,
+    Padding,
+    /// A kind that carries more than fits here.
+    InNote,
+}
+
+impl Record {
+    #[inline]
+    pub fn arg<'a>(&self, bytes: &'a [u8]) -> Arg<'a> {
+        let kind = match self.class {
+            Class::Hidden(kind) => ArgKind::Hidden(kind),
+            Class::Explicit => ArgKind::Explicit,
+            Class::Padding => ArgKind::Padding,
+            Class::InNote => self.kind_in_note(bytes),
+        };
+        Arg { offset: self.offset, size: self.size, kind }
+    }
+
+    #[cold]
+    fn kind_in_note<'a>(&self, bytes: &'a [u8]) -> ArgKind<'a> {
+        let fields = self.fields(bytes);
+        ArgKind::from_metadata(fields.value_kind, fields.pointee_align)
+    }
+
+    /// The bytes from the start of its map on.
+    pub fn map<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
+        &bytes[self.position as usize..]
+    }
+
+    /// This cannot fail, since the same bytes were read to make the record.
+    pub fn fields<'a>(&self, bytes: &'a [u8]) -> Fields<'a> {
+        Fields::read(&mut Reader { rest: self.map(bytes) }).unwrap_or_default()
+    }
+}
+
+/// One `.args`, which neighbouring kernels share if they have the same bytes there, as the instances
+/// of a template often do.
+pub struct List {
+    records: Range<usize>,
+    /// Made for the first plan. Sharing it makes loading and planning a library 10 to 30% faster.
+    pub signature: OnceLock<Option<Signature>>,
+}
+
+/// Every `.args` of a code object. It holds no borrow, so that a kernel stays covariant.
+#[derive(Default)]
+pub struct Lists {
+    pub lists: Vec<List>,
+    records: Vec<Record>,
+}
+
+impl Lists {
+    #[inline]
+    pub fn records(&self, list: u32) -> &[Record] {
+        self.lists.get(list as usize).map_or(&[], |list| &self.records[list.records.clone()])
+    }
+}
+
+/// A kernel's `.args`.
+#[derive(Clone, Copy)]
+pub struct Args<'a> {
+    pub bytes: &'a [u8],
+    /// Its index in [`Lists`].
+    pub list: u32,
+}
+
+impl Default for Args<'_> {
+    fn default() -> Self {
+        Self { bytes: &[], list: u32::MAX }
+    }
+}
+
+/// Reads one `.args` after another.
+#[derive(Default)]
+pub struct ArgsReader<'a> {
+    pub all: Lists,
+    last: Args<'a>,
+    /// The required services in the last list, and where the furthest of them ends.
+    pub required: (KindSet, u64),
+}
+
+impl<'a> ArgsReader<'a> {
+    #[inline(always)]
+    pub fn read(&mut self, reader: &mut Reader<'a>) -> Read<Args<'a>> {
+        // An empty slice dangles, and memcmp is very slow at an address that is not mapped.
+        let last = Some(self.last.bytes).filter(|last| !last.is_empty());
+        reader.rest = match last.and_then(|last| reader.rest.strip_prefix(last)) {
+            Some(rest) => rest,
+            None => self.read_new(*reader)?,
+        };
+        Ok(self.last)
+    }
+
+    #[inline(never)]
+    fn read_new(&mut self, mut reader: Reader<'a>) -> Read<&'a [u8]> {
+        let Lists { lists, records } = &mut self.all;
+        let (start, first, count) = (reader.rest, records.len(), reader.array()?);
+        let most = (count as usize).min(reader.rest.len() / LEAST_ARGUMENT_BYTES);
+        records
+            .try_reserve(most)
+            .and_then(|()| lists.try_reserve(1))
+            .map_err(|_| reader.fault(NO_MEMORY))?;
+        let (mut required, mut required_end) = (KindSet::EMPTY, 0);
+        for _ in 0..count {
+            let position = (start.len() - reader.rest.len()) as u32;
+            let Fields { offset, size, value_kind, .. } = Fields::read(&mut reader)?;
+            let class = match ArgKind::from_metadata(value_kind, None) {
+                ArgKind::Hidden(kind) => {
+                    if KindSet::REQUIRED.contains(kind) {
+                        required = required.with(kind);
+                        required_end = required_end.max(u64::from(offset) + u64::from(size));
+                    }
+                    Class::Hidden(kind)
+                }
+                ArgKind::Explicit => Class::Explicit,
+                ArgKind::Padding => Class::Padding,
+                ArgKind::LocalPointer { .. } | ArgKind::UnknownHidden(_) => Class::InNote,
+            };
+            records.push(Record { offset, size, position, class });
+        }
+        let bytes = &start[..start.len() - reader.rest.len()];
+        (self.last, self.required) =
+            (Args { bytes, list: lists.len() as u32 }, (required, required_end));
+        lists.push(List { records: first..records.len(), signature: OnceLock::new() });
+        Ok(reader.rest)
+    }
+}
