@@ -56,6 +56,7 @@ static void describe(kernel *it, const amdgpu_kernel *from) {
   COPY(max_flat_workgroup_size), COPY(reqd_workgroup_size), COPY(max_num_workgroups);
   COPY(uniform_work_group_size), COPY(group_segment_fixed_size), COPY(private_segment_fixed_size);
   COPY(uses_dynamic_stack), COPY(wavefront_size), COPY(kernarg_segment_align);
+  COPY(kernarg_size), COPY(preload_end), COPY(allocated_vgprs), COPY(workgroup_processor_mode);
   amdgpu_kernel_set_limits(info, details.processor);
   it->private_size = plan.private_segment_fixed_size + (plan.uses_dynamic_stack && details.version >= 5) * 16384;
 }
