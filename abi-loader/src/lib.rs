@@ -30,7 +30,7 @@ pub use error::{Error, ErrorKind};
 pub use formats::msgpack::MetadataValue;
 pub use image::{Image, ParsedImage};
 pub use location::Location;
-pub use module::{LookupError, Module, ModuleKernel, OpenError, Twin};
+pub use module::{Candidate, LookupError, Module, ModuleKernel, OpenError};
 pub use options::{Options, limits};
 pub use select::{Choice, Coverage, MissingUnit, NoMatch, Sighting};
 pub use target::{BadTargetId, Mismatch, Setting, Target};

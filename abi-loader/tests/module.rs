@@ -134,8 +134,8 @@ fn different_kernels_of_one_name_are_for_the_caller_to_choose() {
         module.kernels().map(|kernel| kernel.name()).find(|name| name.contains(part)).unwrap()
     };
     assert_eq!(module.kernel(name("alike")).unwrap().object_index(), 0);
-    for twin in ["other_code", "other_data"] {
-        assert!(matches!(module.kernel(name(twin)), Err(LookupError::Ambiguous { .. })));
+    for differing in ["other_code", "other_data", "_ZL4step6ExtentPi"] {
+        assert!(matches!(module.kernel(name(differing)), Err(LookupError::Ambiguous { .. })));
     }
     let error = module.kernel(name("other_arguments")).unwrap_err().to_string();
     assert!(

@@ -2,8 +2,8 @@
 
 use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet};
 
-use super::Flaw;
-use crate::Kernel;
+use crate::check::flaw::Flaw;
+use crate::object::kernel::Kernel;
 
 /// The explicit `.value_kind`s that LLVM defines, other than that of a `local` pointer.
 const EXPLICIT_KINDS: [&str; 6] =

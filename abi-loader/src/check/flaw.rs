@@ -4,7 +4,7 @@ use std::fmt;
 
 use amdgpu_abi::{HiddenKind, KindSet, LaunchError, PlanError};
 
-use crate::Target;
+use crate::target::Target;
 
 /// A flaw, and the kernel that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,8 +2,9 @@
 
 use amdgpu_abi::{CodeObjectVersion, Dispatch, Inputs, KernelInfo, LaunchError, PlanError};
 
-use super::Flaw;
-use crate::{Descriptor, DescriptorError, Kernel};
+use crate::check::flaw::Flaw;
+use crate::object::descriptor::{Descriptor, DescriptorError};
+use crate::object::kernel::Kernel;
 
 /// Those of `MetadataVerifier::verifyKernel` in LLVM, less the two without which a kernel is not read.
 const REQUIRED_KEYS: [&str; 8] = [
@@ -118,7 +119,7 @@ fn differences(kernel: &Kernel, descriptor: &Descriptor, vgprs: u64) -> impl Ite
 fn placement(kernel: &Kernel, descriptor: &Descriptor) -> Option<Flaw> {
     // In an object that is not linked, the entry is a relocation.
     let (address, entry) = descriptor.address.zip(descriptor.entry())?;
-    if !kernel.shared.elf.is_executable(entry) {
+    if !kernel.tables.elf.is_executable(entry) {
         return Some(Flaw::CodeCutOff);
     }
     let places = [("descriptor", address, DESCRIPTOR_ALIGN), ("entry", entry, ENTRY_ALIGN)];

@@ -7,7 +7,9 @@ mod object;
 
 pub use flaw::{Finding, Flaw};
 
-use crate::{CodeObject, Image, Kernel};
+use crate::image::Image;
+use crate::object::code_object::CodeObject;
+use crate::object::kernel::Kernel;
 
 impl<'a> CodeObject<'a> {
     /// Its own flaws, and then those of each kernel.
@@ -18,9 +20,9 @@ impl<'a> CodeObject<'a> {
             (a.args.list, a.kernarg_segment_size()) == (b.args.list, b.kernarg_segment_size())
         };
         for kernels in self.kernels().chunk_by(is_same) {
-            let shared = arguments::flaws(&kernels[0]);
+            let of_arguments = arguments::flaws(&kernels[0]);
             for kernel in kernels {
-                let flaws = kernel::flaws(kernel).into_iter().chain(shared.iter().cloned());
+                let flaws = kernel::flaws(kernel).into_iter().chain(of_arguments.iter().cloned());
                 findings.extend(flaws.map(|flaw| Finding { kernel: kernel.name(), flaw }));
             }
         }

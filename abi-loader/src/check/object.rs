@@ -7,11 +7,13 @@ use foldhash::fast::RandomState;
 use object::read::elf::{FileHeader, Sym};
 use object::{LittleEndian as LE, elf};
 
-use super::Flaw;
-use crate::formats::elf::filled_places;
-use crate::object::metadata::MetadataValue;
-use crate::object::symbols::{Cause, Symbol, is_undefined};
-use crate::{CodeObject, Image, Target};
+use crate::check::flaw::Flaw;
+use crate::formats::elf::{Damage, filled_places};
+use crate::formats::msgpack::MetadataValue;
+use crate::image::Image;
+use crate::object::code_object::CodeObject;
+use crate::object::symbols::{Symbol, is_undefined};
+use crate::target::Target;
 
 pub fn flaws(object: &CodeObject) -> Vec<Flaw> {
     let mut flaws = Vec::from_iter((!object.is_linked()).then_some(Flaw::Unlinked));
@@ -30,7 +32,7 @@ pub fn flaws(object: &CodeObject) -> Vec<Flaw> {
 /// As in `ExecutableImpl::LoadCodeObject` of AMD's HSA runtime.
 fn runs_nowhere(object: &CodeObject) -> Option<&'static str> {
     let (flags, is_generic) =
-        (object.shared.elf.flags(), object.target().members().next().is_some());
+        (object.tables.elf.flags(), object.target().members().next().is_some());
     match (flags as u8, flags >> 24) {
         (0, _) => Some("its ELF header names no processor"),
         (_, 0) if is_generic => Some("it is generic code of generic version 0"),
@@ -39,7 +41,7 @@ fn runs_nowhere(object: &CodeObject) -> Option<&'static str> {
 }
 
 fn truncated(object: &CodeObject) -> Option<Flaw> {
-    let elf = &object.shared.elf;
+    let elf = &object.tables.elf;
     let segments = elf.header.program_headers(LE, elf.bytes).unwrap_or_default();
     let ends = filled_places(elf.sections().unwrap_or_default(), segments)
         .map(|(offset, size)| offset.saturating_add(size));
@@ -47,8 +49,8 @@ fn truncated(object: &CodeObject) -> Option<Flaw> {
     (end > size as u64).then_some(Flaw::Truncated { size, end })
 }
 
-fn symbols(object: &CodeObject) -> Result<Vec<Flaw>, Cause> {
-    let (symbols, is_linked) = (object.shared.symbols()?, object.is_linked());
+fn symbols(object: &CodeObject) -> Result<Vec<Flaw>, Damage> {
+    let (symbols, is_linked) = (object.tables.symbols()?, object.is_linked());
     let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
     // Compilers leave LDS variables undefined in the table. Only a relocation makes a loader look one up.
     let undefined =
@@ -57,7 +59,7 @@ fn symbols(object: &CodeObject) -> Result<Vec<Flaw>, Cause> {
         undefined.into_iter().filter(|(_, name)| !name.is_empty()).collect();
     if !undefined.is_empty() {
         let used: HashSet<_, RandomState> = object
-            .shared
+            .tables
             .elf
             .relocations()?
             .map(|relocation| relocation.r_sym(LE, false))
@@ -69,7 +71,7 @@ fn symbols(object: &CodeObject) -> Result<Vec<Flaw>, Cause> {
         .map(|(_, name)| Flaw::UndefinedSymbol { name: text(name), is_linked })
         .collect();
 
-    let elf = &object.shared.elf;
+    let elf = &object.tables.elf;
     let is_cut = |symbol: &Symbol| {
         elf.bytes_from(symbol).map_or(0, <[u8]>::len) < symbol.st_size(LE) as usize
     };

@@ -1,20 +1,23 @@
-//! A code object's ELF header and notes.
+//! A code object's ELF header, notes, sections and segments.
 
 use std::ops::Range;
 
 use amdgpu_abi::{CodeObjectVersion, HiddenKind};
-use object::elf::{self, FileHeader64};
-use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, SectionHeader};
+use object::elf::{self, Dyn64, FileHeader64, ProgramHeader64, Rela64, SectionHeader64, Sym64};
+use object::read::elf::{Dyn, FileHeader, NoteIterator, ProgramHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, ReadCache};
 
 use crate::budget::Budget;
 use crate::bytes::range_in;
+use crate::error::{Error, ErrorKind};
 use crate::io::{Data, Window};
-use crate::{Error, ErrorKind};
 
 /// These two are from LLVM's AMDGPUUsage, under "ELF Code Object".
 const OS_ABI_AMDGPU_HSA: u8 = 64;
 const NT_AMDGPU_METADATA: u32 = 32;
+
+/// Why a table of a code object, or what it points to, cannot be read.
+pub type Damage = &'static str;
 
 /// A note that this crate reads.
 pub enum Note {
@@ -65,8 +68,8 @@ pub fn length(data: &Data, budget: &Budget) -> Result<usize, Error> {
 
 /// The offset and the size of each section and segment that has bytes in the file.
 pub fn filled_places(
-    sections: &[elf::SectionHeader64<LE>],
-    segments: &[elf::ProgramHeader64<LE>],
+    sections: &[SectionHeader64<LE>],
+    segments: &[ProgramHeader64<LE>],
 ) -> impl Iterator<Item = (u64, u64)> {
     let sections = sections.iter().filter_map(|section| section.file_range(LE));
     sections
@@ -146,5 +149,85 @@ impl<'a> Elf<'a> {
             return Err(Error::malformed(0, "the ELF file has neither sections nor segments"));
         }
         segments.iter().try_for_each(|s| area(s.file_range(LE), s.notes(LE, bytes)))
+    }
+
+    pub fn sections(&self) -> Result<&'a [SectionHeader64<LE>], Damage> {
+        self.header.section_headers(LE, self.bytes).map_err(|_| "the section headers are cut off")
+    }
+
+    /// The relocations that a loader applies, or those that a linker is to.
+    pub fn relocations(&self) -> Result<impl Iterator<Item = &'a Rela64<LE>>, Damage> {
+        const CUT: Damage = "the relocations are damaged or cut off";
+        let mut tables: Vec<&[Rela64<LE>]> = Vec::new();
+        if self.is_linked() {
+            if let Some((address, size)) =
+                self.dynamic_value(elf::DT_RELA).zip(self.dynamic_value(elf::DT_RELASZ))
+            {
+                let bytes = self
+                    .loaded(address)
+                    .and_then(|rest| rest.get(..size.try_into().ok()?))
+                    .ok_or(CUT)?;
+                tables.push(object::slice_from_all_bytes(bytes).map_err(|()| CUT)?);
+            }
+        } else {
+            for section in
+                self.sections()?.iter().filter(|section| section.sh_type(LE) == elf::SHT_RELA)
+            {
+                tables.push(section.data_as_array(LE, self.bytes).map_err(|_| CUT)?);
+            }
+        }
+        // Sections that overlap could otherwise multiply the work.
+        Ok(tables.into_iter().flatten().take(self.bytes.len() / size_of::<Rela64<LE>>()))
+    }
+
+    /// The entries of the dynamic segment, or `None` if it cannot be read.
+    pub fn dynamic(&self) -> Option<&'a [Dyn64<LE>]> {
+        let mut segments = self.header.program_headers(LE, self.bytes).ok()?.iter();
+        segments
+            .find_map(|segment| segment.dynamic(LE, self.bytes).transpose())
+            .map_or(Some(&[]), Result::ok)
+    }
+
+    pub fn dynamic_value(&self, tag: elf::DynamicTag) -> Option<u64> {
+        self.dynamic()?.iter().find(|entry| entry.d_tag(LE) == tag).map(|entry| entry.d_val(LE))
+    }
+
+    pub fn section_named(&self, name: &[u8]) -> Option<&'a [u8]> {
+        let (_, section) = self.header.sections(LE, self.bytes).ok()?.section_by_name(LE, name)?;
+        section.data(LE, self.bytes).ok()
+    }
+
+    /// The file's bytes from `address` to the end of the segment that loads them.
+    pub fn loaded(&self, address: u64) -> Option<&'a [u8]> {
+        self.segment_at(address).map(|found| found.1)
+    }
+
+    #[inline]
+    fn segment_at(&self, address: u64) -> Option<(&'a ProgramHeader64<LE>, &'a [u8])> {
+        // Real code objects have three or four. The bound keeps a look-up from growing with the file.
+        let segments = self.header.program_headers(LE, self.bytes).ok()?.iter().take(64);
+        segments.filter(|segment| segment.p_type(LE) == elf::PT_LOAD).find_map(|segment| {
+            let within = usize::try_from(address.checked_sub(segment.p_vaddr(LE))?).ok()?;
+            Some((
+                segment,
+                segment.data(LE, self.bytes).ok()?.get(within..).filter(|rest| !rest.is_empty())?,
+            ))
+        })
+    }
+
+    /// Whether the file has an instruction for `address`.
+    pub fn is_executable(&self, address: u64) -> bool {
+        self.segment_at(address)
+            .is_some_and(|(segment, _)| segment.p_flags(LE).0 & elf::PF_X.0 != 0)
+    }
+
+    /// The bytes from a defined symbol to the end of its segment, or of its section if it is not linked.
+    #[inline]
+    pub fn bytes_from(&self, symbol: &Sym64<LE>) -> Option<&'a [u8]> {
+        if self.is_linked() {
+            return self.loaded(symbol.st_value(LE));
+        }
+        let section = self.sections().ok()?.get(usize::from(symbol.st_shndx(LE).0))?;
+        section.data(LE, self.bytes).ok()?.get(usize::try_from(symbol.st_value(LE)).ok()?..)
     }
 }

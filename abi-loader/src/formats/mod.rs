@@ -20,7 +20,6 @@ pub mod zip;
 use std::ops::Range;
 
 pub use bundle::MAGIC as BUNDLE_MAGIC;
-pub use format::not_a_code_object;
 pub use zip::Zip;
 
 use crate::Error;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::Twin;
+use crate::module::candidate::Candidate;
 use crate::{Error, NoMatch, Target};
 
 /// How many kernels of one name an error displays.
@@ -94,7 +94,7 @@ pub enum LookupError {
         /// The name.
         name: String,
         /// Each of them, in the order of [`Module::kernels_named`](crate::Module::kernels_named).
-        choices: Vec<Twin>,
+        choices: Vec<Candidate>,
     },
 }
 
@@ -127,7 +127,7 @@ impl fmt::Display for LookupError {
                     "{name:?} is ambiguous: {} kernels have that name, and they differ",
                     choices.len()
                 )?;
-                choices.iter().take(SHOWN).try_for_each(|twin| write!(f, "\n  {twin}"))
+                choices.iter().take(SHOWN).try_for_each(|choice| write!(f, "\n  {choice}"))
             }
         }
     }

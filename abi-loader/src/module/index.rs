@@ -1,79 +1,53 @@
-//! A module's kernels by a name that several may have.
+//! The tables of a module, each made at the first look-up that needs it.
 
-use std::hash::BuildHasher;
+use std::sync::OnceLock;
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
+use crate::image::ParsedImage;
+use crate::object::kernel::Kernel;
+use crate::object::name_table::NameTable;
 
-use super::{Module, ModuleKernel};
-use crate::Kernel;
+/// The index of a code object, and that of a kernel in it.
+pub type Place = (usize, usize);
 
-pub type Key = for<'k> fn(&'k Kernel) -> &'k [u8];
-
+/// Each call must be given the same code objects.
+#[derive(Default)]
 pub struct Index {
-    key: Key,
-    hasher: RandomState,
-    /// The first link of each name.
-    table: HashTable<usize>,
-    links: Vec<Link>,
-}
-
-struct Link {
-    object: u32,
-    kernel: u32,
-    /// The next link with the same name, or 0.
-    next: usize,
+    by_name: OnceLock<NameTable<Place>>,
+    by_symbol: OnceLock<NameTable<Place>>,
+    first_copies: OnceLock<Vec<Option<usize>>>,
 }
 
 impl Index {
-    /// It is `None` if there is no memory for it.
-    pub fn new(module: &Module, key: Key) -> Option<Self> {
-        let (count, mut all) =
-            (module.objects.iter().map(|parsed| parsed.object().kernels().len()).sum(), Vec::new());
-        let mut table = HashTable::new();
-        all.try_reserve_exact(count).ok()?;
-        table.try_reserve(count, |_| 0).ok()?;
-        let links = (0..).zip(&module.objects).flat_map(|(object, parsed)| {
-            (0..parsed.object().kernels().len() as u32).map(move |kernel| Link {
-                object,
-                kernel,
-                next: 0,
-            })
-        });
-        all.extend(links);
-        let mut index =
-            Self { key, hasher: RandomState::default(), table: HashTable::new(), links: all };
-        // From the last, so that each chain is in the order of the file.
-        for link in (0..index.links.len()).rev() {
-            let name = |link: &usize| key(index.kernel(module, *link).kernel);
-            let hash = |link: &usize| index.hasher.hash_one(name(link));
-            match table.entry(hash(&link), |other| name(other) == name(&link), hash) {
-                Entry::Occupied(mut first) => {
-                    index.links[link].next = std::mem::replace(first.get_mut(), link)
-                }
-                Entry::Vacant(none) => drop(none.insert(link)),
-            }
-        }
-        Some(Self { table, ..index })
-    }
-
-    /// The kernels that have `name`, in the order of the file.
-    pub fn find<'m>(
+    /// Each kernel with this name, or else with this symbol, in the order of the file.
+    pub fn kernels<'m>(
         &'m self,
-        module: &'m Module,
+        objects: &'m [ParsedImage],
         name: &[u8],
-    ) -> impl Iterator<Item = ModuleKernel<'m>> + Clone + use<'m> {
-        let is_named = |link: &usize| (self.key)(self.kernel(module, *link).kernel) == name;
-        let first = self.table.find(self.hasher.hash_one(name), is_named).copied();
-        let links = std::iter::successors(first, |&link| {
-            Some(self.links[link].next).filter(|&next| next != 0)
-        });
-        links.map(|link| self.kernel(module, link))
+    ) -> impl Iterator<Item = Place> + Clone + use<'m> {
+        let find = |table: &'m OnceLock<_>, key: fn(&Kernel<'m>) -> &'m [u8]| {
+            let name_of = move |(object, at): Place| key(&objects[object].object().kernels()[at]);
+            table.get_or_init(|| NameTable::new(places(objects), name_of)).find(name, name_of)
+        };
+        let by_name = find(&self.by_name, |kernel| kernel.name);
+        match by_name.clone().next() {
+            Some(_) => by_name,
+            None => find(&self.by_symbol, |kernel| kernel.symbol),
+        }
     }
 
-    fn kernel<'m>(&self, module: &'m Module, link: usize) -> ModuleKernel<'m> {
-        let Link { object, kernel, .. } = self.links[link];
-        module.kernel_at(object as usize, kernel as usize)
+    /// Whether the code objects at `a` and `b` have the same bytes.
+    pub fn are_copies(&self, objects: &[ParsedImage], a: usize, b: usize) -> bool {
+        let first_copies = self.first_copies.get_or_init(|| {
+            let (all, bytes) = (0..objects.len(), |index: usize| objects[index].image().bytes());
+            let table = NameTable::new(all.clone(), bytes);
+            all.map(|index| table.find(bytes(index), bytes).next()).collect()
+        });
+        first_copies[a] == first_copies[b]
     }
+}
+
+/// The place of every kernel.
+pub fn places(objects: &[ParsedImage]) -> impl Iterator<Item = Place> {
+    let counts = objects.iter().map(|parsed| parsed.object().kernels().len());
+    counts.enumerate().flat_map(|(object, count)| (0..count).map(move |at| (object, at)))
 }

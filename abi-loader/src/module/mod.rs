@@ -1,8 +1,8 @@
 //! What a runtime keeps of a file: the code for one device.
 
+mod candidate;
 mod error;
 mod index;
-mod twins;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -11,9 +11,9 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use amdgpu_abi::KindSet;
+pub use candidate::Candidate;
 pub use error::{LookupError, OpenError};
-use index::{Index, Key};
-pub use twins::Twin;
+use index::Index;
 
 use crate::select::Gathered;
 use crate::{Coverage, Error, Image, Kernel, KernelKind, Options, ParsedImage, Part, Target};
@@ -36,9 +36,7 @@ pub struct Module {
     coverage: Coverage,
     /// The targets that have each kernel of a missing unit.
     elsewhere: HashMap<Box<[u8]>, Vec<Target>>,
-    /// Each is made at the first look-up that needs it.
-    by_name: OnceLock<Option<Index>>,
-    by_symbol: OnceLock<Option<Index>>,
+    index: Index,
     /// The init and fini kernels, each with its object and its index there.
     special: OnceLock<Vec<(KernelKind, usize, usize)>>,
 }
@@ -80,9 +78,8 @@ impl Module {
                 elsewhere.entry(name.into()).or_default().extend(sighting.target().cloned());
             }
         }
-        let (objects, (by_name, by_symbol, special)) =
-            (objects.collect::<Result<_, _>>()?, Default::default());
-        Ok(Self { objects, unread, coverage, elsewhere, by_name, by_symbol, special })
+        let (objects, (index, special)) = (objects.collect::<Result<_, _>>()?, Default::default());
+        Ok(Self { objects, unread, coverage, elsewhere, index, special })
     }
 
     /// The code objects to load, in the order of the file. There is at least one.
@@ -128,14 +125,8 @@ impl Module {
 
     fn of_kind(&self, kind: KernelKind) -> impl Iterator<Item = ModuleKernel<'_>> + Clone {
         let special = self.special.get_or_init(|| {
-            let all = self.objects.iter().enumerate().flat_map(|(object, parsed)| {
-                parsed
-                    .object()
-                    .kernels()
-                    .iter()
-                    .enumerate()
-                    .map(move |(at, kernel)| (kernel.kind(), object, at))
-            });
+            let places = index::places(&self.objects);
+            let all = places.map(|(object, at)| (self.kernel_at(object, at).kind(), object, at));
             all.filter(|found| found.0 != KernelKind::Normal).collect()
         });
         special
@@ -194,10 +185,15 @@ impl Module {
                 targets,
             });
         };
-        if found.clone().all(|other| twins::are_alike(best, other)) {
+        let is_alike = |other: ModuleKernel| {
+            let are_copies = || self.index.are_copies(&self.objects, best.index, other.index);
+            candidate::are_alike((best.image(), &best), (other.image(), &other), are_copies)
+        };
+        if found.clone().all(is_alike) {
             return Ok(best);
         }
-        Err(LookupError::Ambiguous { name: shown(), choices: found.map(twins::Twin::of).collect() })
+        let choices = found.map(|it| Candidate::new(it.index, it.image(), &it)).collect();
+        Err(LookupError::Ambiguous { name: shown(), choices })
     }
 
     /// Each kernel with this mangled name, or else with this symbol, in the order of the file.
@@ -205,25 +201,8 @@ impl Module {
         &self,
         name: impl AsRef<[u8]>,
     ) -> impl Iterator<Item = ModuleKernel<'_>> + Clone {
-        let by_name = self.find(&self.by_name, |kernel| kernel.name, name.as_ref());
-        match by_name.clone().next() {
-            Some(_) => by_name,
-            None => self.find(&self.by_symbol, |kernel| kernel.symbol, name.as_ref()),
-        }
-    }
-
-    /// With no memory for the index, this searches every kernel.
-    fn find<'m>(
-        &'m self,
-        index: &'m OnceLock<Option<Index>>,
-        key: Key,
-        name: &[u8],
-    ) -> impl Iterator<Item = ModuleKernel<'m>> + Clone + use<'m> {
-        let index = index.get_or_init(|| Index::new(self, key)).as_ref();
-        let search =
-            || self.kernels().filter(|kernel| key(kernel.kernel) == name).collect::<Vec<_>>();
-        let searched = if index.is_none() { search() } else { Vec::new() };
-        index.map(|index| index.find(self, name)).into_iter().flatten().chain(searched)
+        let places = self.index.kernels(&self.objects, name.as_ref());
+        places.map(|(object, at)| self.kernel_at(object, at))
     }
 }
 

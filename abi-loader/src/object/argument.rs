@@ -5,12 +5,13 @@ use std::fmt;
 
 use amdgpu_abi::{Arg, ArgKind};
 
-use crate::object::metadata::{MetadataValue, Record, entries};
+use crate::formats::msgpack::{MetadataValue, entries};
+use crate::object::arg_list::ArgRecord;
 
 /// One entry of a kernel's `.args`.
 #[derive(Clone, Copy)]
 pub struct Argument<'a> {
-    pub(crate) record: Record,
+    pub(crate) record: ArgRecord,
     pub(crate) bytes: &'a [u8],
 }
 

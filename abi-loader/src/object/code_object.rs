@@ -1,34 +1,35 @@
 //! One code object and its kernels.
 
 use std::fmt;
-use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 use amdgpu_abi::{ArgKind, CodeObjectVersion, HiddenKind, KindSet, Listed, PlanError, Processor};
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 
+use crate::error::Error;
 use crate::formats::elf::{self, Elf, Note};
-use crate::object::metadata::{Metadata, MetadataValue};
-use crate::object::shared::Shared;
-use crate::target::processor_in;
-use crate::{Error, Kernel, Target, formats};
+use crate::formats::format::not_a_code_object;
+use crate::formats::msgpack::MetadataValue;
+use crate::object::kernel::Kernel;
+use crate::object::metadata::Metadata;
+use crate::object::name_table::NameTable;
+use crate::object::tables::Tables;
+use crate::target::{Target, processor_in};
 
 /// An AMD HSA code object, with every kernel read and checked against the metadata's format.
 #[derive(Clone)]
 pub struct CodeObject<'a> {
-    pub(crate) shared: Arc<Shared<'a>>,
+    pub(crate) tables: Arc<Tables<'a>>,
     notes: Vec<&'a [u8]>,
     others: Vec<(&'a [u8], MetadataValue<'a>)>,
     target: Target,
     needs: KindSet,
     kernels: Vec<Kernel<'a>>,
-    /// Indices of `kernels`, made at the first look-up if there is memory for them.
-    by_name: OnceLock<Option<(RandomState, HashTable<u32>)>>,
+    /// Indices of `kernels`, made at the first look-up.
+    by_name: OnceLock<NameTable<usize>>,
 }
 
 impl<'a> CodeObject<'a> {
-    /// Reads a bare code object. For a file that may hold several, use [`Binary`](crate::Binary).
+    /// Reads a bare code object. For a file that may hold several, use [`Module`](crate::Module).
     ///
     /// # Errors
     ///
@@ -45,11 +46,11 @@ impl<'a> CodeObject<'a> {
         device: Option<&'static Processor>,
     ) -> Result<Self, Error> {
         if !elf::is_amdgpu(bytes) {
-            return Err(formats::not_a_code_object(bytes).into());
+            return Err(not_a_code_object(bytes).into());
         }
         let elf = Elf::parse(bytes)?;
-        let shared = Arc::new(Shared::new(elf));
-        let mut metadata = Metadata::new(shared.clone(), device.or(shared.processor));
+        let tables = Arc::new(Tables::new(elf));
+        let mut metadata = Metadata::new(tables.clone(), device.or(tables.processor));
         let (mut built_for, mut reads) = (None, KindSet::EMPTY);
         elf.each_note(|note| {
             match note {
@@ -60,10 +61,10 @@ impl<'a> CodeObject<'a> {
             }
             Ok(())
         })?;
-        shared.lists.get_or_init(|| metadata.args.all);
+        tables.lists.get_or_init(|| metadata.args.all);
         let unlisted = reads.iter().find(|&kind| !is_given(kind, elf.version, &metadata.kernels));
         if let Some(error) = built_for.or(unlisted.map(PlanError::ReadsUnlisted)) {
-            shared.misbuilt.get_or_init(|| error.into());
+            tables.misbuilt.get_or_init(|| error.into());
         }
         let named = || {
             let (_, id) = metadata.others.iter().find(|entry| entry.0 == b"amdhsa.target")?;
@@ -75,7 +76,7 @@ impl<'a> CodeObject<'a> {
             kernels: metadata.kernels,
             notes: metadata.notes,
             others: metadata.others,
-            shared,
+            tables,
             by_name: OnceLock::new(),
         })
     }
@@ -98,12 +99,12 @@ impl<'a> CodeObject<'a> {
 
     /// Whether it is a shared object, as HSA loads them, and not the input to a linker.
     pub fn is_linked(&self) -> bool {
-        self.shared.elf.is_linked()
+        self.tables.elf.is_linked()
     }
 
     /// Its version, from its ELF header.
     pub fn version(&self) -> CodeObjectVersion {
-        self.shared.elf.version
+        self.tables.elf.version
     }
 
     /// What it was built for, from its ELF header.
@@ -123,24 +124,9 @@ impl<'a> CodeObject<'a> {
 
     /// The first kernel of this (mangled) name, found by hashing.
     pub fn kernel(&self, name: &str) -> Option<&Kernel<'a>> {
-        let name_of = |&index: &u32| self.kernels[index as usize].name;
-        let indexed = self.by_name.get_or_init(|| {
-            let (hasher, mut table) = (RandomState::default(), HashTable::new());
-            table.try_reserve(self.kernels.len(), |_| 0).ok()?;
-            for (index, Kernel { name, .. }) in (0..).zip(&self.kernels) {
-                let hash = |index: &u32| hasher.hash_one(name_of(index));
-                table.entry(hash(&index), |other| name_of(other) == *name, hash).or_insert(index);
-            }
-            Some((hasher, table))
-        });
-        let name = name.as_bytes();
-        let Some((hasher, table)) = indexed else {
-            return self.kernels.iter().find(|kernel| kernel.name == name);
-        };
-        Some(
-            &self.kernels
-                [*table.find(hasher.hash_one(name), |index| name_of(index) == name)? as usize],
-        )
+        let name_of = |index: usize| self.kernels[index].name;
+        let table = self.by_name.get_or_init(|| NameTable::new(0..self.kernels.len(), name_of));
+        table.find(name.as_bytes(), name_of).next().map(|index| &self.kernels[index])
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use amdgpu_abi::{Dispatch, HiddenKind, Inputs, LaunchError, Plan, Quantity, Services};
 
 use crate::bytes::little_endian;
-use crate::{Kernel, KernelError};
+use crate::object::kernel::{Kernel, KernelError};
 
 /// What a dump of a kernarg segment holds.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -8,11 +8,12 @@ use amdgpu_abi::{
     Arg, HiddenKind, KernelInfo, KernelProperties, KindSet, Plan, PlanError, Processor, Services,
     Signature,
 };
-use object::LittleEndian as LE;
 
-use crate::object::metadata::{Args, MetadataValue, Record, entries};
-use crate::object::shared::Shared;
-use crate::{Argument, Descriptor, DescriptorError};
+use crate::formats::msgpack::{MetadataValue, entries};
+use crate::object::arg_list::{ArgRecord, Args};
+use crate::object::argument::Argument;
+use crate::object::descriptor::{Descriptor, DescriptorError};
+use crate::object::tables::Tables;
 
 /// A kernel, borrowed from its code object's bytes.
 #[derive(Clone)]
@@ -26,7 +27,7 @@ pub struct Kernel<'a> {
     pub(crate) args: Args<'a>,
     pub(crate) info: KernelInfo,
     pub(crate) needs: KindSet,
-    pub(crate) shared: Arc<Shared<'a>>,
+    pub(crate) tables: Arc<Tables<'a>>,
 }
 
 /// When a kernel runs: its `.kind`.
@@ -129,8 +130,8 @@ impl<'a> Kernel<'a> {
     }
 
     #[inline]
-    fn records(&self) -> &[Record] {
-        self.shared.lists.get().map_or(&[], |lists| lists.records(self.args.list))
+    fn records(&self) -> &[ArgRecord] {
+        self.tables.lists.get().map_or(&[], |lists| lists.records(self.args.list))
     }
 
     /// The argument at `index` of [`args`](Self::args).
@@ -149,8 +150,7 @@ impl<'a> Kernel<'a> {
 
     /// Its machine code, if the code object has a function of its name and all of that is in the file.
     pub fn code(&self) -> Option<&'a [u8]> {
-        let (symbol, rest) = self.shared.function(self.name)?;
-        rest.get(..usize::try_from(symbol.st_size.get(LE)).ok()?)
+        self.tables.code(self.name)
     }
 
     /// When it runs.
@@ -196,7 +196,7 @@ impl<'a> Kernel<'a> {
 
     /// The processor that its code object was built for, if the spec has it.
     pub fn processor(&self) -> Option<&'static Processor> {
-        self.shared.processor
+        self.tables.processor
     }
 
     /// Its descriptor.
@@ -206,7 +206,7 @@ impl<'a> Kernel<'a> {
     /// The code object has none for it, or is damaged there.
     #[inline]
     pub fn descriptor(&self) -> Result<Descriptor, DescriptorError> {
-        self.shared.descriptor(self.symbol, self.position)
+        self.tables.descriptor(self.symbol, self.position)
     }
 
     /// Plans its launches. Where its descriptor and its metadata disagree, the plan takes what is
@@ -232,12 +232,12 @@ impl<'a> Kernel<'a> {
     ) -> Result<Plan, KernelError> {
         let refuse =
             |cause| KernelError { kernel: String::from_utf8_lossy(self.name).into(), cause };
-        if let Some(error) = self.shared.misbuilt.get() {
+        if let Some(error) = self.tables.misbuilt.get() {
             return Err(refuse(**error));
         }
         let mut info = self.info;
         match self.descriptor() {
-            Ok(descriptor) => info.reconcile(&descriptor.fields, self.shared.processor),
+            Ok(descriptor) => info.reconcile(&descriptor.fields, self.tables.processor),
             // A JIT may keep its descriptors apart from its metadata.
             Err(DescriptorError::Missing) => {}
             Err(DescriptorError::Unreadable(cause)) => {
@@ -245,7 +245,7 @@ impl<'a> Kernel<'a> {
             }
         }
         let args = || self.args().map(|argument| argument.layout());
-        let list = self.shared.lists.get().and_then(|all| all.lists.get(self.args.list as usize));
+        let list = self.tables.lists.get().and_then(|all| all.lists.get(self.args.list as usize));
         let signature = (list.filter(|_| values.is_empty())).and_then(|list| {
             list.signature.get_or_init(|| Signature::new(&info, args(), &[]).ok()).as_ref()
         });

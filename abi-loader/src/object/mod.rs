@@ -1,10 +1,13 @@
 //! One code object: its metadata, its symbols and its kernels.
 
+pub mod arg_list;
 pub mod argument;
 pub mod code_object;
 pub mod descriptor;
 pub mod dump;
 pub mod kernel;
+pub mod linkage;
 pub mod metadata;
-pub mod shared;
+pub mod name_table;
 pub mod symbols;
+pub mod tables;

@@ -1,22 +1,15 @@
 //! A code object's symbols, and the bytes that they stand for.
 
-use std::hash::BuildHasher;
-
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 use object::LittleEndian as LE;
-use object::elf::{self, Dyn64, FileHeader64, ProgramHeader64, Rela64, SectionHeader64, Sym64};
-use object::read::elf::{self as read, Dyn, FileHeader, ProgramHeader, SectionHeader, Sym};
+use object::elf::{self, FileHeader64, Sym64};
+use object::read::elf::{self as read, SectionHeader, Sym};
 
-use crate::formats::elf::Elf;
+use crate::formats::elf::{Damage, Elf};
+use crate::object::name_table::NameTable;
 
 pub type Symbol = Sym64<LE>;
 
-/// Why symbols or their bytes cannot be read.
-pub type Cause = &'static str;
-
-pub const NO_MEMORY: Cause = "out of memory";
-const DAMAGED: Cause = "the symbol table is damaged or cut off";
+const DAMAGED: Damage = "the symbol table is damaged or cut off";
 
 #[derive(Clone, Copy, Default)]
 pub struct Symbols<'a> {
@@ -26,7 +19,7 @@ pub struct Symbols<'a> {
 
 impl<'a> Symbols<'a> {
     /// The table that a loader goes by: the dynamic one, or the only one of an unlinked object.
-    pub fn of(elf: &Elf<'a>) -> Result<Self, Cause> {
+    pub fn of(elf: &Elf<'a>) -> Result<Self, Damage> {
         let sections = elf.sections()?;
         if sections.is_empty() {
             return Self::of_segments(elf).ok_or(DAMAGED);
@@ -63,8 +56,9 @@ impl<'a> Symbols<'a> {
 
     /// A name that is not in the table of strings is empty.
     #[inline]
-    pub fn name(&self, symbol: &Symbol) -> &'a [u8] {
-        let rest = self.strings.get(symbol.st_name(LE) as usize..).unwrap_or_default();
+    fn name_at(&self, index: u32) -> &'a [u8] {
+        let start = self.all[index as usize].st_name(LE) as usize;
+        let rest = self.strings.get(start..).unwrap_or_default();
         memchr::memchr(0, rest).map_or(&[], |end| &rest[..end])
     }
 
@@ -86,10 +80,7 @@ impl<'a> Symbols<'a> {
         let (count, first) = all().fold((0, u64::MAX), |(count, first), (_, symbol)| {
             (count + 1, first.min(symbol.st_value(LE)))
         });
-        let mut order = Vec::new();
-        if order.try_reserve_exact(count).is_ok() {
-            order.resize(count, u32::MAX);
-        }
+        let mut order = vec![u32::MAX; count];
         for (index, symbol) in all() {
             let slot = usize::try_from((symbol.st_value(LE) - first) / SIZE)
                 .ok()
@@ -100,7 +91,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// Each symbol that `wanted` accepts, with its index and name.
-    pub fn named(&self, wanted: impl Fn(&Symbol) -> bool) -> Result<Vec<(u32, &'a [u8])>, Cause> {
+    pub fn named(&self, wanted: impl Fn(&Symbol) -> bool) -> Result<Vec<(u32, &'a [u8])>, Damage> {
         // Names may share their ends, so reading them all could otherwise take quadratic time.
         let mut budget = 8 * (self.strings.len() + size_of_val(self.all));
         let chosen = (0..).zip(self.all).filter(|(_, symbol)| wanted(symbol));
@@ -111,127 +102,22 @@ impl<'a> Symbols<'a> {
                 budget.checked_sub(length).ok_or("the symbols' names overlap past the limit")?;
             Ok((index, &rest[..length]))
         };
-        let mut named = Vec::new();
-        named.try_reserve_exact(chosen.clone().count()).map_err(|_| NO_MEMORY)?;
-        chosen.map(read).try_for_each(|found| found.map(|found| named.push(found)))?;
-        Ok(named)
+        chosen.map(read).collect()
+    }
+
+    /// The indices of the defined symbols that are functions, or of those that are not.
+    pub fn table(&self, functions: bool) -> Result<NameTable<u32>, Damage> {
+        let is_wanted = |symbol: &Symbol| (symbol.st_type() == elf::STT_FUNC) == functions;
+        let named = self.named(|symbol| !is_undefined(symbol) && is_wanted(symbol))?;
+        Ok(NameTable::new(named.iter().map(|found| found.0), |index| self.name_at(index)))
+    }
+
+    /// The first symbol of this name in `table`.
+    pub fn find(&self, table: &NameTable<u32>, name: &[u8]) -> Option<&'a Symbol> {
+        table.find(name, |index| self.name_at(index)).next().map(|index| &self.all[index as usize])
     }
 }
 
 pub fn is_undefined(symbol: &Symbol) -> bool {
     symbol.st_shndx(LE) == elf::SHN_UNDEF
-}
-
-/// The defined symbols that are functions, or those that are not, by name. It holds no borrow, so that a kernel which shares
-/// one stays covariant.
-pub struct SymbolIndex {
-    hasher: RandomState,
-    table: HashTable<u32>,
-}
-
-impl SymbolIndex {
-    pub fn new(symbols: &Symbols, functions: bool) -> Result<Self, Cause> {
-        let data = symbols.named(|symbol| {
-            !is_undefined(symbol) && (symbol.st_type() == elf::STT_FUNC) == functions
-        })?;
-        let (hasher, mut table) = (RandomState::default(), HashTable::new());
-        table.try_reserve(data.len(), |_| 0).map_err(|_| NO_MEMORY)?;
-        let name_of = |&index: &u32| symbols.name(&symbols.all[index as usize]);
-        for (index, name) in data {
-            let rehash = |index: &u32| hasher.hash_one(name_of(index));
-            table
-                .entry(hasher.hash_one(name), |other| name_of(other) == name, rehash)
-                .or_insert(index);
-        }
-        Ok(Self { hasher, table })
-    }
-
-    #[inline]
-    pub fn find<'a>(&self, symbols: &Symbols<'a>, name: &[u8]) -> Option<&'a Symbol> {
-        let is_named = |&index: &u32| symbols.is_named(&symbols.all[index as usize], name);
-        let index = self.table.find(self.hasher.hash_one(name), is_named)?;
-        Some(&symbols.all[*index as usize])
-    }
-}
-
-impl<'a> Elf<'a> {
-    pub fn sections(&self) -> Result<&'a [SectionHeader64<LE>], Cause> {
-        self.header.section_headers(LE, self.bytes).map_err(|_| "the section headers are cut off")
-    }
-
-    /// The relocations that a loader applies, or those that a linker is to.
-    pub fn relocations(&self) -> Result<impl Iterator<Item = &'a Rela64<LE>>, Cause> {
-        const CUT: Cause = "the relocations are damaged or cut off";
-        let mut tables: Vec<&[Rela64<LE>]> = Vec::new();
-        if self.is_linked() {
-            if let Some((address, size)) =
-                self.dynamic_value(elf::DT_RELA).zip(self.dynamic_value(elf::DT_RELASZ))
-            {
-                let bytes = self
-                    .loaded(address)
-                    .and_then(|rest| rest.get(..size.try_into().ok()?))
-                    .ok_or(CUT)?;
-                tables.push(object::slice_from_all_bytes(bytes).map_err(|()| CUT)?);
-            }
-        } else {
-            for section in
-                self.sections()?.iter().filter(|section| section.sh_type(LE) == elf::SHT_RELA)
-            {
-                tables.push(section.data_as_array(LE, self.bytes).map_err(|_| CUT)?);
-            }
-        }
-        // Sections that overlap could otherwise multiply the work.
-        Ok(tables.into_iter().flatten().take(self.bytes.len() / size_of::<Rela64<LE>>()))
-    }
-
-    /// The entries of the dynamic segment, or `None` if it cannot be read.
-    fn dynamic(&self) -> Option<&'a [Dyn64<LE>]> {
-        let mut segments = self.header.program_headers(LE, self.bytes).ok()?.iter();
-        segments
-            .find_map(|segment| segment.dynamic(LE, self.bytes).transpose())
-            .map_or(Some(&[]), Result::ok)
-    }
-
-    fn dynamic_value(&self, tag: elf::DynamicTag) -> Option<u64> {
-        self.dynamic()?.iter().find(|entry| entry.d_tag(LE) == tag).map(|entry| entry.d_val(LE))
-    }
-
-    pub fn section_named(&self, name: &[u8]) -> Option<&'a [u8]> {
-        let (_, section) = self.header.sections(LE, self.bytes).ok()?.section_by_name(LE, name)?;
-        section.data(LE, self.bytes).ok()
-    }
-
-    /// The file's bytes from `address` to the end of the segment that loads them.
-    pub fn loaded(&self, address: u64) -> Option<&'a [u8]> {
-        self.segment_at(address).map(|found| found.1)
-    }
-
-    #[inline]
-    fn segment_at(&self, address: u64) -> Option<(&'a ProgramHeader64<LE>, &'a [u8])> {
-        // Real code objects have three or four. The bound keeps a look-up from growing with the file.
-        let segments = self.header.program_headers(LE, self.bytes).ok()?.iter().take(64);
-        segments.filter(|segment| segment.p_type(LE) == elf::PT_LOAD).find_map(|segment| {
-            let within = usize::try_from(address.checked_sub(segment.p_vaddr(LE))?).ok()?;
-            Some((
-                segment,
-                segment.data(LE, self.bytes).ok()?.get(within..).filter(|rest| !rest.is_empty())?,
-            ))
-        })
-    }
-
-    /// Whether the file has an instruction for `address`.
-    pub fn is_executable(&self, address: u64) -> bool {
-        self.segment_at(address)
-            .is_some_and(|(segment, _)| segment.p_flags(LE).0 & elf::PF_X.0 != 0)
-    }
-
-    /// The bytes from a defined symbol to the end of its segment, or of its section if it is not linked.
-    #[inline]
-    pub fn bytes_from(&self, symbol: &Symbol) -> Option<&'a [u8]> {
-        if self.is_linked() {
-            return self.loaded(symbol.st_value(LE));
-        }
-        let section = self.sections().ok()?.get(usize::from(symbol.st_shndx(LE).0))?;
-        section.data(LE, self.bytes).ok()?.get(usize::try_from(symbol.st_value(LE)).ok()?..)
-    }
 }

@@ -157,7 +157,7 @@ fn unescaped(mut rest: &[u8]) -> Vec<u8> {
 
 /// From LLVM 16 on, a string whose length is a multiple of 4 is stored with no zero byte.
 fn ends_strings(object: &CodeObject) -> bool {
-    let comment = object.shared.elf.section_named(b".comment").unwrap_or_default();
+    let comment = object.tables.elf.section_named(b".comment").unwrap_or_default();
     let version = memchr::memmem::find(comment, b"clang version ")
         .map(|at| &comment[at + b"clang version ".len()..]);
     matches!(version, Some([b'1', b'0'..=b'5', b'.', ..]))

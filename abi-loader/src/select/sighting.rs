@@ -49,7 +49,7 @@ impl Sighting {
         let mut variables = Vec::new();
         if object.kernels().iter().all(|kernel| kernel.kind() != KernelKind::Normal) {
             let defined =
-                object.shared.symbols().and_then(|all| all.named(|symbol| !is_undefined(symbol)));
+                object.tables.symbols().and_then(|all| all.named(|symbol| !is_undefined(symbol)));
             // Clang names this one after its command line, so it can differ between builds.
             let names =
                 defined.into_iter().flatten().filter(|(_, name)| !name.starts_with(b"__hip_cuid"));

@@ -4,8 +4,8 @@ use std::env;
 use std::path::Path;
 
 use super::Home;
+use crate::formats::msgpack::{MetadataValue, map_of};
 use crate::io::{Data, Window};
-use crate::object::metadata::{MetadataValue, map_of};
 use crate::{Error, ErrorKind};
 
 /// The runtime reads no more of a marker.

@@ -259,5 +259,3 @@ macro_rules! read_map {
 pub(crate) use read_map;
 
 const MORE: &str = "more bytes than the note has";
-/// In the place of what was expected, when what was read could not be kept.
-pub const NO_MEMORY: &str = "memory";

@@ -1,26 +1,23 @@
 //! A metadata note to kernels, in one pass over its MessagePack.
 
-mod args;
-
 use std::ops::Range;
 use std::sync::Arc;
 
 use amdgpu_abi::{KernelInfo, KernelProperties, KindSet, Processor, PropertyKey};
 
-use crate::error::reserve;
-use crate::formats::msgpack::reader::{Fault, NO_MEMORY, Read, Reader, read_map};
-pub use crate::formats::msgpack::{MetadataValue, entries, map_of};
-use crate::object::shared::Shared;
-use crate::{Error, ErrorKind, Kernel};
-use args::ArgsReader;
-pub use args::{Args, Lists, Record};
+use crate::error::{Error, reserve};
+use crate::formats::msgpack::MetadataValue;
+use crate::formats::msgpack::reader::{Fault, Read, Reader, read_map};
+use crate::object::arg_list::ArgsReader;
+use crate::object::kernel::Kernel;
+use crate::object::tables::Tables;
 
 /// No kernel's map is shorter, so a count in the file cannot reserve more than the file warrants.
 const LEAST_KERNEL_BYTES: usize = 30;
 
 /// What the notes of one code object hold.
 pub struct Metadata<'a> {
-    shared: Arc<Shared<'a>>,
+    tables: Arc<Tables<'a>>,
     /// A kernel that states nothing, on this processor.
     blank: KernelInfo,
     pub args: ArgsReader<'a>,
@@ -32,26 +29,23 @@ pub struct Metadata<'a> {
 }
 
 impl<'a> Metadata<'a> {
-    pub fn new(shared: Arc<Shared<'a>>, processor: Option<&Processor>) -> Self {
-        let mut blank = KernelInfo::new(shared.elf.version, 0);
+    pub fn new(tables: Arc<Tables<'a>>, processor: Option<&Processor>) -> Self {
+        let mut blank = KernelInfo::new(tables.elf.version, 0);
         processor.inspect(|processor| blank.properties.set_limits(processor));
         let (args, kernels, notes, others) = Default::default();
-        Self { shared, blank, args, kernels, notes, needs: KindSet::EMPTY, others }
+        Self { tables, blank, args, kernels, notes, needs: KindSet::EMPTY, others }
     }
 
     /// Adds the note at `place` in the code object.
     pub fn read_note(&mut self, place: Range<usize>) -> Result<(), Error> {
         let error = |Fault { expected, remaining }, context: &str| {
-            if expected == NO_MEMORY {
-                return ErrorKind::OutOfMemory(remaining).into();
-            }
             Error::malformed(
                 place.end - remaining,
                 format_args!("metadata{context}: expected {expected}"),
             )
         };
         let outside = |fault| error(fault, "");
-        let mut reader = Reader { rest: &self.shared.elf.bytes[place.clone()] };
+        let mut reader = Reader { rest: &self.tables.elf.bytes[place.clone()] };
         self.notes.push(reader.rest);
         for _ in 0..reader.map().map_err(outside)? {
             match reader.key().map_err(outside)? {
@@ -63,11 +57,7 @@ impl<'a> Metadata<'a> {
                         reader = after.map_err(|fault| error(fault, &describe(index, reader)))?;
                     }
                 }
-                key => {
-                    let value = MetadataValue::read(&mut reader).map_err(outside)?;
-                    reserve(&mut self.others, 1)?;
-                    self.others.push((key, value));
-                }
+                key => self.others.push((key, MetadataValue::read(&mut reader).map_err(outside)?)),
             }
         }
         Ok(())
@@ -136,9 +126,9 @@ impl<'a> Metadata<'a> {
         self.needs |= needs;
         let args = args.unwrap_or_default();
         let map = &start.rest[..start.rest.len() - reader.rest.len()];
-        let shared = self.shared.clone();
+        let tables = self.tables.clone();
         let position = self.kernels.len() as u32;
-        self.kernels.push(Kernel { name, symbol, map, position, args, info, needs, shared });
+        self.kernels.push(Kernel { name, symbol, map, position, args, info, needs, tables });
         Ok(reader)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet, Signature};
 
-use crate::formats::msgpack::reader::{NO_MEMORY, Read, Reader, read_map};
+use crate::formats::msgpack::reader::{Read, Reader, read_map};
 
 /// No argument's map is shorter, so a count in the file cannot reserve more than the file warrants.
 const LEAST_ARGUMENT_BYTES: usize = 30;
@@ -55,7 +55,7 @@ impl<'a> Fields<'a> {
 
 /// The same in 16 bytes. The rest stays in the note until someone asks.
 #[derive(Debug, Clone, Copy)]
-pub struct Record {
+pub struct ArgRecord {
     offset: u32,
     size: u32,
     /// Where its map starts in the bytes of `.args`.
@@ -72,7 +72,7 @@ enum Class {
     InNote,
 }
 
-impl Record {
+impl ArgRecord {
     #[inline]
     pub fn arg<'a>(&self, bytes: &'a [u8]) -> Arg<'a> {
         let kind = match self.class {
@@ -103,7 +103,7 @@ impl Record {
 
 /// One `.args`, which neighbouring kernels share if they have the same bytes there, as the instances
 /// of a template often do.
-pub struct List {
+pub struct ArgList {
     records: Range<usize>,
     /// Made for the first plan. Sharing it makes loading and planning a library 10 to 30% faster.
     pub signature: OnceLock<Option<Signature>>,
@@ -111,14 +111,14 @@ pub struct List {
 
 /// Every `.args` of a code object. It holds no borrow, so that a kernel stays covariant.
 #[derive(Default)]
-pub struct Lists {
-    pub lists: Vec<List>,
-    records: Vec<Record>,
+pub struct ArgLists {
+    pub lists: Vec<ArgList>,
+    records: Vec<ArgRecord>,
 }
 
-impl Lists {
+impl ArgLists {
     #[inline]
-    pub fn records(&self, list: u32) -> &[Record] {
+    pub fn records(&self, list: u32) -> &[ArgRecord] {
         self.lists.get(list as usize).map_or(&[], |list| &self.records[list.records.clone()])
     }
 }
@@ -127,7 +127,7 @@ impl Lists {
 #[derive(Clone, Copy)]
 pub struct Args<'a> {
     pub bytes: &'a [u8],
-    /// Its index in [`Lists`].
+    /// Its index in [`ArgLists`].
     pub list: u32,
 }
 
@@ -140,7 +140,7 @@ impl Default for Args<'_> {
 /// Reads one `.args` after another.
 #[derive(Default)]
 pub struct ArgsReader<'a> {
-    pub all: Lists,
+    pub all: ArgLists,
     last: Args<'a>,
     /// The required services in the last list, and where the furthest of them ends.
     pub required: (KindSet, u64),
@@ -160,13 +160,10 @@ impl<'a> ArgsReader<'a> {
 
     #[inline(never)]
     fn read_new(&mut self, mut reader: Reader<'a>) -> Read<&'a [u8]> {
-        let Lists { lists, records } = &mut self.all;
+        let ArgLists { lists, records } = &mut self.all;
         let (start, first, count) = (reader.rest, records.len(), reader.array()?);
         let most = (count as usize).min(reader.rest.len() / LEAST_ARGUMENT_BYTES);
-        records
-            .try_reserve(most)
-            .and_then(|()| lists.try_reserve(1))
-            .map_err(|_| reader.fault(NO_MEMORY))?;
+        records.reserve(most);
         let (mut required, mut required_end) = (KindSet::EMPTY, 0);
         for _ in 0..count {
             let position = (start.len() - reader.rest.len()) as u32;
@@ -183,12 +180,12 @@ impl<'a> ArgsReader<'a> {
                 ArgKind::Padding => Class::Padding,
                 ArgKind::LocalPointer { .. } | ArgKind::UnknownHidden(_) => Class::InNote,
             };
-            records.push(Record { offset, size, position, class });
+            records.push(ArgRecord { offset, size, position, class });
         }
         let bytes = &start[..start.len() - reader.rest.len()];
         (self.last, self.required) =
             (Args { bytes, list: lists.len() as u32 }, (required, required_end));
-        lists.push(List { records: first..records.len(), signature: OnceLock::new() });
+        lists.push(ArgList { records: first..records.len(), signature: OnceLock::new() });
         Ok(reader.rest)
     }
 }

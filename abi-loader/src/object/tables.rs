@@ -1,4 +1,4 @@
-//! What the kernels of one code object share, most of it made only when it is first needed.
+//! The tables that the kernels of one code object share. Most are made when they are first needed.
 
 use std::sync::OnceLock;
 
@@ -8,41 +8,42 @@ use object::LittleEndian as LE;
 use object::read::elf::Sym;
 
 use crate::bytes::range_in;
-use crate::formats::elf::Elf;
-use crate::object::metadata::Lists;
-use crate::object::symbols::{Cause, Symbol, SymbolIndex, Symbols};
-use crate::{Descriptor, DescriptorError};
+use crate::formats::elf::{Damage, Elf};
+use crate::object::arg_list::ArgLists;
+use crate::object::descriptor::{Descriptor, DescriptorError};
+use crate::object::name_table::NameTable;
+use crate::object::symbols::Symbols;
 
-pub struct Shared<'a> {
+pub struct Tables<'a> {
     pub elf: Elf<'a>,
     pub processor: Option<&'static Processor>,
     /// What its device code took for granted that is not so.
     pub misbuilt: OnceLock<Box<PlanError>>,
     /// Set once all the kernels have been read.
-    pub lists: OnceLock<Lists>,
-    symbols: Result<Symbols<'a>, Cause>,
+    pub lists: OnceLock<ArgLists>,
+    symbols: Result<Symbols<'a>, Damage>,
     order: OnceLock<Vec<u32>>,
-    index: OnceLock<Result<SymbolIndex, Cause>>,
-    functions: OnceLock<Option<SymbolIndex>>,
+    data: OnceLock<Result<NameTable<u32>, Damage>>,
+    functions: OnceLock<Result<NameTable<u32>, Damage>>,
 }
 
-impl<'a> Shared<'a> {
+impl<'a> Tables<'a> {
     pub fn new(elf: Elf<'a>) -> Self {
         let (processor, symbols) = (Processor::from_elf(elf.flags() as u8), Symbols::of(&elf));
-        let (misbuilt, lists, order, index, functions) = Default::default();
-        Self { elf, processor, misbuilt, lists, symbols, order, index, functions }
+        let (misbuilt, lists, order, data, functions) = Default::default();
+        Self { elf, processor, misbuilt, lists, symbols, order, data, functions }
     }
 
-    pub fn symbols(&self) -> Result<Symbols<'a>, Cause> {
+    pub fn symbols(&self) -> Result<Symbols<'a>, Damage> {
         self.symbols
     }
 
-    /// The function of this name, and the bytes from its start on.
-    pub fn function(&self, name: &[u8]) -> Option<(&'a Symbol, &'a [u8])> {
-        let symbols = self.symbols.as_ref().ok()?;
-        let index = self.functions.get_or_init(|| SymbolIndex::new(symbols, true).ok());
-        let symbol = index.as_ref()?.find(symbols, name)?;
-        Some((symbol, self.elf.bytes_from(symbol).unwrap_or_default()))
+    /// The machine code of the function of this name.
+    pub fn code(&self, name: &[u8]) -> Option<&'a [u8]> {
+        let symbols = self.symbols.ok()?;
+        let functions = self.functions.get_or_init(|| symbols.table(true)).as_ref().ok()?;
+        let symbol = symbols.find(functions, name)?;
+        self.elf.bytes_from(symbol)?.get(..usize::try_from(symbol.st_size(LE)).ok()?)
     }
 
     #[inline]
@@ -56,9 +57,9 @@ impl<'a> Shared<'a> {
             _ if name.is_empty() => return Err(DescriptorError::Missing),
             Some(symbol) => symbol,
             None => {
-                let index = self.index.get_or_init(|| SymbolIndex::new(symbols, false));
-                let index = index.as_ref().map_err(|cause| DescriptorError::Unreadable(cause))?;
-                index.find(symbols, name).ok_or(DescriptorError::Missing)?
+                let data = self.data.get_or_init(|| symbols.table(false));
+                let data = data.as_ref().map_err(|cause| DescriptorError::Unreadable(cause))?;
+                symbols.find(data, name).ok_or(DescriptorError::Missing)?
             }
         };
         let bytes = self.elf.bytes_from(symbol).and_then(<[u8]>::first_chunk);
