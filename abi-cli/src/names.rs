@@ -1,6 +1,7 @@
 //! Kernels' names as people know them.
 //!
 //! A crafted name of a few dozen bytes can keep the demangler busy for years, and it cannot be told to stop.
+//! No limit on recursion helps: 20 nested `new` expressions take seconds, and shipped names go deeper.
 //! So each thread has a helper that does the demangling, and that can be left behind.
 
 use std::cell::RefCell;
@@ -9,7 +10,6 @@ use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::JoinHandle;
 use std::time::Duration;
 
 use amdgpu_abi_loader::{CodeObject, Kernel};
@@ -21,8 +21,8 @@ use wildmatch::WildMatch;
 const LONGEST: [usize; 2] = [16 << 10, 64 << 10];
 
 /// A name stays mangled once a helper has been found on it this many times running, which is over ten
-/// thousand times what a real one takes. A look counts only if the helper has worked since the last, so
-/// neither a stop of the process nor a busy machine changes a result.
+/// thousand times what a real one takes. Looks are counted, and not time, so stopping the process
+/// changes no result.
 const LOOKS_PER_NAME: usize = 100;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 /// After this many fruitless looks in all, the input is refused.
@@ -79,7 +79,6 @@ struct Helper {
     /// The names of the present batch that are done.
     results: Arc<Mutex<Names>>,
     finished: Receiver<()>,
-    thread: JoinHandle<Option<()>>,
 }
 
 impl Helper {
@@ -98,47 +97,18 @@ impl Helper {
                 finish.send(()).ok()?;
             }
         };
-        let thread = std::thread::Builder::new().spawn(serve).context("cannot start a thread")?;
-        Ok(Self { work, results, finished, thread })
-    }
-
-    /// How long the helper has had a processor, where the system tells.
-    fn work_done(&self) -> Option<Duration> {
-        #[cfg(target_os = "linux")]
-        {
-            let thread = std::os::unix::thread::JoinHandleExt::as_pthread_t(&self.thread);
-            let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
-            // SAFETY: the handle keeps the thread's id valid, and each call writes only its last argument.
-            let is_known = unsafe {
-                libc::pthread_getcpuclockid(thread as _, &mut clock) == 0
-                    && libc::clock_gettime(clock, &mut time) == 0
-            };
-            is_known.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
-        }
-        #[cfg(not(target_os = "linux"))]
-        {
-            let _ = &self.thread;
-            None
-        }
+        std::thread::Builder::new().spawn(serve).context("cannot start a thread")?;
+        Ok(Self { work, results, finished })
     }
 
     /// The first of `names` demangled: all of them, or those before one that does not end.
     fn run(&self, names: Names, form: Form) -> Result<Names> {
         let results = || self.results.lock().unwrap_or_else(PoisonError::into_inner);
         self.work.send((names, form)).context("the demangler has ended")?;
-        let (mut done, mut looks, mut worked) = (0, 0, self.work_done());
+        let (mut done, mut looks) = (0, 0);
         while looks < LOOKS_PER_NAME
             && self.finished.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout)
         {
-            let before = worked;
-            if self
-                .work_done()
-                .zip(before)
-                .is_some_and(|(now, before)| now < before + BETWEEN_LOOKS / 2)
-            {
-                continue;
-            }
-            worked = self.work_done();
             let now = results().len();
             (done, looks) = (now, if now == done { looks + 1 } else { 0 });
             let fruitless = FRUITLESS_LOOKS.fetch_add(usize::from(looks > 1), Relaxed);
