@@ -21,7 +21,13 @@ pub fn kinds(model: &Model) -> String {
             }
         }
     }
-    let versions = lines(&model.versions, |version| {
+    let [oldest, newest] =
+        [0, model.versions.len() - 1].map(|at| u32::from(model.versions[at].number));
+    let versions = lines(oldest..=newest + 1, |number| {
+        let Some(version) = model.versions.iter().find(|found| u32::from(found.number) == number)
+        else {
+            return "    {0, 0, 0, 0, 1, 0},".into();
+        };
         let layout = &model.layouts[version.layout];
         let (prefix, first) = (record::prefix(layout), layout.versions[0]);
         let hidden = text::bits(model.fields_in(version).flat_map(|field| model.kinds_of(field)));
@@ -32,7 +38,13 @@ pub fn kinds(model: &Model) -> String {
     });
     fill(
         include_str!("kinds.h.in"),
-        &[("bits", &bits), ("fields", &fields), ("versions", &versions)],
+        &[
+            ("bits", &bits),
+            ("fields", &fields),
+            ("versions", &versions),
+            ("first", &oldest.to_string()),
+            ("count", &(newest + 1 - oldest).to_string()),
+        ],
     )
 }
 
