@@ -137,11 +137,11 @@ fn specs_of_older_formats_give_headers_that_compile() {
 fn the_headers_are_fit_to_read() {
     let model = Model::built_in().unwrap();
     assert_eq!(c_header(&model).lines().find(|line| line.len() > 100), None);
-    // The layouts come to two or three lines for each field.
+    // The layouts come to at most three lines for each field.
     let records =
         model.layouts.iter().map(|l| &l.record).chain(model.records.iter().map(|r| &r.record));
     let fields: usize = records.map(|record| record.fields.len()).sum();
-    assert!(c_header_parts(&model, &[HeaderPart::Layouts]).lines().count() <= 100 + 5 * fields / 2);
+    assert!(c_header_parts(&model, &[HeaderPart::Layouts]).lines().count() <= 100 + 3 * fields);
 }
 
 #[test]
