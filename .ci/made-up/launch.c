@@ -10,14 +10,14 @@ int main(void) {
   const size_t size = fread(bytes, 1, sizeof bytes, stdin);
   const amdgpu_services services = {.tracer = 0x0102030405060708};
   const amdgpu_u32 ones[3] = {1, 1, 1};
-  amdgpu_file *file;
-  amdgpu_object *object;
+  amdgpu_module *module;
+  const amdgpu_object *object;
   const amdgpu_kernel *kernel;
   amdgpu_kernel_details details;
   amdgpu_plan *plan;
   amdgpu_dispatch dispatch;
   amdgpu_implicit_args_v5 block;
-  assert(!amdgpu_file_open(bytes, size, &file) && !amdgpu_object_open(file, 0, &object));
+  assert(!amdgpu_module_open_bytes(bytes, size, "gfx900", NULL, &module) && !amdgpu_module_object(module, 0, &object));
   assert(!amdgpu_object_kernel(object, 0, &kernel) && !amdgpu_kernel_describe(kernel, &details));
   assert(details.lane_limit == 8 && details.max_flat_workgroup_size == 1024);
   assert(!amdgpu_plan_create(kernel, &services, &plan));

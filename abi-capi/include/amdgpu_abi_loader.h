@@ -6,6 +6,11 @@
  * A function that can fail returns a status, and on failure leaves its outputs alone;
  * amdgpu_loader_last_error then says why. A null pointer is refused unless a function says
  * otherwise. Handles do not change once they are made, so any number of threads may use one.
+ *
+ * You close modules, plans and printf formats. Objects and kernels belong to their module.
+ *
+ * If there is no memory for something whose size a file states, the status says so. If any other
+ * allocation fails, the process aborts, as it does in every Rust library.
  */
 
 #ifndef AMDGPU_ABI_LOADER_H
@@ -20,10 +25,10 @@
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 
-/** A kernel, which belongs to its object. */
+/** A kernel, which belongs to its module. */
 typedef struct amdgpu_kernel amdgpu_kernel;
 
-/** A code object with its kernels read. */
+/** A code object with its kernels read, which belongs to its module. */
 typedef struct amdgpu_object amdgpu_object;
 
 /**
@@ -84,7 +89,7 @@ typedef enum {
    */
   AMDGPU_LOADER_NO_CODE = 11,
   /**
-   * There was not enough memory.
+   * There was no memory for something whose size a file states.
    */
   AMDGPU_LOADER_OUT_OF_MEMORY = 12,
   /**
@@ -96,11 +101,6 @@ typedef enum {
    */
   AMDGPU_LOADER_AMBIGUOUS = 14,
 } amdgpu_loader_status;
-
-/**
- * The code objects in a file, none of whose metadata has been read yet.
- */
-typedef struct amdgpu_file amdgpu_file;
 
 /**
  * The code in a file for one device. It owns what it read.
@@ -153,32 +153,6 @@ typedef struct {
  * Takes a finding, and the `context` that was given with this function. It must not throw.
  */
 typedef void (*amdgpu_finding_callback)(const amdgpu_finding *finding, void *context);
-
-/**
- * A code object in a file. The pointers last as long as the handle that gave them.
- */
-typedef struct {
-  /**
-   * Its ELF file, to hand to the HSA runtime.
-   */
-  const void *bytes;
-  /**
-   * The size of that.
-   */
-  size_t size;
-  /**
-   * Its code object version.
-   */
-  uint32_t version;
-  /**
-   * What it was built for, such as "gfx90a:xnack-".
-   */
-  amdgpu_text target_id;
-  /**
-   * Where in the file it is, for messages.
-   */
-  amdgpu_text location;
-} amdgpu_image_info;
 
 /**
  * A kernel's descriptor, and where it and the kernel's code are.
@@ -375,24 +349,6 @@ typedef struct {
 } amdgpu_metadata_value;
 
 /**
- * How to read a file. All zeroes are the defaults.
- */
-typedef struct {
-  /**
-   * The most bytes that one compressed bundle may expand to, or 0 for 8 GiB.
-   */
-  uint64_t max_bundle;
-  /**
-   * The most bytes that the whole file may expand to, or 0 for 32 GiB.
-   */
-  uint64_t max_total;
-  /**
-   * Whether to take compressed bundles on trust, which is several times faster.
-   */
-  bool skip_hashes;
-} amdgpu_open_options;
-
-/**
  * What a module holds.
  */
 typedef struct {
@@ -417,6 +373,32 @@ typedef struct {
    */
   uint64_t needs;
 } amdgpu_module_info;
+
+/**
+ * A code object in a file. The pointers last as long as the module.
+ */
+typedef struct {
+  /**
+   * Its ELF file, to hand to the HSA runtime.
+   */
+  const void *bytes;
+  /**
+   * The size of that.
+   */
+  size_t size;
+  /**
+   * Its code object version.
+   */
+  uint32_t version;
+  /**
+   * What it was built for, such as "gfx90a:xnack-".
+   */
+  amdgpu_text target_id;
+  /**
+   * Where in the file it is, for messages.
+   */
+  amdgpu_text location;
+} amdgpu_image_info;
 
 /**
  * A kernel of a module. The pointer lasts as long as the module.
@@ -449,6 +431,75 @@ typedef struct {
    */
   size_t note_count;
 } amdgpu_object_info;
+
+/**
+ * One piece of the library's work.
+ */
+typedef void (*amdgpu_job)(void *work, size_t index);
+
+/**
+ * Calls `job(work, index)` once for each index below `count`, on any threads, and returns when all
+ * of those calls have ended.
+ */
+typedef void (*amdgpu_threads_callback)(void *context, size_t count, amdgpu_job job, void *work);
+
+/**
+ * How to read a file. All zeroes are the defaults.
+ */
+typedef struct {
+  /**
+   * The most bytes that one compressed bundle may expand to, or 0 for 8 GiB.
+   */
+  uint64_t max_bundle;
+  /**
+   * The most bytes that the whole file may expand to, or 0 for 32 GiB.
+   */
+  uint64_t max_total;
+  /**
+   * Whether to take compressed bundles on trust, which is several times faster.
+   */
+  bool skip_hashes;
+  /**
+   * Threads on which to expand and hash bundles side by side, or null for the calling thread alone.
+   */
+  amdgpu_threads_callback threads;
+  /**
+   * What `threads` is given.
+   */
+  void *threads_context;
+} amdgpu_open_options;
+
+/**
+ * Called once, on any thread, when the library has no more use for some bytes.
+ */
+typedef void (*amdgpu_release_callback)(void *context);
+
+/**
+ * A file: on the disk if `bytes` is null, and else in memory.
+ */
+typedef struct {
+  /**
+   * Its path. With `bytes` it may be null, and only names the file and says where its kpack archives are.
+   */
+  const char *path;
+  /**
+   * Its contents.
+   */
+  const void *bytes;
+  /**
+   * Their size.
+   */
+  size_t size;
+  /**
+   * If it is not null, modules share `bytes` and copy none of them. It is called when the last of those
+   * modules closes, or sooner if none needs them, as after a failure.
+   */
+  amdgpu_release_callback release;
+  /**
+   * What `release` is given.
+   */
+  void *context;
+} amdgpu_source;
 
 /**
  * The value of a hidden argument whose kind is newer than this library.
@@ -617,75 +668,6 @@ uint32_t amdgpu_submission_init(amdgpu_submission *submission,
                                 uint64_t kernarg_address);
 
 /**
- * Finds the code objects in a code object, bundle, offload binary, host file or archive. There is
- * at least one, and a file with any damage is refused. Release it with `amdgpu_file_close`.
- *
- * To load the code for one device, `amdgpu_module_open` is simpler.
- *
- * # Safety
- *
- * The `size` bytes at `bytes` stay as they are until the file and its objects are closed.
- */
-amdgpu_loader_status amdgpu_file_open(const void *bytes, size_t size, amdgpu_file **file);
-
-/**
- * As `amdgpu_file_open`, but the file has just the code objects that `amdgpu_file_select` would
- * give for `device`. Of a compressed library, only that code stays in memory.
- *
- * # Safety
- *
- * As for `amdgpu_file_open`, and `device` ends in a zero byte.
- */
-amdgpu_loader_status amdgpu_file_open_for(const void *bytes,
-                                          size_t size,
-                                          const char *device,
-                                          amdgpu_file **file);
-
-/**
- * Releases a file. Null is ignored.
- */
-void amdgpu_file_close(amdgpu_file *file);
-
-/**
- * How many code objects the file has.
- */
-amdgpu_loader_status amdgpu_file_image_count(const amdgpu_file *file, size_t *count);
-
-/**
- * The code object at `index`, in the order of the file.
- */
-amdgpu_loader_status amdgpu_file_image(const amdgpu_file *file,
-                                       size_t index,
-                                       amdgpu_image_info *info);
-
-/**
- * How many of the file's entries are sound and cannot be loaded, such as bitcode beside code objects.
- */
-amdgpu_loader_status amdgpu_file_unread_count(const amdgpu_file *file,
-                                              size_t *count);
-
-/**
- * Which entry the one at `index` of those is, and why it could not be read.
- */
-amdgpu_loader_status amdgpu_file_unread(const amdgpu_file *file,
-                                        size_t index,
-                                        amdgpu_text *message);
-
-/**
- * The indices of the code objects to load on a device such as "gfx90a:sramecc+:xnack-": the best
- * of each translation unit, most specific first. Room for the file's image count always suffices.
- *
- * # Safety
- *
- * `device` ends in a zero byte, and `indices` has room for `capacity` entries.
- */
-amdgpu_loader_status amdgpu_file_select(const amdgpu_file *file,
-                                        const char *device,
-                                        size_t *indices,
-                                        size_t capacity,
-                                        size_t *count);
-
-/**
  * The kernel's descriptor. The status is `AMDGPU_LOADER_NOT_FOUND` if its code object has none.
  */
 amdgpu_loader_status amdgpu_kernel_find_descriptor(const amdgpu_kernel *kernel,
@@ -767,33 +749,6 @@ amdgpu_loader_status amdgpu_object_note(const amdgpu_object *object,
                                         amdgpu_text *note);
 
 /**
- * Reads the code for a device, such as "gfx90a:sramecc+:xnack-", from the file at `path`. `options`
- * may be null. A file with any damage is refused. One opens even if some of its translation units have
- * no code for the device, which `amdgpu_module_describe` counts. Release it with `amdgpu_module_close`.
- *
- * # Safety
- *
- * `path` and `device` end in a zero byte.
- */
-amdgpu_loader_status amdgpu_module_open(const char *path,
-                                        const char *device,
-                                        const amdgpu_open_options *options,
-                                        amdgpu_module **module);
-
-/**
- * As `amdgpu_module_open`, for a file that is in memory. It copies what it keeps.
- *
- * # Safety
- *
- * There are `size` bytes at `bytes`, and `device` ends in a zero byte.
- */
-amdgpu_loader_status amdgpu_module_open_bytes(const void *bytes,
-                                              size_t size,
-                                              const char *device,
-                                              const amdgpu_open_options *options,
-                                              amdgpu_module **module);
-
-/**
  * Releases a module with its objects and kernels. Their plans stay valid. Null is ignored.
  */
 void amdgpu_module_close(amdgpu_module *module);
@@ -811,7 +766,7 @@ amdgpu_loader_status amdgpu_module_image(const amdgpu_module *module,
                                          amdgpu_image_info *info);
 
 /**
- * The kernels of the code object at `index`. The object belongs to the module, and is not to be closed.
+ * The kernels of the code object at `index`. The object lasts as long as the module.
  */
 amdgpu_loader_status amdgpu_module_object(const amdgpu_module *module,
                                           size_t index,
@@ -872,19 +827,6 @@ amdgpu_loader_status amdgpu_module_fini_kernel(const amdgpu_module *module,
                                                amdgpu_found_kernel *found);
 
 /**
- * Reads the kernels of the file's code object at `index`. Release it with `amdgpu_object_close`;
- * it may outlive the file.
- */
-amdgpu_loader_status amdgpu_object_open(const amdgpu_file *file,
-                                        size_t index,
-                                        amdgpu_object **object);
-
-/**
- * Releases an object and its kernels. Their plans stay valid. Null is ignored.
- */
-void amdgpu_object_close(amdgpu_object *object);
-
-/**
  * What the object holds.
  */
 amdgpu_loader_status amdgpu_object_describe(const amdgpu_object *object, amdgpu_object_info *info);
@@ -906,6 +848,52 @@ amdgpu_loader_status amdgpu_object_kernel(const amdgpu_object *object,
 amdgpu_loader_status amdgpu_object_find_kernel(const amdgpu_object *object,
                                                const char *name,
                                                const amdgpu_kernel **kernel);
+
+/**
+ * Reads the code for a device, such as "gfx90a:sramecc+:xnack-", from the file at `path`. `options`
+ * may be null. Damage to anything that the device needs is refused. A file opens even if some of its
+ * translation units have no code for the device, which `amdgpu_module_describe` counts. Release the
+ * module with `amdgpu_module_close`.
+ *
+ * # Safety
+ *
+ * `path` and `device` end in a zero byte.
+ */
+amdgpu_loader_status amdgpu_module_open(const char *path,
+                                        const char *device,
+                                        const amdgpu_open_options *options,
+                                        amdgpu_module **module);
+
+/**
+ * As `amdgpu_module_open`, for a file that is in memory. It copies what it keeps.
+ *
+ * # Safety
+ *
+ * There are `size` bytes at `bytes`, and `device` ends in a zero byte.
+ */
+amdgpu_loader_status amdgpu_module_open_bytes(const void *bytes,
+                                              size_t size,
+                                              const char *device,
+                                              const amdgpu_open_options *options,
+                                              amdgpu_module **module);
+
+/**
+ * Reads a file once, and makes a module for each of `count` devices, as `amdgpu_module_open` does.
+ *
+ * If `statuses` is null, a device that gets no module fails the call. Otherwise its module is null,
+ * and its status says why.
+ *
+ * # Safety
+ *
+ * The source's path and each device end in a zero byte. Its `size` bytes stay as they are until its
+ * `release` is called, or without one until this call ends. The three arrays have `count` entries.
+ */
+amdgpu_loader_status amdgpu_modules_open(const amdgpu_source *source,
+                                         const char *const *devices,
+                                         size_t count,
+                                         const amdgpu_open_options *options,
+                                         amdgpu_module **modules,
+                                         amdgpu_loader_status *statuses);
 
 /**
  * Plans the kernel's launches, and refuses it if a service that it needs is missing. Release the

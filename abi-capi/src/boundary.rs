@@ -10,7 +10,7 @@ use std::fmt::Display;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use amdgpu_abi_loader::{Error, ErrorKind, OpenError, Target};
+use amdgpu_abi_loader::{Error, ErrorKind, Target};
 
 /// How a call ended. The values never change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub enum Status {
     AmdgpuLoaderInternalError = 10,
     /// The file is sound, and holds no AMDGPU code.
     AmdgpuLoaderNoCode = 11,
-    /// There was not enough memory.
+    /// There was no memory for something whose size a file states.
     AmdgpuLoaderOutOfMemory = 12,
     /// The system could not read the file.
     AmdgpuLoaderIoError = 13,
@@ -163,6 +163,7 @@ pub(crate) fn text_at(all: &[String], index: usize) -> Outcome<Text> {
 
 pub(crate) fn status_of(error: &Error) -> Status {
     match error.kind() {
+        ErrorKind::NoMatch(_) => Status::AmdgpuLoaderNoMatch,
         ErrorKind::NoCode => Status::AmdgpuLoaderNoCode,
         ErrorKind::OutOfMemory(_) => Status::AmdgpuLoaderOutOfMemory,
         ErrorKind::Io(..) => Status::AmdgpuLoaderIoError,
@@ -173,11 +174,6 @@ pub(crate) fn status_of(error: &Error) -> Status {
 
 pub(crate) fn unreadable(error: Error) -> Status {
     fail(status_of(&error), error)
-}
-
-pub(crate) fn unopened(error: impl Into<OpenError>) -> Status {
-    let error = error.into();
-    fail(error.unreadable().map_or(Status::AmdgpuLoaderNoMatch, status_of), error)
 }
 
 /// # Safety

@@ -3,26 +3,28 @@
 mod boundary;
 mod check;
 mod dispatch;
-mod file;
 mod kernel;
 mod launch;
 mod metadata;
 mod module;
 mod object;
+mod open;
 mod plan;
 mod printf;
+mod threads;
 
 pub use boundary::{Status, Text, amdgpu_loader_last_error, amdgpu_loader_status_text};
 pub use check::*;
 pub use dispatch::*;
-pub use file::*;
 pub use kernel::*;
 pub use launch::*;
 pub use metadata::*;
 pub use module::*;
 pub use object::*;
+pub use open::*;
 pub use plan::*;
 pub use printf::*;
+pub use threads::{Job, ThreadsCallback};
 
 /// The version of this header: major * 1000000 + minor * 1000 + patch.
 pub const AMDGPU_LOADER_VERSION: u32 = 3000;

@@ -1,35 +1,50 @@
 //! The code in a file for one device.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
-use std::path::Path;
 
-use amdgpu_abi_loader::{self as loader, LookupError, ModuleKernel, OpenError, Options};
+use amdgpu_abi_loader::{self as loader, Image, LookupError, ModuleKernel};
 
-use crate::boundary::{Outcome, Status, Text, c_string, contents, fail, give, in_range, need};
-use crate::boundary::{target, text_at, unopened};
-use crate::file::Labels;
-use crate::{ImageInfo, Kernel, Object};
+use crate::boundary::{Outcome, Status, Text, c_string, fail, give, in_range, need, text_at};
+use crate::kernel::Kernel;
+use crate::object::Object;
 
 /// The code in a file for one device. It owns what it read.
 pub struct Module {
     module: loader::Module,
-    labels: Vec<Labels>,
+    /// Each image's target id and location, for C to borrow.
+    labels: Vec<(String, String)>,
     /// The messages for each missing unit and each unread entry, for C to borrow.
     missing: Vec<String>,
     unread: Vec<String>,
 }
 
-/// How to read a file. All zeroes are the defaults.
-#[derive(Debug, Clone, Copy, Default)]
+impl Module {
+    pub(crate) fn new(module: loader::Module) -> Self {
+        let labels = |image: &Image| (image.target().to_string(), image.location().to_string());
+        Self {
+            labels: module.objects().iter().map(|parsed| labels(parsed.image())).collect(),
+            missing: module.coverage().missing.iter().map(ToString::to_string).collect(),
+            unread: module.unread().iter().map(ToString::to_string).collect(),
+            module,
+        }
+    }
+}
+
+/// A code object in a file. The pointers last as long as the module.
+#[derive(Debug, Clone, Copy)]
 #[repr(C)]
-pub struct OpenOptions {
-    /// The most bytes that one compressed bundle may expand to, or 0 for 8 GiB.
-    pub max_bundle: u64,
-    /// The most bytes that the whole file may expand to, or 0 for 32 GiB.
-    pub max_total: u64,
-    /// Whether to take compressed bundles on trust, which is several times faster.
-    pub skip_hashes: bool,
+pub struct ImageInfo {
+    /// Its ELF file, to hand to the HSA runtime.
+    pub bytes: *const c_void,
+    /// The size of that.
+    pub size: usize,
+    /// Its code object version.
+    pub version: u32,
+    /// What it was built for, such as "gfx90a:xnack-".
+    pub target_id: Text,
+    /// Where in the file it is, for messages.
+    pub location: Text,
 }
 
 /// What a module holds.
@@ -62,78 +77,6 @@ impl<'a> From<ModuleKernel<'a>> for FoundKernel<'a> {
     fn from(found: ModuleKernel<'a>) -> Self {
         Self { kernel: Kernel::handle(found.kernel()), object_index: found.object_index() }
     }
-}
-
-fn settings(given: Option<&OpenOptions>) -> Options {
-    let OpenOptions { max_bundle, max_total, skip_hashes } = given.copied().unwrap_or_default();
-    let options = Options::new().verify_hashes(!skip_hashes);
-    let options = if max_bundle == 0 { options } else { options.max_bundle(max_bundle) };
-    if max_total == 0 { options } else { options.max_total(max_total) }
-}
-
-fn handle(opened: Result<loader::Module, OpenError>) -> Outcome<*mut Module> {
-    let module = opened.map_err(unopened)?;
-    Ok(Box::into_raw(Box::new(Module {
-        labels: module.objects().iter().map(|parsed| Labels::new(parsed.image())).collect(),
-        missing: module.coverage().missing.iter().map(ToString::to_string).collect(),
-        unread: module.unread().iter().map(ToString::to_string).collect(),
-        module,
-    })))
-}
-
-fn path_of(text: &CStr) -> Outcome<&Path> {
-    #[cfg(unix)]
-    let path = Ok(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(text.to_bytes()));
-    #[cfg(not(unix))]
-    let path = text
-        .to_str()
-        .map_err(|_| fail(Status::AmdgpuLoaderInvalidArgument, "the path is not UTF-8"));
-    path.map(Path::new)
-}
-
-/// Reads the code for a device, such as "gfx90a:sramecc+:xnack-", from the file at `path`. `options`
-/// may be null. A file with any damage is refused. One opens even if some of its translation units have
-/// no code for the device, which `amdgpu_module_describe` counts. Release it with `amdgpu_module_close`.
-///
-/// # Safety
-///
-/// `path` and `device` end in a zero byte.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn amdgpu_module_open(
-    path: *const c_char,
-    device: *const c_char,
-    options: Option<&OpenOptions>,
-    module: Option<&mut MaybeUninit<*mut Module>>,
-) -> Status {
-    give(module, || {
-        // SAFETY: the caller promises the zero bytes, and neither text is used after this call.
-        let (path, device) = unsafe { (path_of(c_string(path, "path")?)?, target(device)?) };
-        let file = settings(options).open(path).map_err(OpenError::from);
-        handle(
-            file.and_then(|file| loader::Module::new(&file, &device))
-                .map_err(|error| error.in_file(path)),
-        )
-    })
-}
-
-/// As `amdgpu_module_open`, for a file that is in memory. It copies what it keeps.
-///
-/// # Safety
-///
-/// There are `size` bytes at `bytes`, and `device` ends in a zero byte.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn amdgpu_module_open_bytes(
-    bytes: *const c_void,
-    size: usize,
-    device: *const c_char,
-    options: Option<&OpenOptions>,
-    module: Option<&mut MaybeUninit<*mut Module>>,
-) -> Status {
-    give(module, || {
-        // SAFETY: the caller promises the size and the zero byte, and neither is used after this call.
-        let (bytes, device) = unsafe { (contents(bytes, size)?, target(device)?) };
-        handle(loader::Module::new(&settings(options).borrow(bytes), &device))
-    })
 }
 
 /// Releases a module with its objects and kernels. Their plans stay valid. Null is ignored.
@@ -169,12 +112,19 @@ pub extern "C" fn amdgpu_module_image(
 ) -> Status {
     give(info, || {
         let Module { module, labels, .. } = need(module, "module")?;
-        Ok(in_range(labels.get(index), index, labels.len())?
-            .describe(module.objects()[index].image()))
+        let (target_id, location) = in_range(labels.get(index), index, labels.len())?;
+        let image = module.objects()[index].image();
+        Ok(ImageInfo {
+            bytes: image.bytes().as_ptr().cast(),
+            size: image.bytes().len(),
+            version: image.version().number(),
+            target_id: Text::new(target_id),
+            location: Text::new(location),
+        })
     })
 }
 
-/// The kernels of the code object at `index`. The object belongs to the module, and is not to be closed.
+/// The kernels of the code object at `index`. The object lasts as long as the module.
 #[unsafe(no_mangle)]
 pub extern "C" fn amdgpu_module_object(
     module: Option<&Module>,

@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 
 use amdgpu_abi_loader::{CodeObject, ParsedImage};
 
-use crate::boundary::{Status, fail, give, in_range, need, string, unreadable};
-use crate::{File, Kernel};
+use crate::boundary::{Status, fail, give, in_range, need, string};
+use crate::kernel::Kernel;
 
 /// A code object with its kernels read.
 ///
@@ -34,27 +34,6 @@ pub struct ObjectInfo {
     pub needs: u64,
     /// How many metadata notes it has.
     pub note_count: usize,
-}
-
-/// Reads the kernels of the file's code object at `index`. Release it with `amdgpu_object_close`;
-/// it may outlive the file.
-#[unsafe(no_mangle)]
-pub extern "C" fn amdgpu_object_open(
-    file: Option<&File>,
-    index: usize,
-    object: Option<&mut MaybeUninit<*mut Object>>,
-) -> Status {
-    give(object, || {
-        let images = need(file, "file")?.binary.images();
-        let image = in_range(images.get(index), index, images.len())?.clone();
-        Ok(Box::into_raw(Box::new(Object(ParsedImage::new(image).map_err(unreadable)?))))
-    })
-}
-
-/// Releases an object and its kernels. Their plans stay valid. Null is ignored.
-#[unsafe(no_mangle)]
-pub extern "C" fn amdgpu_object_close(object: Option<Box<Object>>) {
-    drop(object);
 }
 
 /// What the object holds.

@@ -1,8 +1,9 @@
 //! The C functions as C calls them. `examples/loader-plugin` does the same from real C++.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use amdgpu_abi::{CServices, HiddenKind, Inputs, KindSet, Submission};
 use amdgpu_abi_capi::Status::*;
@@ -33,12 +34,11 @@ fn output<T>(
     }
 }
 
-fn open(bytes: &'static [u8]) -> Result<Box<File>, (Status, String)> {
-    // SAFETY: the bytes are never freed, and the handle is a box.
-    unsafe {
-        output(|out| amdgpu_file_open(bytes.as_ptr().cast(), bytes.len(), out))
-            .map(|file| Box::from_raw(file))
-    }
+fn open(bytes: &[u8], device: &CStr) -> Result<Box<Module>, (Status, String)> {
+    // SAFETY: the size is the slice's, and the name ends in a zero.
+    output(|out| unsafe {
+        amdgpu_module_open_bytes(bytes.as_ptr().cast(), bytes.len(), device.as_ptr(), None, out)
+    })
 }
 
 fn text(text: Text) -> String {
@@ -47,16 +47,12 @@ fn text(text: Text) -> String {
         .unwrap()
 }
 
-fn find(
-    file: &str,
-    image: usize,
-    name: &CStr,
-) -> Result<&'static Kernel<'static>, (Status, String)> {
-    // The file is closed at once: an object outlives it.
-    let file = open(fixture(file))?;
-    let object = output(|out| amdgpu_object_open(Some(&file), image, out))?;
-    amdgpu_file_close(Some(file));
-    // SAFETY: the object is never closed, and the name ends in a zero.
+/// A kernel of a fixture's first code object for gfx90a, or else for gfx1100.
+fn find(file: &str, name: &CStr) -> Result<&'static Kernel<'static>, (Status, String)> {
+    let module =
+        Box::leak(open(fixture(file), c"gfx90a").or_else(|_| open(fixture(file), c"gfx1100"))?);
+    let object = output(|out| amdgpu_module_object(Some(module), 0, out))?;
+    // SAFETY: the module is never closed, and the name ends in a zero.
     unsafe {
         output(|out| amdgpu_object_find_kernel(object.as_ref(), name.as_ptr(), out))
             .map(|kernel| &*kernel)
@@ -70,60 +66,101 @@ fn plan(kernel: &Kernel, services: CServices) -> Result<Box<Plan>, (Status, Stri
 }
 
 #[test]
-fn listing_and_selecting() {
-    let file = open(fixture("library.so")).unwrap();
-    assert_eq!(output(|out| amdgpu_file_image_count(Some(&file), out)), Ok(4));
-    let image = output(|out| amdgpu_file_image(Some(&file), 3, out)).unwrap();
-    assert_eq!((image.version, text(image.target_id)), (6, "gfx90a".into()));
+fn a_module_lists_what_it_took_and_what_it_could_not() {
+    let module = open(fixture("library.so"), c"gfx90a:xnack-").unwrap();
+    let image = |index| output(|out| amdgpu_module_image(Some(&module), index, out));
     assert_eq!(
-        output(|out| amdgpu_file_image(Some(&file), 4, out)).unwrap_err().0,
-        AmdgpuLoaderInvalidArgument
+        image(1).map(|image| (image.version, text(image.target_id))),
+        Ok((6, "gfx90a".into()))
+    );
+    assert_eq!(image(2).unwrap_err().0, AmdgpuLoaderInvalidArgument);
+    let refusal = |device| open(fixture("library.so"), device).err().unwrap().0;
+    assert_eq!(
+        [c"gfx90a:", c"gfx942"].map(refusal),
+        [AmdgpuLoaderInvalidArgument, AmdgpuLoaderNoMatch]
     );
 
-    let select = |device: &CStr, capacity| {
-        let mut indices = [9; 4];
-        // SAFETY: the name ends in a zero, and no capacity here is above 4.
-        let count = output(|out| unsafe {
-            amdgpu_file_select(Some(&file), device.as_ptr(), indices.as_mut_ptr(), capacity, out)
-        });
-        (count.map_err(|error| error.0), indices)
-    };
-    assert_eq!(select(c"gfx90a:xnack-", 4), (Ok(2), [1, 3, 9, 9]));
-    assert_eq!(select(c"gfx90a", 1), (Err(AmdgpuLoaderInvalidArgument), [9; 4]));
-    assert_eq!(select(c"gfx90a:", 4), (Err(AmdgpuLoaderInvalidArgument), [9; 4]));
-    assert_eq!(select(c"gfx942", 4), (Err(AmdgpuLoaderNoMatch), [9; 4]));
-
-    let bytes = fixture("library.so");
-    // SAFETY: the bytes are never freed, the name ends in a zero, and the handle is a box.
-    let open_for = |device: &CStr| unsafe {
-        let file = output(|out| {
-            amdgpu_file_open_for(bytes.as_ptr().cast(), bytes.len(), device.as_ptr(), out)
-        });
-        file.map(|file| Box::from_raw(file)).map_err(|error| error.0)
-    };
-    assert_eq!(
-        output(|out| amdgpu_file_image_count(Some(&open_for(c"gfx90a").unwrap()), out)),
-        Ok(2)
-    );
-    assert_eq!(open_for(c"gfx942").err(), Some(AmdgpuLoaderNoMatch));
-
-    let mixed = open(fixture("mixed.bin")).unwrap();
-    assert_eq!(output(|out| amdgpu_file_unread_count(Some(&mixed), out)), Ok(3));
+    let mixed = open(fixture("mixed.bin"), c"gfx90a").unwrap();
+    assert_eq!(output(|out| amdgpu_module_describe(Some(&mixed), out)).unwrap().unread_count, 3);
     assert!(
-        text(output(|out| amdgpu_file_unread(Some(&mixed), 0, out)).unwrap()).contains("bitcode")
+        text(output(|out| amdgpu_module_unread(Some(&mixed), 0, out)).unwrap()).contains("bitcode")
     );
+}
+
+unsafe extern "C" fn count_release(counter: *mut c_void) {
+    // SAFETY: each caller gives a counter that outlives its modules.
+    unsafe { &*counter.cast::<AtomicUsize>() }.fetch_add(1, Relaxed);
+}
+
+#[test]
+fn modules_share_the_callers_bytes_and_release_them_once() {
+    let (bytes, released) = (fixture("library.so"), AtomicUsize::new(0));
+    let (release, context) = (Some(count_release as _), released.as_ptr().cast());
+    let source =
+        Source { path: null(), bytes: bytes.as_ptr().cast(), size: bytes.len(), release, context };
+    let devices = [c"gfx90a", c"gfx942", c"gfx1100"].map(CStr::as_ptr);
+    let (mut modules, mut statuses) = ([null_mut(); 3], [AmdgpuLoaderInternalError; 3]);
+    // SAFETY: the bytes are never freed, and each array has three entries.
+    let mut open = |statuses| unsafe {
+        amdgpu_modules_open(
+            Some(&source),
+            devices.as_ptr(),
+            3,
+            None,
+            modules.as_mut_ptr(),
+            statuses,
+        )
+    };
+    assert_eq!((open(null_mut()), released.swap(0, Relaxed)), (AmdgpuLoaderNoMatch, 1));
+    assert_eq!(open(statuses.as_mut_ptr()), AmdgpuLoaderOk);
+    assert_eq!(statuses, [AmdgpuLoaderOk, AmdgpuLoaderNoMatch, AmdgpuLoaderOk]);
+    assert!(modules[1].is_null());
+    for module in [modules[0], modules[2]] {
+        // SAFETY: the handle is a box.
+        let module = unsafe { Box::from_raw(module) };
+        let image = output(|out| amdgpu_module_image(Some(&module), 0, out)).unwrap();
+        assert!(bytes.as_ptr_range().contains(&image.bytes.cast()) && released.load(Relaxed) == 0);
+        amdgpu_module_close(Some(module));
+    }
+    assert_eq!(released.load(Relaxed), 1);
+}
+
+#[test]
+fn lent_threads_get_the_compressed_bundles() {
+    unsafe extern "C" fn backwards(jobs: *mut c_void, count: usize, job: Job, work: *mut c_void) {
+        // SAFETY: the test gives a counter, and the library its own job.
+        unsafe {
+            *jobs.cast::<usize>() += count;
+            (0..count).rev().for_each(|index| job(work, index));
+        }
+    }
+    let (bytes, mut jobs) = (fixture("ccob-v3-zlib.bin").repeat(100), 0usize);
+    let (threads, threads_context) = (Some(backwards as _), (&raw mut jobs).cast());
+    let options =
+        OpenOptions { max_bundle: 0, max_total: 0, skip_hashes: false, threads, threads_context };
+    // SAFETY: the size is the vector's, and the name ends in a zero.
+    let module = output(|out| unsafe {
+        amdgpu_module_open_bytes(
+            bytes.as_ptr().cast(),
+            bytes.len(),
+            c"gfx90a".as_ptr(),
+            Some(&options),
+            out,
+        )
+    });
+    let info = output(|out| amdgpu_module_describe(module.as_deref().ok(), out)).unwrap();
+    assert_eq!((info.object_count, jobs), (100, 100));
 }
 
 #[test]
 fn failures_have_a_status_and_a_message() {
-    assert_eq!(open(b"junk").err().unwrap().0, AmdgpuLoaderBadInput);
-    assert_eq!(open(fixture("v2.o")).err().unwrap().0, AmdgpuLoaderUnsupported);
+    assert_eq!(open(b"junk", c"gfx90a").err().unwrap().0, AmdgpuLoaderBadInput);
+    assert_eq!(open(fixture("v2.o"), c"gfx90a").err().unwrap().0, AmdgpuLoaderUnsupported);
     assert_eq!(
-        find("v6.o", 0, c"nope").err(),
+        find("v6.o", c"nope").err(),
         Some((AmdgpuLoaderNotFound, "no kernel \"nope\"".into()))
     );
-    let error =
-        |file, name| plan(find(file, 0, name).unwrap(), CServices::default()).err().unwrap();
+    let error = |file, name| plan(find(file, name).unwrap(), CServices::default()).err().unwrap();
     assert_eq!(error("faults.o", c"overlap").0, AmdgpuLoaderBadKernel);
     let (status, message) = error("hip-host.o", c"report");
     assert!(
@@ -137,14 +174,20 @@ fn failures_have_a_status_and_a_message() {
 
 #[test]
 fn null_arguments_are_refused() {
-    let kernel = find("hip-host.o", 0, c"saxpy").unwrap();
+    let kernel = find("hip-host.o", c"saxpy").unwrap();
     let (plan, dispatch) =
         (plan(kernel, CServices::default()).unwrap(), Inputs::new([1; 3], [1; 3]));
     // SAFETY: each pointer is null or valid.
     let statuses = unsafe {
         [
-            amdgpu_file_open(null(), 8, Some(&mut MaybeUninit::uninit())),
-            amdgpu_file_image_count(None, Some(&mut MaybeUninit::uninit())),
+            amdgpu_module_open_bytes(
+                null(),
+                8,
+                c"gfx90a".as_ptr(),
+                None,
+                Some(&mut MaybeUninit::uninit()),
+            ),
+            amdgpu_module_describe(None, Some(&mut MaybeUninit::uninit())),
             amdgpu_object_find_kernel(None, null(), Some(&mut MaybeUninit::uninit())),
             amdgpu_kernel_describe(Some(kernel), None),
             amdgpu_plan_create(Some(kernel), None, Some(&mut MaybeUninit::uninit())),
@@ -158,7 +201,7 @@ fn null_arguments_are_refused() {
 
 #[test]
 fn one_plan_serves_many_threads() {
-    let kernel = find("library.so", 1, c"report").unwrap();
+    let kernel = find("library.so", c"report").unwrap();
     let details = output(|out| amdgpu_kernel_describe(Some(kernel), out)).unwrap();
     let hostcall = KindSet::EMPTY.with(HiddenKind::HostcallBuffer).bits();
     assert_eq!(
@@ -199,7 +242,7 @@ fn one_plan_serves_many_threads() {
 
 #[test]
 fn a_whole_launch_with_a_local_pointer_and_this_queues_services() {
-    let (kernel, hostcall) = (find("v6.o", 0, c"copy").unwrap(), 1 << 14);
+    let (kernel, hostcall) = (find("v6.o", c"copy").unwrap(), 1 << 14);
     let services = CServices { explicit_nulls: !hostcall, ..Default::default() };
     let options = PlanOptions { deferred: hostcall, values: null(), value_count: 0 };
     // SAFETY: the options point to nothing, and the handle is never freed.
@@ -249,7 +292,7 @@ fn a_whole_launch_with_a_local_pointer_and_this_queues_services() {
 
 #[test]
 fn descriptors_and_any_key() {
-    let kernel = find("library.so", 1, c"saxpy").unwrap();
+    let kernel = find("library.so", c"saxpy").unwrap();
     let descriptor = output(|out| amdgpu_kernel_find_descriptor(Some(kernel), out)).unwrap();
     assert_eq!(
         (descriptor.address % 64, descriptor.entry % 256, descriptor.fields.kernarg_size),
@@ -264,7 +307,7 @@ fn descriptors_and_any_key() {
     let get =
         |key: &CStr| output(|out| unsafe { amdgpu_kernel_get(Some(kernel), key.as_ptr(), out) });
     assert_eq!(get(c".vgpr_count").unwrap().numbers[0], details.vgpr_count.into());
-    let (tiled, key) = (find("v6.o", 0, c"tiled").unwrap(), c".reqd_workgroup_size");
+    let (tiled, key) = (find("v6.o", c"tiled").unwrap(), c".reqd_workgroup_size");
     // SAFETY: the key ends in a zero.
     let sizes = output(|out| unsafe { amdgpu_kernel_get(Some(tiled), key.as_ptr(), out) }).unwrap();
     assert_eq!(sizes.numbers[..sizes.number_count], [8, 4, 2]);
@@ -314,7 +357,7 @@ fn module(file: &str, device: &CStr) -> Result<&'static Module, (Status, String)
         output(|out| {
             amdgpu_module_open_bytes(bytes.as_ptr().cast(), bytes.len(), device.as_ptr(), None, out)
         })
-        .map(|module| &*module)
+        .map(|module| &*Box::leak(module))
     }
 }
 
@@ -356,7 +399,7 @@ fn a_module_says_what_it_lacks() {
 #[test]
 fn no_code_is_not_damage() {
     let host_only = std::fs::read(std::env::current_exe().unwrap()).unwrap().leak();
-    assert_eq!(open(host_only).err().unwrap().0, AmdgpuLoaderNoCode);
+    assert_eq!(open(host_only, c"gfx90a").err().unwrap().0, AmdgpuLoaderNoCode);
     // SAFETY: both texts end in a zero.
     let absent = output(|out| unsafe {
         amdgpu_module_open(c"absent".as_ptr(), c"gfx90a".as_ptr(), None, out)

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use amdgpu_abi_loader::{Kernel, LookupError, Module, ModuleKernel, OpenError, Part, Target};
+use amdgpu_abi_loader::{
+    CodeObject, Error, File, Image, Kernel, LookupError, Module, ModuleKernel,
+};
+use amdgpu_abi_loader::{Target, Walk};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::input::{self, MAX_SEGMENT};
 use crate::names::{self, Form};
 use crate::read::{self, Limits};
-use crate::refused;
+use crate::status::refused;
 use crate::terminal::Escaped;
 
 /// How many alternatives an error lists.
@@ -55,36 +58,43 @@ fn list(options: impl ExactSizeIterator<Item = impl std::fmt::Display>) -> Strin
     options.take(LISTED).map(|option| format!("\n  {}", Escaped(option))).chain(more).collect()
 }
 
+/// The code in `file` for `target`.
+pub fn module(file: &File, target: &Target) -> Result<Module> {
+    let mut modules =
+        Module::for_devices(file, std::slice::from_ref(target), Some(&read::on_every_core))?;
+    modules
+        .remove(0)
+        .map_err(|error| if error.no_match().is_some() { refused(error) } else { error.into() })
+}
+
+/// What `work` makes of each code object, and the first entry that is sound but cannot be read.
+pub fn every_object<T: Send>(
+    file: &File<'static>,
+    work: impl Fn(&Image<'static>, &CodeObject) -> T + Sync,
+) -> Result<(Vec<T>, Option<Error>), Error> {
+    let (mut all, mut unread) = (Vec::new(), None);
+    let walk = Walk { threads: Some(&read::on_every_core), ..Walk::default() };
+    walk.run(std::slice::from_ref(file), work, |listing| {
+        all.extend(listing.objects);
+        for error in listing.errors {
+            match error.kind() {
+                kind if kind.is_nothing() && listing.location.is_in_member() => {}
+                kind if kind.is_unsupported() => _ = unread.get_or_insert(error),
+                _ => return Err(error),
+            }
+        }
+        Ok(())
+    })?;
+    Ok((all, unread))
+}
+
 impl FileChoice {
     pub fn name(&self) -> String {
         input::name(&self.file)
     }
 
-    pub fn open(&self) -> Result<Part<'static>> {
-        self.limits.open(&self.file, true).with_context(|| self.name())
-    }
-
-    /// The code for the first device that `target` could mean and that is `enough`, or else for the first
-    /// that has any.
-    pub fn module(
-        &self,
-        file: &Part,
-        target: &Target,
-        enough: impl Fn(&Module) -> bool,
-    ) -> Result<Module> {
-        let mut first = None;
-        for device in target.completions() {
-            match Module::new(file, &device) {
-                Ok(module) if enough(&module) => return Ok(module),
-                Ok(module) => _ = first.get_or_insert(module),
-                Err(error) if error.no_match().is_none() => {
-                    return Err(anyhow!(error).context(self.name()));
-                }
-                Err(_) => {}
-            }
-        }
-        let explain = |error: OpenError| refused(error).context(self.name());
-        first.map_or_else(|| Module::new(file, target).map_err(explain), Ok)
+    pub fn open(&self) -> Result<File<'static>> {
+        self.limits.open(&self.file, true)
     }
 
     pub fn with_kernel<T>(
@@ -93,20 +103,17 @@ impl FileChoice {
         then: impl FnOnce(ModuleKernel) -> Result<T>,
     ) -> Result<T> {
         let file = self.open()?;
-        let has = |module: &Module, name: &[u8]| module.kernels_named(name).next().is_some();
-        let load =
-            |target: &Target, name: &[u8]| self.module(&file, target, |module| has(module, name));
+        let has = |module: &Module| module.kernels_named(wanted).next().is_some();
         // Most often the name is exact, and the other devices' code need not be read.
-        let exact =
-            self.target.as_ref().map(|target| load(target, wanted.as_bytes())).transpose()?;
-        let (module, name, built) = match exact.filter(|module| has(module, wanted.as_bytes())) {
-            Some(module) => (module, wanted.as_bytes().into(), String::new()),
-            None => {
-                let (name, targets) = self.search(&file, wanted).with_context(|| self.name())?;
-                let module = load(self.target.as_ref().unwrap_or(&targets[0]), &name)?;
-                (module, name, targets.iter().map(Target::to_string).collect::<Vec<_>>().join(", "))
+        let exact = self.target.as_ref().map(|target| module(&file, target)).transpose()?;
+        let (module, name, built) = match exact {
+            Some(module) if has(&module) => (module, wanted.as_bytes().into(), Vec::new()),
+            exact => {
+                let (name, built) = self.search(&file, wanted)?;
+                (exact.map_or_else(|| module(&file, &built[0]), Ok)?, name, built)
             }
         };
+        let built = built.iter().map(Target::to_string).collect::<Vec<_>>().join(", ");
         let found = match self.object {
             Some(index) => module
                 .kernels_named(&name)
@@ -126,30 +133,21 @@ impl FileChoice {
     }
 
     /// The mangled name that `wanted` means in the whole file, and the targets that have it.
-    fn search(&self, file: &Part, wanted: &str) -> Result<(Vec<u8>, Vec<Target>)> {
-        let mut all = Vec::new();
-        let mut unread = Ok(None);
-        file.walk(|image| {
-            let parsed = image.and_then(|image| {
-                all.extend(
-                    image
-                        .parse()?
-                        .kernels()
-                        .iter()
-                        .map(|kernel| (kernel.name_bytes().to_vec(), image.target().clone())),
-                );
-                Ok(())
-            });
-            match (parsed, &mut unread) {
-                (Err(error), Ok(first)) if error.kind().is_unsupported() => {
-                    _ = first.get_or_insert(error)
-                }
-                (Err(error), Ok(_)) => unread = Err(error),
-                _ => {}
-            }
-        });
-        let unread = unread?.map_or(String::new(), |error| format!("\nnot read: {error}"));
+    fn search(&self, file: &File<'static>, wanted: &str) -> Result<(Vec<u8>, Vec<Target>)> {
+        let (kernels, unread) = every_object(file, |image, object| {
+            let names = object.kernels().iter().map(|kernel| kernel.name_bytes().to_vec());
+            names.map(|name| (name, image.target().clone())).collect::<Vec<_>>()
+        })?;
+        let unread = unread.map_or(String::new(), |error| format!("\nnot read: {error}"));
+        self.named(&kernels.concat(), wanted, &unread).with_context(|| self.name())
+    }
 
+    fn named(
+        &self,
+        all: &[(Vec<u8>, Target)],
+        wanted: &str,
+        unread: &str,
+    ) -> Result<(Vec<u8>, Vec<Target>)> {
         let exact = wanted.strip_suffix(".kd").unwrap_or(wanted).as_bytes();
         let mut found: Vec<_> = all.iter().filter(|kernel| kernel.0 == exact).collect();
         if found.is_empty() {

@@ -12,6 +12,7 @@ mod names;
 mod object_json;
 mod output;
 mod read;
+mod status;
 mod terminal;
 mod value;
 
@@ -20,42 +21,7 @@ use std::process::ExitCode;
 
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
-
-/// How a command ends. The greater of two is the worse.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Fine = 0,
-    /// A fault was found, or a launch was refused.
-    Fault = 1,
-    /// Bad usage, or unreadable input.
-    Unreadable = 2,
-}
-
-impl Status {
-    /// Shows a problem after what `out` has so far, and becomes no better than that warrants.
-    fn report(&mut self, problem: &read::Problem, out: &mut impl Write) -> io::Result<()> {
-        *self = problem.status.max(*self);
-        let flushed = out.flush();
-        terminal::complain(problem.level(), &problem.message);
-        flushed
-    }
-}
-
-/// Marks an error as a verdict on sound input. Any other error is [`Status::Unreadable`].
-#[derive(Debug)]
-struct Refused(String);
-
-impl std::fmt::Display for Refused {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Refused {}
-
-fn refused(cause: impl ToString) -> anyhow::Error {
-    Refused(cause.to_string()).into()
-}
+use status::{Refused, Status};
 
 fn main() -> ExitCode {
     let mut status = Status::Fine;

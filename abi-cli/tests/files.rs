@@ -123,7 +123,7 @@ fn the_gate_needs_code_in_every_unit() {
     sh.write("empty.whl", "");
     sh.check("check empty.whl @library.so", 2, &["a wheel must be a zip"]);
     sh.write("packed/k.co.gz", b"\x1f\x8b\x08");
-    sh.check("check packed @library.so", 0, &["1 file in gzip, xz or bzip2 not opened"]);
+    sh.check("check packed @library.so", 0, &["packed/k.co.gz: compressed with gzip"]);
     sh.check("check --deny heap --deny hidden_printf_buffer @library.so", 0, &[]);
     sh.check("check --deny h @library.so", 2, &["the services are printf_buffer, hostcall_buffer"]);
     let launch = "--grid 1 --group 1 @units.so --kernel";

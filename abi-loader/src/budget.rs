@@ -4,10 +4,12 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::error::{Error, ErrorKind};
 use crate::io::Pool;
-use crate::{Error, ErrorKind, Options, limits};
+use crate::limits;
+use crate::options::Options;
 
-/// Without entries that overlap, each byte is passed twice at most at each depth. The rest lets entries
+/// Without entries that overlap, each byte is charged for twice at most at each depth. The rest lets entries
 /// share an image, and stops those that would multiply the work without end.
 const PASSES: u64 = 2 * limits::DEPTH as u64;
 /// What a part costs besides its bytes.
@@ -16,8 +18,9 @@ const OVERHEAD: u64 = 16;
 pub struct Budget {
     pub options: Options,
     pub pool: Pool,
-    passed: AtomicU64,
-    /// The bytes that there are to pass: the file's, and those that came of it.
+    /// The bytes that parts have been charged for.
+    charged: AtomicU64,
+    /// The file's size, plus all that was decompressed from it. The limit on charges is a multiple of this.
     known: AtomicU64,
     expanded: AtomicU64,
     entries: AtomicU64,
@@ -26,9 +29,9 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(options: Options, size: usize) -> Self {
-        let (pool, passed, expanded, entries, spent) = Default::default();
-        Self { options, pool, passed, known: (size as u64 + 64).into(), expanded, entries, spent }
+    pub fn new(options: Options) -> Self {
+        let (pool, charged, expanded, entries, spent) = Default::default();
+        Self { options, pool, charged, known: 64.into(), expanded, entries, spent }
     }
 
     /// Fails once a limit on the whole file has been passed, even if whoever passed it said nothing.
@@ -36,21 +39,22 @@ impl Budget {
         self.spent.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// Counts bytes from outside the file that are now a part of it.
+    /// Counts bytes that are a part of the file, or of an archive that it leads to.
     pub fn include(&self, size: usize) {
         self.known.fetch_add(size as u64, Relaxed);
     }
 
-    pub fn pass(&self, size: usize) -> Result<(), Error> {
+    /// Counts a reading of `size` bytes.
+    pub fn charge(&self, size: usize) -> Result<(), Error> {
         let limit = self.known.load(Relaxed).saturating_mul(PASSES);
-        self.spend(&self.passed, size as u64 + OVERHEAD, limit, || {
+        self.spend(&self.charged, size as u64 + OVERHEAD, limit, || {
             format!("entries overlap past the limit of {PASSES} times")
         })
     }
 
-    /// Counts a code object or an error.
-    pub fn entry(&self) -> Result<(), Error> {
-        self.spend(&self.entries, 1, limits::ENTRIES as u64, too_many)
+    /// Counts code objects or errors.
+    pub fn entries(&self, count: usize) -> Result<(), Error> {
+        self.spend(&self.entries, count as u64, limits::ENTRIES as u64, too_many)
     }
 
     /// Counts bytes that have really been produced, which a header that lies cannot raise.

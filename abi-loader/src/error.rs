@@ -4,9 +4,11 @@ use std::{fmt, io};
 
 use amdgpu_abi::VersionError;
 
-use crate::Location;
+use crate::location::Location;
+use crate::no_match::NoMatch;
 
-/// A file, or one entry of it, that cannot be read. Names in it are displayed escaped.
+/// Why a file did not open, or one entry of it cannot be read. It is displayed with the file, the entry
+/// and the cause, and with names escaped.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<(Location, Option<u64>, ErrorKind)>);
 
@@ -14,6 +16,9 @@ pub struct Error(Box<(Location, Option<u64>, ErrorKind)>);
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ErrorKind {
+    /// It is sound, and has code for other devices only.
+    #[error("{0}")]
+    NoMatch(Box<NoMatch>),
     /// It is LLVM bitcode, as `-fgpu-rdc` and `-fopenmp` objects hold.
     #[error("LLVM bitcode: the device code is not linked yet")]
     Bitcode,
@@ -64,6 +69,11 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
+    /// Whether it only says that a file has no device code, as most files of a folder have none.
+    pub fn is_nothing(&self) -> bool {
+        matches!(self, Self::NoCode | Self::Unrecognised)
+    }
+
     /// Whether the entry may well be sound, and is only not something that this crate can launch.
     pub fn is_unsupported(&self) -> bool {
         use ErrorKind::{
@@ -109,7 +119,7 @@ impl Error {
         self
     }
 
-    /// The containers around the entry at fault.
+    /// The file, and the containers around the entry at fault.
     pub fn location(&self) -> &Location {
         &self.0.0
     }
@@ -122,6 +132,11 @@ impl Error {
     /// What the fault is.
     pub fn kind(&self) -> &ErrorKind {
         &self.0.2
+    }
+
+    /// What the file was built for, if it is sound and has code for other devices only.
+    pub fn no_match(&self) -> Option<&NoMatch> {
+        if let ErrorKind::NoMatch(no_match) = self.kind() { Some(no_match) } else { None }
     }
 }
 
@@ -147,6 +162,7 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), Error> {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.location().write_file(f)?;
         if !self.location().is_whole_file() {
             write!(f, "{}: ", self.location())?;
         }
@@ -158,23 +174,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// Makes `Debug` print the message, since that is what `?` in `main` and `unwrap` show.
-macro_rules! debug_as_display {
-    ($($error:ty),+) => {$(
-        impl fmt::Debug for $error {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Display::fmt(self, f)
-            }
-        }
-    )+};
-}
-debug_as_display!(
-    Error,
-    crate::BadTargetId,
-    crate::KernelError,
-    crate::NoMatch,
-    crate::OpenError,
-    crate::LookupError,
-    crate::printf::PrintfError
-);

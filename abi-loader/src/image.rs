@@ -4,17 +4,19 @@ use std::fmt;
 
 use amdgpu_abi::{CodeObjectVersion, Processor};
 
+use crate::error::Error;
 use crate::formats::elf::Elf;
-use crate::io::{Bytes, Data};
-use crate::target::processor_in;
-use crate::tree::part::{Part, What};
-use crate::{CodeObject, Error, Location, Target};
+use crate::io::Bytes;
+use crate::location::{Location, Unit};
+use crate::object::code_object::CodeObject;
+use crate::target::{Target, processor_in};
 
 /// A code object in a file. Its header has been read, and its metadata has not.
 #[derive(Clone)]
 pub struct Image<'a> {
     bytes: Bytes<'a>,
     location: Location,
+    unit: Option<Unit>,
     version: CodeObjectVersion,
     target: Target,
     /// The processor for which it was chosen, whose limits its kernels get.
@@ -22,7 +24,11 @@ pub struct Image<'a> {
 }
 
 impl<'a> Image<'a> {
-    pub(crate) fn new(bytes: Bytes<'a>, location: Location) -> Result<Self, Error> {
+    pub(crate) fn new(
+        bytes: Bytes<'a>,
+        location: Location,
+        unit: Option<Unit>,
+    ) -> Result<Self, Error> {
         let elf = Elf::parse(&bytes)?;
         let version = elf.version;
         // Only the metadata names a processor that is new to us and has no label.
@@ -30,27 +36,30 @@ impl<'a> Image<'a> {
             let labelled = location.label().and_then(processor_in);
             labelled.or_else(|| Some(CodeObject::parse(&bytes).ok()?.target().processor().into()))
         });
-        Ok(Self { bytes, location, version, target, device: None })
+        Ok(Self { bytes, location, unit, version, target, device: None })
     }
 
-    /// The same image of `file` for `device`, no longer holding the rest of a decompressed bundle.
-    pub(crate) fn kept_for(self, file: &Part, device: &Target) -> Result<Self, Error> {
-        let device = Processor::from_name(device.processor());
-        let is_in_file =
-            matches!(&file.what, What::Any(Data::Memory(whole)) if self.bytes.is_part_of(whole));
-        let image = if is_in_file { self } else { self.to_owned_image()? };
-        Ok(Self { device, ..image })
-    }
-
-    /// The same image, borrowing nothing and keeping no other part of its file in memory.
-    ///
-    /// # Errors
-    ///
-    /// There is no memory for the copy.
-    pub fn to_owned_image(&self) -> Result<Image<'static>, Error> {
+    /// The same image, no longer holding the rest of a container that was read or decompressed. `file` has
+    /// the caller's own bytes, which cost nothing to hold.
+    pub(crate) fn apart_from_container(self, file: Option<&Bytes>) -> Result<Self, Error> {
+        if file.is_some_and(|file| self.bytes.is_part_of(file)) {
+            return Ok(self);
+        }
         let bytes = self.bytes.detached().map_err(|error| error.within(&self.location))?;
-        let (location, target) = (self.location.clone(), self.target.clone());
-        Ok(Image { bytes, location, target, version: self.version, device: self.device })
+        Ok(Self { bytes, ..self })
+    }
+
+    /// The same image, borrowing nothing, whose kernels get the limits of `device`.
+    pub(crate) fn owned_for(&self, device: &Target) -> Result<Image<'static>, Error> {
+        let Self { bytes, location, unit, version, target, .. } = self.clone();
+        let bytes = bytes.into_owned().map_err(|error| error.within(&location))?;
+        let device = Processor::from_name(device.processor());
+        Ok(Image { bytes, location, unit, version, target, device })
+    }
+
+    /// The container that says which translation unit it is a build of, if one does.
+    pub(crate) fn unit(&self) -> Option<&Unit> {
+        self.unit.as_ref()
     }
 
     /// The code object's ELF file, to hand to the HSA runtime.
@@ -102,12 +111,7 @@ self_cell::self_cell! {
 pub struct ParsedImage(Cell);
 
 impl ParsedImage {
-    /// Reads the kernels of `image`.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Image::parse`].
-    pub fn new(image: Image<'static>) -> Result<Self, Error> {
+    pub(crate) fn new(image: Image<'static>) -> Result<Self, Error> {
         Cell::try_new(image, |image| image.parse()).map(Self)
     }
 

@@ -1,37 +1,55 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-mod binary;
 mod budget;
 mod bytes;
 mod check;
 mod error;
+mod file;
 mod formats;
 mod image;
 mod io;
+pub mod limits;
 mod location;
 mod module;
+mod no_match;
 mod object;
 mod options;
 pub mod printf;
 mod select;
 mod target;
 mod tree;
+mod walk;
+
+pub use amdgpu_abi;
+pub use check::{Finding, Flaw};
+pub use error::{Error, ErrorKind};
+pub use file::File;
+pub use formats::msgpack::MetadataValue;
+pub use image::{Image, ParsedImage};
+pub use location::Location;
+pub use module::{Candidate, LookupError, Module, ModuleKernel};
+pub use no_match::NoMatch;
+pub use options::Options;
+pub use select::{Coverage, MissingUnit};
+pub use target::{BadTargetId, Mismatch, Setting, Target};
+pub use tree::Threads;
+pub use walk::{Listing, Walk};
 
 pub use crate::object::argument::Argument;
 pub use crate::object::code_object::CodeObject;
 pub use crate::object::descriptor::{Descriptor, DescriptorError};
 pub use crate::object::dump::{Decoded, DumpError, Inconsistency};
 pub use crate::object::kernel::{Kernel, KernelError, KernelKind, Registers};
-pub use amdgpu_abi;
-pub use binary::Binary;
-pub use check::{Finding, Flaw};
-pub use error::{Error, ErrorKind};
-pub use formats::msgpack::MetadataValue;
-pub use image::{Image, ParsedImage};
-pub use location::Location;
-pub use module::{Candidate, LookupError, Module, ModuleKernel, OpenError};
-pub use options::{Options, limits};
-pub use select::{Choice, Coverage, MissingUnit, NoMatch, Sighting};
-pub use target::{BadTargetId, Mismatch, Setting, Target};
-pub use tree::part::{ArchiveEntry, Contents, Part, walk};
+
+/// Makes `Debug` print the message, since that is what `?` in `main` and `unwrap` show.
+macro_rules! debug_as_display {
+    ($($error:ty),+) => {$(
+        impl std::fmt::Debug for $error {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Display::fmt(self, f)
+            }
+        }
+    )+};
+}
+debug_as_display!(Error, BadTargetId, KernelError, LookupError, printf::PrintfError);

@@ -1,17 +1,18 @@
 //! Where in a nest of containers something lies.
 
-use std::fmt;
+use std::fmt::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
-
-use crate::formats::BUNDLE_MAGIC;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// The most bytes of a name that are kept.
 pub(crate) const MAX_NAME: usize = 200;
 
-/// The containers around an entry, from the file inwards, each with its offset in the one before.
+/// The [`file`](Self::file) that an entry is in, and the containers around it there, each with its offset
+/// in the one before.
 ///
-/// It is displayed as in `section .hip_fatbin at 0x1000 > bundle at 0x0 > entry … at 0x1000`, with
-/// control characters escaped.
+/// It is displayed without the file, as in `section .hip_fatbin at 0x1000 > bundle at 0x0 > entry … at
+/// 0x1000`, with control characters escaped.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Location(Option<Arc<Step>>);
 
@@ -25,6 +26,10 @@ struct Step {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Layer {
+    /// The outermost step: a path, or a file in a folder or a package.
+    File {
+        is_member: bool,
+    },
     Member,
     Section,
     Bundle,
@@ -35,19 +40,29 @@ pub(crate) enum Layer {
     Embedded,
     /// Bytes where a container should be.
     Unknown,
-    Zstd,
-    Zipped,
-    /// An archive that a split library of this many translation units names.
-    Kpack {
-        units: usize,
-    },
+    /// What a file that is compressed by this program expands to.
+    Stream(&'static str),
+    /// An archive that a split library names.
+    Kpack,
 }
 
-/// Stands for one container of one file, for as long as a location within it is kept.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct ContainerId(usize);
-
 impl Location {
+    pub(crate) fn of_path(path: &Path) -> Self {
+        Self::of_file(path.display().to_string(), false)
+    }
+
+    fn of_file(name: String, is_member: bool) -> Self {
+        let (outer, layer) = (Self::default(), Layer::File { is_member });
+        Self(Some(Arc::new(Step { outer, layer, name: name.into(), offset: 0 })))
+    }
+
+    /// The file of this name in the folder or the package that is here.
+    pub(crate) fn member(&self, name: &str) -> Self {
+        let outer =
+            [self.file().trim_end_matches('/')].into_iter().filter(|_| !self.file().is_empty());
+        Self::of_file(outer.chain(self.names()).chain([name]).collect::<Vec<_>>().join("/"), true)
+    }
+
     pub(crate) fn inner(&self, layer: Layer, name: &[u8], offset: usize) -> Self {
         let name = String::from_utf8_lossy(&name[..name.len().min(MAX_NAME)]).into();
         Self(Some(Arc::new(Step { outer: self.clone(), layer, name, offset })))
@@ -58,17 +73,29 @@ impl Location {
         std::iter::successors(self.0.as_deref(), |step| step.outer.0.as_deref())
     }
 
-    /// The innermost step that does not only compress.
-    fn entry(&self) -> Option<&Step> {
-        self.steps().find(|step| !matches!(step.layer, Layer::Compressed | Layer::Zstd))
+    fn file_step(&self) -> Option<&Step> {
+        self.steps().last().filter(|step| matches!(step.layer, Layer::File { .. }))
+    }
+
+    /// The path that was opened, and then the way to the file through any folder or package, as in
+    /// `dist/foo.whl/foo/libfoo.so`. It is empty for bytes that have no path, and is not escaped.
+    pub fn file(&self) -> &str {
+        self.file_step().map_or("", |step| &step.name)
+    }
+
+    /// Whether that file is in a folder or a package, and is not what was opened.
+    pub fn is_in_member(&self) -> bool {
+        self.file_step().is_some_and(|step| step.layer == Layer::File { is_member: true })
     }
 
     /// The id that its container gives the entry, such as `hipv4-amdgcn-amd-amdhsa--gfx90a`.
     pub(crate) fn label(&self) -> Option<&str> {
-        let step = self.entry()?;
+        let step = self
+            .steps()
+            .find(|step| !matches!(step.layer, Layer::Compressed | Layer::Stream(_)))?;
         match step.layer {
             Layer::Entry => step.name.rsplit(' ').next(),
-            Layer::Section => step.name.strip_prefix(std::str::from_utf8(BUNDLE_MAGIC).ok()?),
+            Layer::Section => step.name.strip_prefix("__CLANG_OFFLOAD_BUNDLE__"),
             _ => None,
         }
     }
@@ -77,48 +104,18 @@ impl Location {
         self.label().is_some_and(|id| id.starts_with("host-"))
     }
 
-    /// The container that marks the entry as one build of a translation unit: a bundle, or an unlinked
-    /// object with a section for each entry of one.
-    pub(crate) fn unit(&self) -> Option<&Self> {
-        let step = self.entry().filter(|_| self.label().is_some())?;
-        let is_in_bundle = step.outer.0.as_ref().is_some_and(|outer| outer.layer == Layer::Bundle);
-        (is_in_bundle || step.layer == Layer::Section).then_some(&step.outer)
-    }
-
-    /// What holds the offload binary that the entry is in, together with its neighbours.
-    pub(crate) fn offload_section(&self) -> Option<&Self> {
-        let binary = self.entry()?.outer.0.as_ref()?;
-        (binary.layer == Layer::OffloadBinary).then_some(&binary.outer)
-    }
-
-    /// The split library that led to the entry, and how many translation units that has.
-    pub(crate) fn split_library(&self) -> Option<(&Self, usize)> {
-        self.steps().find_map(|step| match step.layer {
-            Layer::Kpack { units } => Some((&step.outer, units)),
-            _ => None,
-        })
-    }
-
-    /// Whether a library that kpack has split led to the entry, which is in one of its archives.
-    pub fn is_of_split_library(&self) -> bool {
-        self.split_library().is_some()
-    }
-
-    /// Whether the entry is one of several builds that are shipped as files of their own: a bare code
-    /// object, compressed or not, or an entry of a kpack archive.
-    pub fn is_loose(&self) -> bool {
-        self.steps().all(|step| matches!(step.layer, Layer::Zstd | Layer::Entry))
-    }
-
-    pub(crate) fn id(&self) -> ContainerId {
-        ContainerId(self.0.as_ref().map_or(0, |step| Arc::as_ptr(step).addr()))
+    /// Whether the entry is a bare code object, compressed or not, or an entry of a kpack archive. Such
+    /// a file has code for one target, and the files beside it have that for the others.
+    pub(crate) fn is_bare(&self) -> bool {
+        let mut steps = self.steps();
+        steps.all(|step| matches!(step.layer, Layer::File { .. } | Layer::Stream(_) | Layer::Entry))
     }
 
     /// The name of each container around the entry that has one, from the file inwards: a member of an
-    /// archive or a zip, or a library in a kpack archive. They are as the file has them.
+    /// `ar` archive, or a library in a kpack archive. They are as the file has them.
     pub fn names(&self) -> Vec<&str> {
         let named = self.steps().filter_map(|step| match step.layer {
-            Layer::Member | Layer::Zipped => Some(&*step.name),
+            Layer::Member => Some(&*step.name),
             Layer::Entry => Some(step.name.rsplit_once(' ')?.0),
             _ => None,
         });
@@ -129,15 +126,23 @@ impl Location {
 
     /// Whether the entry is the file itself.
     pub fn is_whole_file(&self) -> bool {
-        self.0.is_none()
+        self.0.as_ref().is_none_or(|step| matches!(step.layer, Layer::File { .. }))
     }
 
     /// Where in the file the entry starts, or else whatever holds it compressed or names it.
     pub fn file_offset(&self) -> usize {
         self.steps().fold(0, |inner, step| match step.layer {
-            Layer::Compressed | Layer::Zstd | Layer::Zipped | Layer::Kpack { .. } => step.offset,
+            Layer::Compressed | Layer::Stream(_) | Layer::Kpack => step.offset,
             _ => step.offset + inner,
         })
+    }
+
+    /// Writes the file's name and a colon, if it has one. A path keeps its backslashes and quotes.
+    pub(crate) fn write_file(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for c in self.file().chars() {
+            if "\\'\"".contains(c) { f.write_char(c) } else { write!(f, "{}", c.escape_debug()) }?;
+        }
+        f.write_str(if self.file().is_empty() { "" } else { ": " })
     }
 }
 
@@ -148,6 +153,8 @@ impl fmt::Display for Location {
             write!(f, "{} > ", step.outer)?;
         }
         f.write_str(match step.layer {
+            Layer::File { .. } => return f.write_str("the whole file"),
+            Layer::Stream(program) => return write!(f, "{program} stream"),
             Layer::Member => "archive member",
             Layer::Section => "section",
             Layer::Bundle => "bundle",
@@ -156,16 +163,37 @@ impl fmt::Display for Location {
             Layer::Entry => "entry",
             Layer::Embedded => "code object",
             Layer::Unknown => "bytes",
-            Layer::Zstd => "zstd stream",
-            Layer::Zipped => "zip member",
-            Layer::Kpack { .. } => "kpack archive",
+            Layer::Kpack => "kpack archive",
         })?;
         if !step.name.is_empty() {
             write!(f, " {}", step.name.escape_debug())?;
         }
-        match step.layer {
-            Layer::Zstd | Layer::Zipped | Layer::Kpack { .. } => Ok(()),
-            _ => write!(f, " at {:#x}", step.offset),
-        }
+        if step.layer == Layer::Kpack { Ok(()) } else { write!(f, " at {:#x}", step.offset) }
+    }
+}
+
+/// The container that says which translation units an entry is a build of.
+#[derive(Debug, Clone)]
+pub(crate) struct Unit {
+    /// No other such container in this process has it.
+    pub id: u64,
+    pub kind: UnitKind,
+    pub location: Location,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum UnitKind {
+    /// A bundle, whose entries are the builds of one unit.
+    Bundle,
+    /// A section of offload binaries, which does not say how many units it has.
+    Section,
+    /// A library of this many units, whose builds kpack has moved to archives.
+    Split(usize),
+}
+
+impl Unit {
+    pub fn new(kind: UnitKind, location: &Location) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self { id: COUNT.fetch_add(1, Ordering::Relaxed), kind, location: location.clone() }
     }
 }

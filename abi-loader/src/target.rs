@@ -44,7 +44,7 @@ impl Setting {
 pub struct Target {
     name: Cow<'static, str>,
     settings: [Setting; 2],
-    /// `None` for a target that was parsed from text.
+    /// Only a code object's generic target has one.
     generic_version: Option<u8>,
 }
 
@@ -69,13 +69,14 @@ impl Target {
             let settings = [Setting::Any, Setting::Any, Setting::Off, Setting::On];
             [flags >> 10, flags >> 8].map(|bits| settings[bits as usize & 3])
         };
-        let name = match processor {
+        let name: Cow<str> = match processor {
             Some(processor) => processor.name.into(),
             // `EF_AMDGPU_MACH_NONE`, which AMD's loader refuses whatever else the file says.
             None if flags as u8 == 0 => "unknown-0x00".into(),
             None => named().unwrap_or_else(|| format!("unknown-{:#04x}", flags as u8)).into(),
         };
-        Self::new(name, processor, settings, Some((flags >> 24) as u8))
+        let generic_version = name.ends_with("-generic").then_some((flags >> 24) as u8);
+        Self::new(name, processor, settings, generic_version)
     }
 
     /// LLVM writes a feature that is always on as "any" or as "on", and devices do not state it.
@@ -166,7 +167,7 @@ impl Target {
 
     /// Each device that it could stand for, with every feature of its processor stated. The usual ones,
     /// with sramecc on and xnack off, come first.
-    pub fn completions(&self) -> Vec<Self> {
+    pub(crate) fn completions(&self) -> Vec<Self> {
         let processor = Processor::from_name(&self.name);
         let choices = |index: usize, has: fn(&Processor) -> bool, both: [Setting; 2]| match self
             .settings[index]

@@ -3,7 +3,7 @@
 mod common;
 
 use amdgpu_abi::{Dispatch, Services};
-use amdgpu_abi_loader::{CodeObject, Module, limits, walk};
+use amdgpu_abi_loader::{CodeObject, Module, Options, limits};
 use common::{bundle, code_object, compressed, contents, fixture, text};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -105,15 +105,15 @@ fn a_claimed_size_is_not_believed() {
     let plain = bundle(1, &fixture("v6.o"));
     for claimed in [0, plain.len() - 1, plain.len() + 1, 1 << 30] {
         let lines = contents(&[compressed(&plain, claimed), plain.clone()].concat());
-        assert!(lines[0].contains("the plain size is not the one in the header"), "{lines:?}");
-        assert_eq!(lines[1], "gfx1100 v6 copy tiled");
+        assert!(lines[1].contains("the plain size is not the one in the header"), "{lines:?}");
+        assert_eq!(lines[0], "gfx1100 v6 copy tiled");
     }
     ends_with_error(
         &compressed(&plain, limits::DECOMPRESSED_BUNDLE as usize + 1),
         "limit of 8 GiB",
     );
     let liars = [compressed(b"", limits::DECOMPRESSED_BUNDLE as usize).repeat(9), plain.clone()];
-    assert_eq!(contents(&liars.concat())[9], "gfx1100 v6 copy tiled");
+    assert_eq!(contents(&liars.concat())[0], "gfx1100 v6 copy tiled");
     ends_with_error(
         &[&plain[..24], &[0xff; 8], &plain[32..]].concat(),
         "bundle at 0x0: the file has more",
@@ -123,9 +123,9 @@ fn a_claimed_size_is_not_believed() {
 #[test]
 fn nesting_and_sharing_are_bounded() {
     let nest = |depth, count| (0..depth).fold(fixture("v6.o"), |inner, _| bundle(count, &inner));
-    assert_eq!(contents(&nest(limits::DEPTH - 1, 1)), ["gfx1100 v6 copy tiled"]);
+    assert_eq!(contents(&nest(limits::DEPTH, 1)), ["gfx1100 v6 copy tiled"]);
     assert_eq!(contents(&nest(1, 3)).len(), 3);
-    ends_with_error(&nest(limits::DEPTH, 1), "nest past the limit");
+    ends_with_error(&nest(limits::DEPTH + 1, 1), "nest past the limit");
     ends_with_error(&bundle(limits::ENTRIES / 2 + 1, b"?").repeat(2), "limit of 262144 entries");
     ends_with_error(&nest(12, 50), "entries overlap");
 }
@@ -150,10 +150,10 @@ proptest! {
         bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
 
         let _ = Module::from_bytes(&bytes, &"gfx90a".parse().unwrap());
-        let mut visits = 0;
-        walk(&bytes, |image| {
-            visits += 1;
-            let Some(object) = image.as_ref().ok().and_then(|image| image.parse().ok()) else { return };
+        let (images, errors) = common::listed(&Options::new().borrow(&bytes));
+        prop_assert!(images.len() + errors.len() > 0);
+        for image in &images {
+            let object = image.parse().unwrap();
             object.check();
             for kernel in object.kernels() {
                 let _ = kernel.decode(&[1; 1024]);
@@ -161,7 +161,6 @@ proptest! {
                     let _ = plan.fill(&Dispatch::from_blocks([1; 3], [1; 3]).unwrap(), &mut [0; 1024]);
                 }
             }
-        });
-        prop_assert!(visits > 0);
+        }
     }
 }

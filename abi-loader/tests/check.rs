@@ -2,11 +2,9 @@
 
 mod common;
 
-use amdgpu_abi_loader::Binary;
 use common::{bundle, fixture};
 
 fn findings(bytes: &[u8]) -> Vec<String> {
-    let binary = Binary::parse(bytes).unwrap();
     let of_image = |image: &amdgpu_abi_loader::Image| {
         let found = image.check(&image.parse().unwrap());
         found
@@ -16,7 +14,7 @@ fn findings(bytes: &[u8]) -> Vec<String> {
             })
             .collect::<Vec<_>>()
     };
-    binary.images().iter().flat_map(of_image).collect()
+    common::images(bytes).iter().flat_map(of_image).collect()
 }
 
 #[test]

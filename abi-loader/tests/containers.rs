@@ -2,7 +2,9 @@
 
 mod common;
 
-use amdgpu_abi_loader::{Binary, CodeObject, ErrorKind, Image, Target};
+use amdgpu_abi_loader::{
+    CodeObject, ErrorKind, Image, Listing, Location, Module, Options, Target, Walk,
+};
 use common::{bundle, compressed, contents, fixture};
 
 const HIP: &str = "v6 saxpy report clear _ZN4demo5stageIfEEvPT_i deep";
@@ -82,8 +84,7 @@ fn any_nesting() {
 #[test]
 fn plain_images_are_borrowed() {
     let bytes = fixture("library.so");
-    let binary = Binary::parse(&bytes).unwrap();
-    let image = &binary.images()[0];
+    let image = &common::images(&bytes)[0];
     assert_eq!(image.bytes().as_ptr(), bytes[image.location().file_offset()..].as_ptr());
     assert!(
         image
@@ -96,7 +97,7 @@ fn plain_images_are_borrowed() {
 #[test]
 fn what_cannot_be_launched_is_named_for_what_it_is() {
     let says = |name: &str, expected: &str| {
-        let error = Binary::parse(&fixture(name)).unwrap_err();
+        let error = &common::errors(&fixture(name))[0];
         assert!(error.kind().is_unsupported() && error.to_string().contains(expected), "{error}");
     };
     says("bitcode.o", "not linked yet");
@@ -104,39 +105,36 @@ fn what_cannot_be_launched_is_named_for_what_it_is() {
     says("kpack.o", "split by kpack");
     says("v2.o", "code object version 2 is too old; supported versions are 3, 4, 5");
     says("future.o", "code object version 42 is newer than this release knows");
-    assert_eq!(*Binary::parse(b"!<arch>\n").unwrap_err().kind(), ErrorKind::NoCode);
-    assert_eq!(*Binary::parse(b"").unwrap_err().kind(), ErrorKind::Unrecognised);
-    assert!(
-        CodeObject::parse(&fixture("bundle.bin"))
-            .unwrap_err()
-            .to_string()
-            .contains("Binary::parse")
-    );
+    assert_eq!(*common::errors(b"!<arch>\n")[0].kind(), ErrorKind::NoCode);
+    assert_eq!(*common::errors(b"")[0].kind(), ErrorKind::Unrecognised);
+    assert!(CodeObject::parse(&fixture("bundle.bin")).unwrap_err().to_string().contains("Module"));
 }
 
 #[test]
 fn one_such_entry_does_not_hide_the_others() {
     let bytes = fixture("mixed.bin");
-    let binary = Binary::parse(&bytes).unwrap();
-    assert_eq!((binary.images().len(), binary.errors().len()), (1, 3));
-    assert!(binary.errors()[1].to_string().contains("entry hipv4-amdgcn-amd-amdhsa--gfx906 at 0x"));
+    let (images, errors) = common::listed(&Options::new().borrow(&bytes));
+    assert_eq!((images.len(), errors.len()), (1, 3));
+    assert!(errors[1].to_string().contains("entry hipv4-amdgcn-amd-amdhsa--gfx906 at 0x"));
 }
 
+/// The targets of the code that a module takes, which must be the code that a walk takes.
 fn select(bytes: &[u8], device: &str) -> String {
-    let (device, binary) = (device.parse().unwrap(), Binary::parse(bytes).unwrap());
-    let sorted = |mut images: Vec<&Image>| {
-        images.sort_by_key(|image| image.location().file_offset());
-        images.iter().map(|image| image.bytes().to_vec()).collect::<Vec<_>>()
+    let (targets, files) = ([device.parse().unwrap()], [Options::new().borrow(bytes)]);
+    let module = match Module::new(&files[0], &targets[0]) {
+        Ok(module) => module,
+        Err(error) => return error.to_string(),
     };
-    let streamed =
-        Binary::parse_for(bytes, &device).map(|only| sorted(only.images().iter().collect()));
-    assert_eq!(streamed, binary.select(&device).map(sorted));
-    match binary.select(&device) {
-        Ok(images) => {
-            images.iter().map(|image| image.target().to_string()).collect::<Vec<_>>().join(" ")
-        }
-        Err(error) => error.to_string(),
-    }
+    let images = || module.objects().iter().map(|parsed| parsed.image());
+    let walk = Walk { targets: &targets, only_chosen: true, threads: None };
+    let compare =
+        |listing: Listing<Location>| match listing.objects.iter().eq(images().map(Image::location))
+        {
+            true => Ok(()),
+            false => Err(listing),
+        };
+    walk.run(&files, |image, _| image.location().clone(), compare).unwrap();
+    images().map(|image| image.target().to_string()).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -153,7 +151,7 @@ fn the_most_specific_code_is_chosen() {
     assert_eq!(select(&fixture("library.so"), "gfx1100"), "gfx1100 gfx1100");
     assert_eq!(
         select(&[fixture("xnack-only.bin"), all].concat(), "gfx1200"),
-        "gfx1200 gfx12-generic"
+        "gfx12-generic gfx1200"
     );
 }
 
@@ -183,8 +181,8 @@ fn a_machine_number_of_zero_runs_nowhere() {
 fn the_nearest_target_is_of_the_devices_family() {
     let bytes = common::unit("gfx906 gfx1010 gfx1030 gfx1100 gfx1102 gfx942", "k");
     let nearest = |device: &str| {
-        let error = Binary::parse_for(&bytes, &device.parse().unwrap()).unwrap_err();
-        error.nearest().map_or("none".into(), Target::to_string)
+        let error = Module::from_bytes(&bytes, &device.parse().unwrap()).unwrap_err();
+        error.no_match().unwrap().nearest().map_or("none".into(), Target::to_string)
     };
     let devices =
         ["gfx1036", "gfx1103", "gfx1151", "gfx950", "gfx908", "gfx1104", "gfx1201", "gfx803"];
@@ -225,7 +223,6 @@ fn when_nothing_fits_each_candidate_says_why() {
 fn selecting_parses_no_other_metadata() {
     let broken = bundle(1, &common::code_object(b"\xc1"));
     let bytes = [broken, fixture("targets.bin")].concat();
-    let binary = Binary::parse(&bytes).unwrap();
-    assert!(binary.errors().is_empty() && binary.images()[0].parse().is_err());
+    assert_eq!(common::errors(&bytes).len(), 1);
     assert_eq!(select(&bytes, "gfx1200"), "gfx1200");
 }

@@ -2,7 +2,7 @@
 
 mod common;
 
-use amdgpu_abi_loader::{Binary, ErrorKind, Module, Options, Target};
+use amdgpu_abi_loader::{ErrorKind, Module, Options, Target, Walk};
 use common::{
     archive, big_coff, built, compressed, contents, fixture, host, offload_binary, unit, zip, zstd,
 };
@@ -21,7 +21,7 @@ fn packed(plain: &[u8]) -> Vec<u8> {
 #[track_caller]
 fn is_refused(bytes: &[u8], expected: &str) {
     let errors = [
-        Binary::parse(bytes).unwrap_err().to_string(),
+        common::errors(bytes)[0].to_string(),
         Module::from_bytes(bytes, &device()).unwrap_err().to_string(),
     ];
     assert!(errors.iter().all(|error| error.contains(expected)), "{errors:?}");
@@ -31,9 +31,7 @@ fn is_refused(bytes: &[u8], expected: &str) {
 fn every_section_and_flavour() {
     let (bundle, binary) = (unit("gfx90a", "k"), offload_binary("gfx90a", "k"));
     let lines = |bytes: &[u8]| {
-        let locations = Binary::parse(bytes)
-            .unwrap()
-            .images()
+        let locations = common::images(bytes)
             .iter()
             .map(|image| image.location().to_string())
             .collect::<String>();
@@ -61,7 +59,7 @@ fn code_among_any_data() {
             things.iter().flat_map(|thing| [&vec![7; gap][..], thing].concat()).collect();
         assert_eq!(contents(&data), expected);
         assert_eq!(contents(&host(&[(".rodata", &data), (".hip_fatbin", &bundle)]))[..4], expected);
-        assert_eq!(Binary::parse(&data).unwrap().images()[0].bytes(), object);
+        assert_eq!(common::images(&data)[0].bytes(), object);
     }
     assert_eq!(contents(&[object.clone(), built("gfx90a", "k")].concat()), expected[..2]);
 
@@ -74,14 +72,8 @@ fn code_among_any_data() {
 #[test]
 fn a_magic_alone_is_no_code() {
     let strings = b"__CLANG_OFFLOAD_BUNDLE__\0__CLANG_OFFLOAD_BUNDLE____START__\0CCOB\0\x10\xff\x10\xad\x7fELF\x02\x01\x01".repeat(9);
-    assert_eq!(
-        *Binary::parse(&host(&[(".rodata", &strings)])).unwrap_err().kind(),
-        ErrorKind::NoCode
-    );
-    assert_eq!(
-        *Binary::parse(b"MZ is how this text starts").unwrap_err().kind(),
-        ErrorKind::Unrecognised
-    );
+    assert_eq!(*common::errors(&host(&[(".rodata", &strings)]))[0].kind(), ErrorKind::NoCode);
+    assert_eq!(*common::errors(b"MZ is how this text starts")[0].kind(), ErrorKind::Unrecognised);
     is_refused(b"\x1f\x8b\x08 and so on", "compressed with gzip");
 }
 
@@ -111,7 +103,7 @@ fn zstd_files_and_zips() {
     assert_eq!(contents(&wheel), [K]);
     let directory = wheel.windows(4).position(|word| word == b"PK\x01\x02").unwrap();
     wheel[directory + 16] ^= 1;
-    is_refused(&wheel, "zip member a/readme: zip: the member's checksum is wrong");
+    is_refused(&wheel, "a/readme: zip: the member's checksum is wrong");
 }
 
 #[test]
@@ -126,7 +118,7 @@ fn one_damaged_magic_refuses_the_file_and_hides_no_other_bundle() {
             is_refused(&library, &format!("bytes at {:#x}", damaged * container.len()));
             let lines = contents(&library);
             let found = lines.iter().filter(|&line| line == K).count();
-            assert!(found == 139 && lines[damaged].starts_with("error"), "{lines:?}");
+            assert!(found == 139 && lines[139].starts_with("error"), "{lines:?}");
         }
     }
     // With no section to say what should be there, the rest of a compressed bundle's header still does.
@@ -148,12 +140,12 @@ fn a_file_that_is_cut_short_is_refused() {
 #[test]
 fn no_flipped_bit_of_a_compressed_bundle_gives_other_code() {
     let (bundle, mut hashes) = (fixture("ccob-v1-zstd.bin"), 0);
-    let code = Binary::parse(&bundle).unwrap().images()[0].bytes().to_vec();
+    let image = &common::images(&bundle)[0];
     for bit in (0..8 * bundle.len()).step_by(3) {
         let mut flipped = bundle.clone();
         flipped[bit / 8] ^= 1 << (bit % 8);
-        match Binary::parse(&flipped) {
-            Ok(binary) => assert_eq!(binary.images()[0].bytes(), code),
+        match Module::from_bytes(&flipped, image.target()) {
+            Ok(module) => assert_eq!(module.objects()[0].image().bytes(), image.bytes()),
             Err(error) => hashes += usize::from(*error.kind() == ErrorKind::WrongHash),
         }
     }
@@ -162,7 +154,9 @@ fn no_flipped_bit_of_a_compressed_bundle_gives_other_code() {
     let mut unhashed = bundle.clone();
     unhashed[12..20].fill(0);
     is_refused(&unhashed, "the hash of the decompressed bundle");
-    assert!(Binary::new(&Options::new().verify_hashes(false).borrow(&unhashed)).is_ok());
+    assert!(
+        Module::new(&Options::new().verify_hashes(false).borrow(&unhashed), image.target()).is_ok()
+    );
 }
 
 #[test]
@@ -182,23 +176,26 @@ fn a_limit_that_is_reached_half_way_refuses_the_file() {
     );
     assert!(open(Options::new().max_bundle(size - 1)).unwrap_err().contains("is past the limit"));
     let file = Options::new().max_total(4 * size).borrow(&bytes);
-    assert!((0..50).all(|_| file.open().is_ok() && Binary::new(&file).is_ok()));
+    assert!((0..50).all(|_| Module::new(&file, &device()).is_ok()));
     let bomb = zstd(&zstd(&vec![0; 1 << 22]));
-    let error = Binary::new(&Options::new().max_bundle(1 << 20).borrow(&bomb)).unwrap_err();
-    assert_eq!(error.to_string(), "zstd stream: it expands past the limit of 1 MiB");
+    let error =
+        Module::new(&Options::new().max_bundle(1 << 20).borrow(&bomb), &device()).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "zstd stream: a plain size of 4194304 is past the limit of 1 MiB"
+    );
 }
 
 #[test]
 fn a_file_that_shrinks_is_an_error() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, [vec![7; 1 << 20], unit("gfx90a", "k")].concat()).unwrap();
-    assert_eq!(Module::open(&file, &device()).unwrap().objects().len(), 1);
-    let opened = Options::new().open(&file).unwrap();
-    file.as_file().set_len(1 << 19).unwrap();
-    assert_eq!(
-        Module::new(&opened, &device()).unwrap_err().to_string(),
-        "the file shrank while it was read"
-    );
+    let large = [unit("gfx90a", "k"), vec![0; 1 << 20]].concat();
+    std::fs::write(&file, archive(&[("a", &large), ("b", &large)])).unwrap();
+    let shrink =
+        |_: &_, _: &amdgpu_abi_loader::CodeObject| file.as_file().set_len(1 << 19).unwrap();
+    let files = [Options::new().open(&file).unwrap()];
+    let errors = Walk::default().run(&files, shrink, |listing| Err(listing.errors)).unwrap_err();
+    assert!(errors[0].to_string().ends_with("the file shrank while it was read"), "{errors:?}");
 }
 
 #[test]
@@ -215,15 +212,14 @@ fn reading_from_disk_gives_what_reading_from_memory_does() {
             ("padding", &vec![1; 1 << 18]),
         ]);
         std::fs::write(&file, &bytes).unwrap();
-        let [on_disk, in_memory] =
-            [Options::new().open(&file).unwrap(), Options::new().borrow(&bytes)].map(|part| {
-                let mut found = Vec::new();
-                part.walk(|image| {
-                    found
-                        .push(image.map(|image| (image.location().clone(), image.bytes().to_vec())))
-                });
-                found
-            });
+        let files =
+            [Options::new().open(&file).unwrap(), Options::new().borrow(&bytes).with_path(&file)];
+        let [on_disk, in_memory] = files.map(|file| {
+            let (images, errors) = common::listed(&file);
+            let found =
+                images.iter().map(|image| (image.location().clone(), image.bytes().to_vec()));
+            (found.collect::<Vec<_>>(), errors)
+        });
         assert!(on_disk == in_memory, "{entry:?}");
     }
 }

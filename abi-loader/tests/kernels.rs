@@ -3,13 +3,13 @@
 mod common;
 
 use amdgpu_abi::{ArgKind, Dispatch, HiddenKind, Local, Services, Submission};
-use amdgpu_abi_loader::{Binary, CodeObject, DescriptorError, Kernel, KernelKind};
+use amdgpu_abi_loader::{CodeObject, DescriptorError, Kernel, KernelKind};
 use common::fixture;
 
 fn with_kernel<T>(file: &str, name: &str, then: impl FnOnce(&Kernel) -> T) -> T {
     let bytes = fixture(file);
-    let binary = Binary::parse(&bytes).unwrap();
-    then(binary.images()[0].parse().unwrap().kernel(name).unwrap())
+    let images = common::images(&bytes);
+    then(images[0].parse().unwrap().kernel(name).unwrap())
 }
 
 fn launch() -> Dispatch {
@@ -75,8 +75,8 @@ fn what_a_kernel_declares() {
 #[test]
 fn a_missing_service_names_the_kernel() {
     let bytes = fixture("hip-host.o");
-    let binary = Binary::parse(&bytes).unwrap();
-    let object = binary.images()[0].parse().unwrap();
+    let images = common::images(&bytes);
+    let object = images[0].parse().unwrap();
     assert_eq!(object.needs().iter().collect::<Vec<_>>(), [HiddenKind::HostcallBuffer]);
     let error = object.kernel("report").unwrap().plan(&Services::default()).unwrap_err();
     assert!(

@@ -44,8 +44,7 @@ fn a_module_is_owned_and_shared() {
     );
     let error = Module::open("absent.so", &"gfx90a".parse().unwrap()).unwrap_err();
     assert!(
-        error.to_string().starts_with("absent.so: ")
-            && matches!(error.unreadable().unwrap().kind(), ErrorKind::Io(..))
+        error.to_string().starts_with("absent.so: ") && matches!(error.kind(), ErrorKind::Io(..))
     );
 }
 
@@ -259,15 +258,12 @@ fn a_marker_in_pe_or_in_a_zip_is_followed_too() {
         .take(4)
         .filter(|file| !file.0.contains("90a"))
         .collect();
-    let mut wheel = Vec::new();
-    amdgpu_abi_loader::walk(&zip(&members), |image| {
-        wheel.push(image.unwrap().location().to_string())
-    });
+    let wheel = zip(&members);
+    let location = common::images(&wheel)[0].location().clone();
+    assert_eq!(location.file(), "lib/split.so");
     assert!(
-        wheel[0].starts_with(
-            "zip member lib/split.so > kpack archive x_gfx1100.kpack > entry lib/split#0"
-        ),
-        "{wheel:?}"
+        location.to_string().starts_with("kpack archive x_gfx1100.kpack > entry lib/split#0"),
+        "{location}"
     );
 
     // A path is data: a device or a folder there is no archive, and is not opened.
@@ -275,9 +271,6 @@ fn a_marker_in_pe_or_in_a_zip_is_followed_too() {
         install(root.path(), &[("lib.so", host(&[(".rocm_kpack_ref", &marker(path))]))]);
         let error =
             Module::open(root.path().join("lib.so"), &"gfx90a".parse().unwrap()).unwrap_err();
-        assert!(
-            matches!(error.unreadable().unwrap().kind(), ErrorKind::NoDevicePackage(_)),
-            "{error}"
-        );
+        assert!(matches!(error.kind(), ErrorKind::NoDevicePackage(_)), "{error}");
     }
 }

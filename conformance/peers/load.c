@@ -19,32 +19,22 @@ void open_and_plan(const char *path, const char *device, const char *name) {
   amdgpu_module_close(module);
 }
 
-/* Reads a bare code object in place and plans every kernel. */
-void load_and_plan_all(const void *bytes, size_t size) {
-  amdgpu_file *file;
-  amdgpu_object *object;
+static void keep(void *context) { (void)context; }
+
+/* Opens a bare code object in place, plans every kernel if asked to, and returns their number. */
+size_t load(const void *bytes, size_t size, const char *device, bool plans) {
+  const amdgpu_source source = {.bytes = bytes, .size = size, .release = keep};
+  amdgpu_module *module;
+  const amdgpu_object *object;
   amdgpu_object_info info;
-  if (amdgpu_file_open(bytes, size, &file) || amdgpu_object_open(file, 0, &object) ||
-      amdgpu_object_describe(object, &info))
+  if (amdgpu_modules_open(&source, &device, 1, NULL, &module, NULL) ||
+      amdgpu_module_object(module, 0, &object) || amdgpu_object_describe(object, &info))
     abort();
-  for (size_t i = 0; i < info.kernel_count; i++) {
+  for (size_t i = 0; plans && i < info.kernel_count; i++) {
     const amdgpu_kernel *kernel;
     if (amdgpu_object_kernel(object, i, &kernel)) abort();
     plan(kernel);
   }
-  amdgpu_object_close(object);
-  amdgpu_file_close(file);
-}
-
-/* Opens, reads and closes a code object through the library, and returns its kernels. */
-size_t read_object(const void *bytes, size_t size) {
-  amdgpu_file *file;
-  amdgpu_object *object;
-  amdgpu_object_info info;
-  if (amdgpu_file_open(bytes, size, &file) || amdgpu_object_open(file, 0, &object) ||
-      amdgpu_object_describe(object, &info))
-    abort();
-  amdgpu_object_close(object);
-  amdgpu_file_close(file);
+  amdgpu_module_close(module);
   return info.kernel_count;
 }

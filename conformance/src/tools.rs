@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, fs};
 
+use amdgpu_abi_loader::{Image, Options, Walk};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
@@ -221,4 +222,18 @@ impl Library {
         // SAFETY: the caller vouches for the type, and the library is never unloaded.
         Ok(*unsafe { self.0.get::<F>(name) }?)
     }
+}
+
+/// Every code object in a file that has nothing else.
+pub fn images(path: &Path) -> Result<Vec<Image<'static>>> {
+    let mut images = Vec::new();
+    Walk::default().run(
+        &[Options::new().open(path)?],
+        |image, _| image.clone(),
+        |mut listing| {
+            images.append(&mut listing.objects);
+            listing.errors.pop().map_or(Ok(()), Err)
+        },
+    )?;
+    Ok(images)
 }

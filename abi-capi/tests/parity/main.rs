@@ -98,7 +98,7 @@ fn plan_in_library(
             Some(&mut module),
         );
         assert_eq!(opened, AmdgpuLoaderOk, "{}", last_error());
-        let module = Box::from_raw(module.assume_init());
+        let module = module.assume_init();
         assert_eq!(
             capi::amdgpu_module_find_kernel(Some(&module), c"k".as_ptr(), Some(&mut found)),
             AmdgpuLoaderOk

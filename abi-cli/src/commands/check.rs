@@ -10,8 +10,9 @@ use serde::Serialize;
 
 use crate::args::service;
 use crate::read::{self, Item, Paths, Request};
+use crate::status::Status;
 use crate::terminal::{self, Escaped, Level, count};
-use crate::{Status, json, names};
+use crate::{json, names};
 
 /// How many different warnings are printed as text, so that they do not bury the errors.
 const WARNINGS_SHOWN: usize = 100;

@@ -5,8 +5,9 @@ use amdgpu_abi_loader::DumpError;
 use anyhow::{Result, anyhow};
 
 use crate::lookup::KernelChoice;
+use crate::status::{Status, refused};
 use crate::terminal::Level;
-use crate::{Status, describe, input, refused};
+use crate::{describe, input};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:

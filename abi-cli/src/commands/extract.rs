@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use amdgpu_abi_loader::Target;
 use anyhow::{Context, Result};
 
+use crate::input;
 use crate::names::{self, Pattern};
 use crate::output::{self, Output};
 use crate::read::{self, Item, Paths, Request};
+use crate::status::{Status, refused};
 use crate::terminal::{self, Escaped, Level, count};
-use crate::{Status, input, refused};
 
 /// File systems allow 255 bytes.
 const LONGEST_ORIGIN: usize = 160;
@@ -70,7 +71,7 @@ fn extract(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     let totals = read::each_object(&request, stage, |item| {
         match item {
             Item::Object(object) => staged.extend(object),
-            Item::Problem(problem) => status.report(&problem, out)?,
+            Item::Problem(problem) => problem.report(status, out)?,
             Item::End { .. } => {}
         }
         Ok(())

@@ -7,8 +7,9 @@ use anyhow::Result;
 
 use crate::names::{self, Pattern};
 use crate::read::{self, Item, Object, Paths, Request, Totals};
+use crate::status::Status;
 use crate::terminal::{self, BOLD, DIM, Escaped, Level, count};
-use crate::{Status, describe, json, object_json};
+use crate::{describe, json, object_json};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -74,7 +75,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
                     (objects, shown) = (objects + 1, shown + kernels);
                 }
                 Item::Problem(problem) => {
-                    status.report(&problem, out)?;
+                    problem.report(status, out)?;
                     messages.push(problem.message);
                 }
                 Item::End { name, totals } => {

@@ -10,7 +10,8 @@ use crate::args::{number, service};
 use crate::launch_options::LaunchOptions;
 use crate::lookup::KernelChoice;
 use crate::output::{self, Output};
-use crate::{describe, input, refused, value};
+use crate::status::refused;
+use crate::{describe, input, value};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -7,10 +7,10 @@ use amdgpu_abi::{HiddenKind, KindSet};
 use amdgpu_abi_loader::{Kernel, Registers, Target};
 use anyhow::Result;
 
-use crate::Status;
 use crate::args::{service, short_name};
 use crate::names::{self, Pattern};
 use crate::read::{self, Item, Paths, Request};
+use crate::status::Status;
 use crate::terminal::{self, DIM, Level, count};
 
 #[derive(clap::Args)]
@@ -135,7 +135,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     let totals = read::each_object(&request, rows_of, |item| {
         match item {
             Item::Object(more) => rows.extend(more),
-            Item::Problem(problem) => status.report(&problem, out)?,
+            Item::Problem(problem) => problem.report(status, out)?,
             Item::End { .. } => {}
         }
         Ok(())

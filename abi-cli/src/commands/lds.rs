@@ -7,9 +7,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::args::number;
+use crate::input;
 use crate::json::{self, List};
+use crate::status::refused;
 use crate::terminal::{self, BOLD, Escaped, count};
-use crate::{input, refused};
 
 const MAX_BYTES: usize = 256 << 20;
 const BAR_WIDTH: u64 = 64;

@@ -1,12 +1,13 @@
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
+use amdgpu_abi_loader::Image;
 use amdgpu_abi_loader::printf::Formats;
-use amdgpu_abi_loader::{Binary, Image};
 use anyhow::{Context, Result, ensure};
 
-use crate::lookup::FileChoice;
-use crate::{input, read, refused, terminal};
+use crate::lookup::{self, FileChoice};
+use crate::status::refused;
+use crate::{input, read, terminal};
 
 /// The most of a buffer that is read. Runtimes make them a few megabytes.
 const MAX_BUFFER: usize = 256 << 20;
@@ -36,19 +37,16 @@ impl Args {
                 from.with_kernel(name, |kernel| Ok(Formats::of(&kernel.image().parse()?)))?
             }
             (None, Some(target)) => {
-                let module =
-                    from.module(&from.open()?, target, |module| module.coverage().is_complete())?;
-                read::note_taken(
-                    target,
-                    module.objects().iter().map(|parsed| parsed.image().target()),
-                );
+                let module = lookup::module(&from.open()?, target)?;
+                read::note_taken(target, &module.coverage().targets);
                 Formats::of_module(&module)
             }
             (None, None) => {
-                let binary = Binary::new(&from.open()?).with_context(|| from.name())?;
-                let objects =
-                    binary.images().iter().map(Image::parse).collect::<Result<Vec<_>, _>>();
-                Formats::of_all(&objects.with_context(|| from.name())?)
+                let (images, _) = lookup::every_object(&from.open()?, |image, object| {
+                    object.printf_entries().next().map(|_| image.clone())
+                })?;
+                let objects = images.iter().flatten().map(Image::parse);
+                Formats::of_all(&objects.collect::<Result<Vec<_>, _>>()?)
             }
         };
         formats.with_context(|| from.name())

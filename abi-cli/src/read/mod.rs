@@ -1,17 +1,17 @@
 //! From the paths on a command line to their code objects, on every core and in order.
 
-mod jobs;
-mod mapped;
 mod paths;
 mod progress;
 mod report;
-mod targets;
 
-use amdgpu_abi_loader::{CodeObject, Image, Target};
-use anyhow::Result;
+use amdgpu_abi_loader::{CodeObject, Image, Location, Target, Walk};
+use anyhow::{Context, Result};
 pub use paths::{Limits, Paths};
-pub use report::{Problem, Totals};
-pub use targets::note_taken;
+use rayon::prelude::*;
+pub use report::{Item, Totals, note_taken};
+
+use crate::output::STAGED;
+use crate::terminal::escape;
 
 /// What a command wants read.
 pub struct Request<'a> {
@@ -38,25 +38,44 @@ pub struct Object<'a> {
     pub code: &'a CodeObject<'a>,
 }
 
-/// What comes of reading, in the order of the paths and of each file.
-pub enum Item<T> {
-    Object(T),
-    Problem(Problem),
-    /// A path of the command line has been read, with all that is in it.
-    End {
-        name: String,
-        totals: Totals,
-    },
+pub fn on_every_core(count: usize, job: &(dyn Fn(usize) + Sync)) {
+    (0..count).into_par_iter().with_max_len(1).for_each(job);
 }
 
 /// Calls `work` for each code object, and `take` on this thread for each result.
 pub fn each_object<T: Send>(
     request: &Request,
     work: impl Fn(&Object) -> Result<T> + Sync,
-    take: impl FnMut(Item<T>) -> Result<()>,
+    mut take: impl FnMut(Item<T>) -> Result<()>,
 ) -> Result<Totals> {
-    let mut reporter = report::Reporter::new(request, take);
-    let reader = jobs::Reader::new(request, work);
-    reader.read_all(&mut |event| reporter.take(event))?;
+    let mut reporter = report::Reporter::new(request.targets, request.paths.all.len(), &mut take);
+    let mut files = Vec::new();
+    for path in &request.paths.all {
+        match request.paths.limits.open(path, request.verifies) {
+            Ok(file) => files.push(file),
+            Err(error) => reporter.unopened(path, &error)?,
+        }
+    }
+    let progress = progress::Progress::new();
+    let work = |image: &Image<'static>, code: &CodeObject| {
+        let file = image.location().file();
+        progress.advance(file);
+        let result = (!is_staged(image.location())).then(|| work(&Object { file, image, code }));
+        result.transpose().with_context(|| escape(file).into_owned())
+    };
+    let walk = Walk {
+        targets: request.targets,
+        only_chosen: request.selects,
+        threads: Some(&on_every_core),
+    };
+    walk.run(&files, work, |listing| {
+        progress.clear();
+        if is_staged(&listing.location) { Ok(()) } else { reporter.take(listing) }
+    })?;
     reporter.finish()
+}
+
+/// `extract` may be writing into a folder that it reads.
+fn is_staged(location: &Location) -> bool {
+    location.is_in_member() && location.file().split('/').any(|name| name.starts_with(STAGED))
 }

@@ -24,10 +24,10 @@ impl Progress {
         Self { start, objects: AtomicUsize::new(0), bar: Mutex::new(None) }
     }
 
-    /// Notes that `file` is being read, and has given this many more code objects.
-    pub fn advance(&self, file: &str, objects: usize) {
+    /// Notes that `file` has given one more code object.
+    pub fn advance(&self, file: &str) {
         let Some(start) = self.start else { return };
-        let total = self.objects.fetch_add(objects, Relaxed) + objects;
+        let total = self.objects.fetch_add(1, Relaxed) + 1;
         let Some(mut bar) = (start.elapsed() > DELAY).then(|| self.bar.try_lock().ok()).flatten()
         else {
             return;

@@ -3,9 +3,10 @@
 use object::ReadCache;
 use object::read::archive::ArchiveFile;
 
-use super::{Budget, Entry, budget};
+use super::entry::Entry;
+use crate::budget::{self, Budget};
+use crate::error::{Error, ErrorKind};
 use crate::io::{Data, Window};
-use crate::{Error, ErrorKind};
 
 /// A header that cannot be read is the last entry, since the next one's place is then unknown.
 pub fn members(data: &Data, budget: &Budget) -> Result<Vec<Entry>, Error> {
@@ -20,7 +21,7 @@ pub fn members(data: &Data, budget: &Budget) -> Result<Vec<Entry>, Error> {
         let entry = match member {
             Ok(member) => {
                 // Members can share one long name, which is searched for its end each time.
-                budget.pass(member.name().len())?;
+                budget.charge(member.name().len())?;
                 let (offset, size) = member.file_range();
                 Entry::new(member.name(), data.span(end, "a member", offset, size))
             }

@@ -3,8 +3,9 @@
 use zerocopy::FromBytes;
 use zerocopy::little_endian::U64;
 
-use super::{Budget, Entry, budget};
-use crate::Error;
+use super::entry::Entry;
+use crate::budget::{self, Budget};
+use crate::error::Error;
 use crate::io::Window;
 
 pub const MAGIC: &[u8; 24] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -73,7 +74,7 @@ impl<'w, 'd, 'a> Entries<'w, 'd, 'a> {
     /// The bundle's length: up to the end of its last image.
     pub fn length(mut self, budget: &Budget) -> Result<usize, Error> {
         let images = self.try_fold(0, |end, entry| Ok::<_, Error>(entry?.range?.end.max(end)));
-        budget.pass(self.next)?;
+        budget.charge(self.next)?;
         Ok(images?.max(self.next))
     }
 }

@@ -4,10 +4,10 @@ use md5::{Digest, Md5};
 use zerocopy::FromBytes;
 use zerocopy::little_endian::{U16, U32, U64};
 
-use super::Budget;
 use super::expand::{self, Method};
+use crate::budget::Budget;
+use crate::error::{Error, ErrorKind};
 use crate::io::{Bytes, Data, Window};
-use crate::{Error, ErrorKind};
 
 pub const MAGIC: &[u8; 4] = b"CCOB";
 

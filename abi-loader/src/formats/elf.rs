@@ -53,7 +53,7 @@ pub fn length(data: &Data, budget: &Budget) -> Result<usize, Error> {
         header.section_headers(LE, file).map_err(cut)?,
         header.program_headers(LE, file).map_err(cut)?,
     );
-    budget.pass(size_of_val(sections) + size_of_val(segments))?;
+    budget.charge(size_of_val(sections) + size_of_val(segments))?;
     let tables =
         [(header.e_shoff(LE), size_of_val(sections)), (header.e_phoff(LE), size_of_val(segments))];
     let tables =

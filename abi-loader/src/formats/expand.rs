@@ -5,9 +5,9 @@ use std::io::{self, BufReader, Read};
 use flate2::{Decompress, FlushDecompress, Status};
 use zstd::zstd_safe::{self, DCtx, zstd_sys::ZSTD_ErrorCode};
 
-use super::Budget;
+use crate::budget::Budget;
+use crate::error::{Error, ErrorKind};
 use crate::io::{Bytes, Data, Window};
-use crate::{Error, ErrorKind};
 
 pub const ZSTD_MAGIC: &[u8; 4] = b"\x28\xb5\x2f\xfd";
 
@@ -45,6 +45,11 @@ pub fn expand(
     let most = budget.room(stated)?;
     // Its own pool, since the large buffers of the file's are for what is expanded.
     let payload = payload.load(&Default::default())?;
+    let claimed =
+        (method == Method::Zstd).then(|| zstd_safe::get_frame_content_size(&payload).ok()?);
+    if let Some(size) = claimed.flatten().filter(|_| stated.is_none()) {
+        budget.room(Some(size))?;
+    }
     let mut room = payload.len().saturating_mul(FIRST_RATIO).min(most);
     loop {
         let mut buffer = budget.pool.take(room)?;
@@ -112,7 +117,7 @@ pub fn stream_length(
     let most = budget.room(Some(plain))? as u64;
     let mut stream = flate2::bufread::ZlibDecoder::new(BufReader::new(Window::new(data)));
     let copied = io::copy(&mut (&mut stream).take(most + 1), &mut io::sink());
-    budget.pass(stream.total_in() as usize)?;
+    budget.charge(stream.total_in() as usize)?;
     budget.expand(stream.total_out() as usize)?;
     match copied {
         Ok(size) if size == plain => Ok(stream.total_in() as usize),
@@ -134,7 +139,7 @@ fn frames_length(data: &Data, budget: &Budget) -> Result<usize, Error> {
                 if is_code(code, ZSTD_ErrorCode::ZSTD_error_srcSize_wrong)
                     && known.len() == reach =>
             {
-                budget.pass(reach)?;
+                budget.charge(reach)?;
                 reach *= 4;
             }
             Err(code) => return Err(failure(zstd_safe::get_error_name(code))),

@@ -2,7 +2,7 @@
 
 use super::elf;
 use super::{bundle, compressed, expand, kpack, offload};
-use crate::ErrorKind;
+use crate::error::ErrorKind;
 
 /// How many bytes tell any format.
 pub const HEAD: usize = 128;
@@ -55,6 +55,6 @@ pub fn not_a_code_object(bytes: &[u8]) -> ErrorKind {
         Format::SpirV => ErrorKind::Foreign("SPIR-V"),
         Format::Opaque(program) => ErrorKind::Compressed(program),
         Format::Other => ErrorKind::Unrecognised,
-        _ => ErrorKind::Foreign("a container or a host file, for Module or Binary::parse to open"),
+        _ => ErrorKind::Foreign("a container or a host file, for Module to open"),
     }
 }

@@ -5,8 +5,9 @@ use object::read::elf::{FileHeader, SectionHeader};
 use object::read::pe::ImageNtHeaders;
 use object::{Endianness, FileKind, ReadCache, ReadRef, elf, pe};
 
-use super::{Budget, Entry, bundle};
-use crate::Error;
+use super::{bundle, entry::Entry};
+use crate::budget::Budget;
+use crate::error::Error;
 use crate::io::{Data, Window};
 
 /// `SHT_LLVM_OFFLOADING`.
@@ -46,7 +47,7 @@ pub fn sections(data: &Data, budget: &Budget) -> Result<Option<Vec<(Role, Entry)
             let what = format!("section {}", name.escape_ascii());
             (role, Entry::new(name, data.span(0, &what, offset, size)))
         }));
-        passed = budget.pass(name.len());
+        passed = budget.charge(name.len());
         passed.is_ok()
     };
     let read = match FileKind::parse(cache) {

@@ -6,9 +6,9 @@ use zerocopy::FromBytes;
 use zerocopy::little_endian::{U32, U64};
 
 use super::msgpack::{MetadataValue as Value, map_of};
-use super::{Budget, budget};
+use crate::budget::{self, Budget};
+use crate::error::{Error, ErrorKind};
 use crate::io::{Data, Window};
-use crate::{Error, ErrorKind};
 
 pub const MAGIC: &[u8; 4] = b"KPAK";
 
@@ -23,6 +23,8 @@ struct Header {
 
 /// One code object.
 pub struct Packed {
+    /// The name under which its library's marker asks for it.
+    pub library: Box<[u8]>,
     /// The name of its library, then `#` and a number.
     pub key: String,
     /// Its target id.
@@ -32,8 +34,8 @@ pub struct Packed {
     pub plain_size: Option<u64>,
 }
 
-/// The code objects in an archive, or those of one `library`, in the order of its table.
-pub fn entries(data: &Data, library: Option<&[u8]>, budget: &Budget) -> Result<Vec<Packed>, Error> {
+/// The code objects in an archive, in the order of its table.
+pub fn entries(data: &Data, budget: &Budget) -> Result<Vec<Packed>, Error> {
     let header: Option<Header> = Window::new(data).header(0).ok();
     let header = header.filter(|header| header.magic == *MAGIC);
     let header = header.ok_or_else(|| ErrorKind::Malformed("it is no kpack archive".into()))?;
@@ -41,7 +43,7 @@ pub fn entries(data: &Data, library: Option<&[u8]>, budget: &Budget) -> Result<V
         return Err(Error::malformed(0, format_args!("kpack version {} is not 1", header.version)));
     }
     let start = data.span(0, "the table of contents", header.toc_offset.get(), 1)?.start;
-    budget.pass(data.len() - start)?;
+    budget.charge(data.len() - start)?;
     let bytes = data.from(start).load(&budget.pool)?;
     let lacks = |what: &str| {
         Error::malformed(start, format_args!("the table of contents has no sound {what}"))
@@ -76,16 +78,15 @@ pub fn entries(data: &Data, library: Option<&[u8]>, budget: &Budget) -> Result<V
     let mut found = Vec::new();
     for (key, targets) in table.get("toc").and_then(Value::entries).ok_or_else(|| lacks("toc"))? {
         let name = key.iter().rposition(|&byte| byte == b'#').map_or(key, |end| &key[..end]);
-        if library.is_some_and(|library| library != name) {
-            continue;
-        }
         for (target, entry) in targets.entries().ok_or_else(|| lacks("toc"))? {
             budget::check_count(found.len() as u64 + 1)?;
+            budget.charge(name.len())?;
             let ordinal = usize::try_from(number(entry, "ordinal")?).ok();
             let range =
                 ordinal.and_then(|ordinal| places.get(ordinal)).ok_or_else(|| lacks("ordinal"))?;
             let plain_size = is_compressed.then(|| number(entry, "original_size")).transpose()?;
             found.push(Packed {
+                library: name.into(),
                 key: shown(key),
                 target: shown(target),
                 range: range.clone(),
@@ -108,7 +109,7 @@ fn frames(data: &Data, region: Range<usize>, budget: &Budget) -> Result<Vec<Rang
     let (count, mut next) =
         (window.header::<U32>(region.start)?.get(), region.start + size_of::<U32>());
     budget::check_count(count.into())?;
-    budget.pass(count as usize * size_of::<U32>())?;
+    budget.charge(count as usize * size_of::<U32>())?;
     let frame = |_| {
         let length = window.header::<U32>(next)?.get();
         let range = data.span(next, "a frame", (next + size_of::<U32>()) as u64, length.into())?;

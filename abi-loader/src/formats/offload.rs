@@ -3,8 +3,9 @@
 use zerocopy::FromBytes;
 use zerocopy::little_endian::{U16, U32, U64};
 
-use super::{Entry, budget};
-use crate::Error;
+use super::entry::Entry;
+use crate::budget;
+use crate::error::Error;
 use crate::io::{Data, Window};
 
 pub const MAGIC: &[u8; 4] = b"\x10\xff\x10\xad";

@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::elf;
 use super::format::{Format, HEAD};
 use super::{bundle, compressed, expand, offload};
-use crate::Error;
+use crate::error::Error;
 use crate::io::Window;
 
 /// It stays in the processor's cache between the read and the search.

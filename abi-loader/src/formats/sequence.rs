@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::elf;
 use super::format::{Format, HEAD};
-use super::{Budget, bundle, compressed, offload, scan};
-use crate::Error;
+use super::{bundle, compressed, offload, scan};
+use crate::budget::Budget;
+use crate::error::Error;
 use crate::io::{Data, Window};
 
 /// What may lie between two containers.

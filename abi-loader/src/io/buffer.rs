@@ -1,12 +1,12 @@
 //! Bytes in memory, and the buffers that they are read or expanded into.
 
 use std::ops::{Deref, DerefMut, Range};
-use std::panic::RefUnwindSafe;
+use std::panic::{AssertUnwindSafe, RefUnwindSafe};
 use std::sync::{Arc, Mutex, Weak};
 
 use memmap2::MmapMut;
 
-use crate::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
 
 /// From this size on, a buffer is pages of its own.
 const LARGE: usize = 2 << 20;
@@ -18,10 +18,19 @@ pub enum Bytes<'a> {
     Shared(Arc<dyn AsRef<[u8]> + Send + Sync + RefUnwindSafe>, Range<usize>),
 }
 
+/// Bytes that are only ever read, so that no panic can leave them half changed.
+struct Owner<T>(AssertUnwindSafe<T>);
+
+impl<T: AsRef<[u8]>> AsRef<[u8]> for Owner<T> {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_ref()
+    }
+}
+
 impl Bytes<'_> {
-    pub fn shared(owner: impl AsRef<[u8]> + Send + Sync + RefUnwindSafe + 'static) -> Self {
+    pub fn shared(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
         let all = 0..owner.as_ref().len();
-        Self::Shared(Arc::new(owner), all)
+        Self::Shared(Arc::new(Owner(AssertUnwindSafe(owner))), all)
     }
 
     pub fn slice(&self, range: Range<usize>) -> Self {
@@ -45,9 +54,18 @@ impl Bytes<'_> {
             {
                 Ok(Bytes::Shared(owner.clone(), range.clone()))
             }
-            _ => {
-                let mut copy = Pool::default().take(self.len())?;
-                copy.copy_from_slice(self);
+            _ => Bytes::Borrowed(self).into_owned(),
+        }
+    }
+
+    /// The same bytes, copied if they are borrowed.
+    pub fn into_owned(self) -> Result<Bytes<'static>, Error> {
+        match self {
+            Self::Shared(owner, range) => Ok(Bytes::Shared(owner, range)),
+            Self::Borrowed(bytes) if bytes.len() < LARGE => Ok(Bytes::shared(bytes.to_vec())),
+            Self::Borrowed(bytes) => {
+                let mut copy = Pool::default().take(bytes.len())?;
+                copy.copy_from_slice(bytes);
                 Ok(Bytes::shared(copy))
             }
         }
@@ -80,10 +98,7 @@ impl Pool {
     pub fn take(&self, size: usize) -> Result<Buffer, Error> {
         let refused = || Error::from(ErrorKind::OutOfMemory(size));
         if size < LARGE {
-            let mut bytes = Vec::new();
-            bytes.try_reserve_exact(size).map_err(|_| refused())?;
-            bytes.resize(size, 0);
-            return Ok(Buffer::Small(bytes));
+            return Ok(Buffer::Small(vec![0; size]));
         }
         let spare = self.0.lock().ok().and_then(|mut spare| spare.pop());
         let pages = match spare.filter(|pages| pages.len() >= size) {

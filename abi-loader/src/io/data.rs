@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Bytes, Pool};
-use crate::{Error, ErrorKind};
+use super::buffer::{Bytes, Pool};
+use crate::error::{Error, ErrorKind};
 
 /// A file up to this size is read at once, which is cheaper than a read for each of its headers.
 const SMALL_FILE: usize = 128 << 10;

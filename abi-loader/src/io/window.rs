@@ -4,8 +4,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use zerocopy::FromBytes;
 
-use super::Data;
-use crate::Error;
+use super::data::Data;
+use crate::error::Error;
 
 /// The least that is read at once, which holds most tables whole.
 const BLOCK: usize = 4096;

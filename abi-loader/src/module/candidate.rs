@@ -57,8 +57,8 @@ pub fn are_alike(
     let has_one_definition = || linkage::is_external(a.name);
     if (first.target(), first.version()) != (second.target(), second.version()) {
         // Builds for two targets differ in all else.
-        let unit = |location: &Location| location.unit().map(Location::id);
-        let may_be_one_unit = unit(first.location()) == unit(second.location());
+        let unit = |image: &Image| image.unit().map(|unit| unit.id);
+        let may_be_one_unit = unit(first) == unit(second);
         return a.explicit_layout().eq(b.explicit_layout())
             && (may_be_one_unit || has_one_definition());
     }

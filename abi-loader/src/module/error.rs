@@ -1,68 +1,12 @@
-//! Why a module does not open, and why it does not give a kernel.
+//! Why a module does not give a kernel.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
 
-use crate::module::candidate::Candidate;
-use crate::{Error, NoMatch, Target};
+use super::candidate::Candidate;
+use crate::target::Target;
 
 /// How many kernels of one name an error displays.
 const SHOWN: usize = 8;
-
-/// A file that gives no [`Module`](crate::Module).
-#[derive(Clone, PartialEq, Eq)]
-pub struct OpenError {
-    path: Option<PathBuf>,
-    cause: Result<Box<NoMatch>, Error>,
-}
-
-impl OpenError {
-    /// The same error, with `path` at the start of its message.
-    #[must_use]
-    pub fn in_file(self, path: &Path) -> Self {
-        Self { path: Some(path.into()), ..self }
-    }
-
-    /// What is wrong with the file, unless that is only that it was built for other devices.
-    pub fn unreadable(&self) -> Option<&Error> {
-        self.cause.as_ref().err()
-    }
-
-    /// What the file was built for, if it is sound and has code for other devices only.
-    pub fn no_match(&self) -> Option<&NoMatch> {
-        self.cause.as_deref().ok()
-    }
-}
-
-impl From<Error> for OpenError {
-    fn from(error: Error) -> Self {
-        Self { path: None, cause: Err(error) }
-    }
-}
-
-impl From<NoMatch> for OpenError {
-    fn from(no_match: NoMatch) -> Self {
-        no_match
-            .only_error()
-            .cloned()
-            .map_or_else(|| Self { path: None, cause: Ok(no_match.into()) }, Self::from)
-    }
-}
-
-impl fmt::Display for OpenError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let start = self.path.as_ref().map(|path| format!("{}: ", path.display()));
-        for c in start.unwrap_or_default().chars() {
-            if c.is_control() { c.escape_debug().fmt(f) } else { c.fmt(f) }?;
-        }
-        match &self.cause {
-            Ok(no_match) => no_match.fmt(f),
-            Err(error) => error.fmt(f),
-        }
-    }
-}
-
-impl std::error::Error for OpenError {}
 
 /// Why a module gives no kernel for a name.
 #[derive(Clone, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 mod candidate;
 mod error;
 mod index;
+mod read;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -12,11 +13,17 @@ use std::sync::OnceLock;
 
 use amdgpu_abi::KindSet;
 pub use candidate::Candidate;
-pub use error::{LookupError, OpenError};
+pub use error::LookupError;
 use index::Index;
 
-use crate::select::Gathered;
-use crate::{Coverage, Error, Image, Kernel, KernelKind, Options, ParsedImage, Part, Target};
+use crate::error::Error;
+use crate::file::File;
+use crate::image::{Image, ParsedImage};
+use crate::object::kernel::{Kernel, KernelKind};
+use crate::options::Options;
+use crate::select::{Choice, Coverage, Request};
+use crate::target::Target;
+use crate::tree::Threads;
 
 /// The code in a file for one device. It owns what it read, and threads can share it.
 ///
@@ -46,10 +53,9 @@ impl Module {
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), with the path in the message.
-    pub fn open(path: impl AsRef<Path>, device: &Target) -> Result<Self, OpenError> {
-        let file = Options::new().open(&path).map_err(OpenError::from);
-        file.and_then(|file| Self::new(&file, device)).map_err(|error| error.in_file(path.as_ref()))
+    /// As for [`new`](Self::new).
+    pub fn open(path: impl AsRef<Path>, device: &Target) -> Result<Self, Error> {
+        Self::new(&Options::new().open(path)?, device)
     }
 
     /// Copies the code for `device` from a file that is in memory.
@@ -57,8 +63,21 @@ impl Module {
     /// # Errors
     ///
     /// As for [`new`](Self::new).
-    pub fn from_bytes(bytes: &[u8], device: &Target) -> Result<Self, OpenError> {
+    pub fn from_bytes(bytes: &[u8], device: &Target) -> Result<Self, Error> {
         Self::new(&Options::new().borrow(bytes), device)
+    }
+
+    /// Keeps a file that is in memory, and copies none of it. `bytes` may be an `Arc<[u8]>`, a `Vec<u8>`,
+    /// a `&'static [u8]` or your own mapping.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
+    pub fn from_shared(
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+        device: &Target,
+    ) -> Result<Self, Error> {
+        Self::new(&Options::new().share(bytes), device)
     }
 
     /// Reads the code for `device` from `file`. As under HIP, a file opens even if some of its
@@ -66,19 +85,42 @@ impl Module {
     ///
     /// # Errors
     ///
-    /// The file cannot be read, is damaged or past a limit, or has nothing that runs on `device`.
-    pub fn new(file: &Part, device: &Target) -> Result<Self, OpenError> {
-        let Gathered { images, unread, coverage, sightings } = Gathered::new(file, device)?;
-        let objects = images.into_iter().map(|image| ParsedImage::new(image.to_owned_image()?));
+    /// The file cannot be read or is past a limit, what the device needs of it is damaged, or it has
+    /// nothing that runs on `device`.
+    pub fn new(file: &File, device: &Target) -> Result<Self, Error> {
+        Self::for_devices(file, std::slice::from_ref(device), None)?.remove(0)
+    }
+
+    /// Reads `file` once, and makes a module for each of `devices`. With `threads`, compressed bundles are
+    /// expanded and hashed side by side.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be read. A device that it has no code for gets an error of its own.
+    pub fn for_devices(
+        file: &File,
+        devices: &[Target],
+        threads: Option<Threads>,
+    ) -> Result<Vec<Result<Self, Error>>, Error> {
+        let request = Request::new(devices, file.options);
+        let (entries, location) = (read::entries(file, &request, threads)?, file.location());
+        let module = |index| Self::of(&entries, request.choose(index, &entries.builds, &location)?);
+        Ok((0..devices.len()).map(module).collect())
+    }
+
+    fn of(entries: &read::Entries, Choice { chosen, coverage }: Choice) -> Result<Self, Error> {
+        let read::Entries { builds, images } = entries;
+        let images = chosen.into_iter().filter_map(|at| images[at].as_ref());
+        let objects = images.map(|image| ParsedImage::new(image.owned_for(&coverage.device)?));
+        let objects = objects.collect::<Result<_, _>>()?;
         let mut elsewhere = HashMap::<_, Vec<_>>::new();
-        for sighting in
-            coverage.missing.iter().flat_map(|unit| &unit.sightings).map(|&at| &sightings[at])
-        {
-            for name in sighting.kernel_names() {
-                elsewhere.entry(name.into()).or_default().extend(sighting.target().cloned());
+        for build in coverage.missing.iter().flat_map(|unit| &unit.builds).map(|&at| &builds[at]) {
+            for name in build.kernel_names() {
+                elsewhere.entry(name.into()).or_default().extend(build.target().cloned());
             }
         }
-        let (objects, (index, special)) = (objects.collect::<Result<_, _>>()?, Default::default());
+        let unread = builds.iter().filter_map(|build| build.code.clone().err()).collect();
+        let (index, special) = Default::default();
         Ok(Self { objects, unread, coverage, elsewhere, index, special })
     }
 
@@ -168,7 +210,7 @@ impl Module {
             let bare = name.strip_suffix(b".kd").unwrap_or(name);
             let Some(mut targets) = self.elsewhere.get(name).or(self.elsewhere.get(bare)).cloned()
             else {
-                let is_unknown = |unit: &crate::MissingUnit| unit.sightings.is_empty();
+                let is_unknown = |unit: &crate::MissingUnit| unit.builds.is_empty();
                 let is_whole =
                     self.unread.is_empty() && !self.coverage.missing.iter().any(is_unknown);
                 return Err(LookupError::NotFound {

@@ -1,195 +1,147 @@
-//! Which code objects to load: of each translation unit, the most specific that runs.
+//! Which code objects to load on one device: of each translation unit, the most specific that runs.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::sighting::Identity;
-use super::{Coverage, MissingUnit, NoMatch, Sighting};
-use crate::{ErrorKind, Target};
+use super::build::{Build, Identity};
+use super::coverage::{Coverage, MissingUnit};
+use crate::error::ErrorKind;
+use crate::location::UnitKind;
+use crate::target::Target;
 
-/// The code objects of a file that a loader takes for a device.
-///
-/// [`Module`](crate::Module) makes this choice itself. A program that opens the [parts](crate::Part) of
-/// a file makes it from a [`Sighting`] of each.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Choice {
-    /// The indices of the sightings to load, in order. There is at least one.
+    /// The indices of the builds to load, in order.
     pub chosen: Vec<usize>,
-    /// The translation units that have no code for the device.
     pub coverage: Coverage,
 }
 
+/// How well code for `target` fits `device`, if it runs at all. The exact processor beats its generic
+/// family, and then more features beat fewer.
+pub fn rank(target: Option<&Target>, device: &Target) -> Option<impl Ord + Copy + use<>> {
+    target.filter(|target| target.runs_on(device).is_ok()).map(|target| target.specificity(device))
+}
+
 impl Choice {
-    /// Prefers the exact processor to its generic family, and then more features to fewer.
-    ///
-    /// # Errors
-    ///
-    /// Nothing runs on `device`.
-    pub fn new(sightings: &[Sighting], device: &Target) -> Result<Self, NoMatch> {
-        let mut chooser =
-            Chooser { sightings, device, chosen: Vec::new(), missing: Vec::new(), units: 0 };
-        let (marked, unmarked): (Vec<_>, _) =
-            (0..sightings.len()).partition(|&at| sightings[at].location.unit().is_some());
-        chooser.by_bundles(marked);
-        chooser.by_kernels(unmarked);
-        chooser.count_unread_sections();
-        chooser.count_split_units();
-        let Chooser { mut chosen, missing, units, .. } = chooser;
-        if chosen.is_empty() {
-            return Err(NoMatch::new(device, sightings));
-        }
-        chosen.sort_unstable();
-        Ok(Self {
-            chosen,
-            coverage: Coverage { device: device.clone(), units: units + missing.len(), missing },
-        })
-    }
-
-    /// The kernels that a unit with code for the device has only in its builds for other targets, as
-    /// when the source leaves them out by `#if`. `sightings` are those of which the choice was made.
-    pub fn left_out<'s>(&self, sightings: &'s [Sighting]) -> BTreeSet<&'s [u8]> {
-        let unit = |sighting: &Sighting| sighting.location.unit().map(|unit| unit.id());
-        let chosen = || self.chosen.iter().map(|&at| &sightings[at]);
-        let (units, names): (HashSet<_>, HashSet<_>) = (
-            chosen().filter_map(unit).collect(),
-            chosen().flat_map(Sighting::kernel_names).collect(),
-        );
-        let builds = sightings
-            .iter()
-            .filter(|sighting| unit(sighting).is_some_and(|unit| units.contains(&unit)));
-        builds.flat_map(Sighting::kernel_names).filter(|name| !names.contains(name)).collect()
-    }
-}
-
-struct Chooser<'s> {
-    sightings: &'s [Sighting],
-    device: &'s Target,
-    chosen: Vec<usize>,
-    missing: Vec<MissingUnit>,
-    /// How many units have code.
-    units: usize,
-}
-
-impl<'s> Chooser<'s> {
-    /// How well a sighting fits, if it runs at all.
-    fn rank(&self, at: usize) -> Option<impl Ord + Copy + use<>> {
-        let target =
-            self.sightings[at].target().filter(|target| target.runs_on(self.device).is_ok());
-        target.map(|target| target.specificity(self.device))
-    }
-
-    fn by_bundles(&mut self, marked: Vec<usize>) {
-        let (mut bundles, mut numbers) = (Vec::<Vec<usize>>::new(), HashMap::new());
-        for at in marked {
-            let id = self.sightings[at].location.unit().map(|unit| unit.id());
-            let number = *numbers.entry(id).or_insert(bundles.len());
-            bundles.resize_with(numbers.len(), Vec::new);
-            bundles[number].push(at);
-        }
-        for builds in bundles {
-            match builds.iter().filter_map(|&at| self.rank(at)).max() {
-                best @ Some(_) => {
-                    let fittest: Vec<_> =
-                        builds.into_iter().filter(|&at| self.rank(at) == best).collect();
-                    self.chosen.extend(fittest);
-                    self.units += 1;
+    pub fn new(builds: &[Build], device: &Target) -> Self {
+        let coverage =
+            Coverage { device: device.clone(), units: 0, missing: Vec::new(), targets: Vec::new() };
+        let mut choice = Self { chosen: Vec::new(), coverage };
+        for group in by_unit(builds) {
+            let (chosen, missing) = (choice.chosen.len(), choice.coverage.missing.len());
+            let unit = builds[group[0]].unit.as_ref();
+            match unit.map(|unit| unit.kind) {
+                Some(UnitKind::Bundle) => choice.of_bundle(builds, &group),
+                _ => choice.by_kernels(builds, &group),
+            }
+            let Coverage { missing: all_missing, .. } = &mut choice.coverage;
+            let (chosen, missing) = (choice.chosen.len() - chosen, all_missing.len() - missing);
+            match unit.map(|unit| (unit.kind, &unit.location)) {
+                Some((UnitKind::Section, _)) => all_missing.extend(unread_section(builds, &group)),
+                // The library says how many units it has, which shows those that no archive has.
+                Some((UnitKind::Split(units), library)) => {
+                    let running = group.iter().filter_map(|&at| builds[at].target());
+                    let known = chosen.max(most_of_one_target(running, device)) + missing;
+                    all_missing.extend((known..units).map(|_| MissingUnit::not_installed(library)));
                 }
-                None => {
-                    let kernel =
-                        builds.iter().find_map(|&at| self.sightings[at].kernel_names().next());
-                    self.missing.push(MissingUnit::new(self.sightings, builds, kernel));
-                }
+                _ => {}
+            }
+        }
+        choice.chosen.sort_unstable();
+        choice.coverage.units += choice.coverage.missing.len();
+        choice
+    }
+
+    fn of_bundle(&mut self, builds: &[Build], group: &[usize]) {
+        let rank = |&at: &usize| rank(builds[at].target(), &self.coverage.device);
+        match group.iter().filter_map(rank).max() {
+            best @ Some(_) => {
+                self.chosen.extend(group.iter().filter(|at| rank(at) == best));
+                self.coverage.units += 1;
+            }
+            None => {
+                let kernel = group.iter().find_map(|&at| builds[at].kernel_names().next());
+                self.coverage.missing.push(MissingUnit::new(builds, group.to_vec(), kernel));
             }
         }
     }
 
     /// Offload binaries, kpack archives and bare code objects mark no units. There, a code object is
     /// another build of what is already chosen only if more specific ones have all its kernels.
-    fn by_kernels(&mut self, unmarked: Vec<usize>) {
-        let sightings = self.sightings;
-        let rank = |at: usize| Some((self.rank(at)?, sightings[at].build.as_ref().ok()?.1));
-        let mut ranked: Vec<_> = unmarked.into_iter().map(|at| (rank(at), at)).collect();
+    fn by_kernels(&mut self, builds: &[Build], group: &[usize]) {
+        let device = &self.coverage.device;
+        let rank = |at: usize| {
+            Some((rank(builds[at].target(), device)?, builds[at].code.as_ref().ok()?.1))
+        };
+        let mut ranked: Vec<_> = group.iter().map(|&at| (rank(at), at)).collect();
         ranked.sort_by_key(|&(rank, _)| Reverse(rank));
 
-        let (mut taken, mut groups) = (HashMap::new(), HashMap::<&Identity, usize>::new());
+        let (mut taken, mut unit_of) = (HashMap::new(), HashMap::<&Identity, usize>::new());
         let mut missing: Vec<(Vec<usize>, &[u8])> = Vec::new();
         for (rank, at) in ranked {
-            let Sighting { kernels, variables, .. } = &sightings[at];
+            let Build { kernels, variables, .. } = &builds[at];
             let all = || kernels.iter().chain(variables);
             if rank.is_some() {
                 let is_surpassed = |identity| taken.get(identity).is_some_and(|&best| best > rank);
-                // One whose metadata is unreadable is chosen, so that its error is not lost.
                 if all().next().is_none() || !all().all(is_surpassed) {
                     all().for_each(|identity| _ = taken.entry(identity).or_insert(rank));
                     self.chosen.push(at);
-                    self.units += 1;
+                    self.coverage.units += 1;
                 }
                 continue;
             }
+            // Builds that do not run are of one missing unit if they share a kernel that is not taken.
             let absent = || kernels.iter().filter(|&kernel| !taken.contains_key(kernel));
             let Some(first) = absent().next() else { continue };
-            let group =
-                absent().find_map(|kernel| groups.get(kernel).copied()).unwrap_or(missing.len());
-            missing.resize_with(missing.len().max(group + 1), || (Vec::new(), &first.name));
-            missing[group].0.push(at);
-            groups.extend(absent().map(|kernel| (kernel, group)));
+            let unit =
+                absent().find_map(|kernel| unit_of.get(kernel).copied()).unwrap_or(missing.len());
+            missing.resize_with(missing.len().max(unit + 1), || (Vec::new(), &first.name));
+            missing[unit].0.push(at);
+            unit_of.extend(absent().map(|kernel| (kernel, unit)));
         }
-        let units = missing
-            .into_iter()
-            .map(|(builds, kernel)| MissingUnit::new(sightings, builds, Some(kernel)));
-        self.missing.extend(units);
+        let units =
+            missing.into_iter().map(|(own, kernel)| MissingUnit::new(builds, own, Some(kernel)));
+        self.coverage.missing.extend(units);
     }
 
-    /// Bitcode has no kernels to go by, so a section of offload binaries with no code object is a unit.
-    fn count_unread_sections(&mut self) {
-        let section_of = |at: usize| Some(self.sightings[at].location.offload_section()?.id());
-        let all = 0..self.sightings.len();
-        let mut settled: HashSet<_> = all
-            .clone()
-            .filter(|&at| self.sightings[at].build.is_ok())
-            .filter_map(section_of)
-            .collect();
-        let is_ours = |&at: &usize| {
-            self.sightings[at]
-                .build
-                .as_ref()
-                .is_err_and(|error| *error.kind() != ErrorKind::OtherVendor)
-        };
-        let firsts = all
-            .filter(is_ours)
-            .filter(|&at| section_of(at).is_some_and(|section| settled.insert(section)));
-        let units: Vec<_> =
-            firsts.map(|at| MissingUnit::new(self.sightings, vec![at], None)).collect();
-        self.missing.extend(units);
+    /// The kernels that a bundle with code for the device has only in its builds for other targets, as
+    /// when the source leaves them out by `#if`.
+    pub fn left_out<'b>(&self, builds: &'b [Build]) -> BTreeSet<&'b [u8]> {
+        let bundle =
+            |build: &Build| build.unit.as_ref().filter(|_| build.is_bundled()).map(|unit| unit.id);
+        let chosen = || self.chosen.iter().map(|&at| &builds[at]);
+        let bundles: HashSet<_> = chosen().filter_map(bundle).collect();
+        let names: HashSet<_> = chosen().flat_map(Build::kernel_names).collect();
+        let others =
+            builds.iter().filter(|build| bundle(build).is_some_and(|id| bundles.contains(&id)));
+        others.flat_map(Build::kernel_names).filter(|name| !names.contains(name)).collect()
     }
+}
 
-    /// A split library says how many units it has, which shows those that no installed archive has.
-    fn count_split_units(&mut self) {
-        let library_of = |at: usize| Some(self.sightings[at].location.split_library()?.0.id());
-        let (mut seen, mut builds) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
-        self.chosen
-            .iter()
-            .filter_map(|&at| library_of(at))
-            .for_each(|library| *seen.entry(library).or_default() += 1);
-        // Units with the same kernels stand in for each other, but each has a build of its own for a target.
-        for at in (0..self.sightings.len()).filter(|&at| self.rank(at).is_some()) {
-            let Some(library) = library_of(at) else { continue };
-            let count = builds.entry((library, self.sightings[at].target())).or_default();
-            *count += 1;
-            seen.entry(library).and_modify(|seen| *seen = (*seen).max(*count)).or_insert(*count);
-        }
-        let known_missing =
-            self.missing.iter().filter_map(|unit| library_of(*unit.sightings.first()?));
-        known_missing.for_each(|library| *seen.entry(library).or_default() += 1);
-        for (library, units) in
-            self.sightings.iter().filter_map(|sighting| sighting.location.split_library())
-        {
-            let seen = seen.insert(library.id(), units).unwrap_or(0);
-            self.missing.extend(
-                (seen..units.min(crate::limits::ENTRIES))
-                    .map(|_| MissingUnit::not_installed(library)),
-            );
-        }
+/// The indices of the builds that each container marks, in the order of the file. Those that none marks
+/// are one group.
+fn by_unit(builds: &[Build]) -> Vec<Vec<usize>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (at, build) in builds.iter().enumerate() {
+        groups.entry(build.unit.as_ref().map(|unit| unit.id)).or_default().push(at);
     }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort_unstable();
+    groups
+}
+
+/// Bitcode has no kernels to go by, so a section of offload binaries with no code object is one unit.
+fn unread_section(builds: &[Build], group: &[usize]) -> Option<MissingUnit> {
+    let errors: Option<Vec<_>> = group.iter().map(|&at| builds[at].code.as_ref().err()).collect();
+    let ours = errors?.iter().position(|error| *error.kind() != ErrorKind::OtherVendor)?;
+    Some(MissingUnit::new(builds, vec![group[ours]], None))
+}
+
+/// How many units of a split library run on `device`, at the least. Units with the same kernels stand in
+/// for each other, but each has a build of its own for a target.
+pub fn most_of_one_target<'t>(targets: impl Iterator<Item = &'t Target>, device: &Target) -> usize {
+    let mut counts = HashMap::<_, usize>::new();
+    for target in targets.filter(|target| target.runs_on(device).is_ok()) {
+        *counts.entry(target).or_default() += 1;
+    }
+    counts.into_values().max().unwrap_or(0)
 }

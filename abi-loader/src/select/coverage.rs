@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use super::Sighting;
-use crate::{Error, Location, Target};
+use super::build::Build;
+use crate::error::Error;
+use crate::location::Location;
+use crate::target::Target;
 
 /// How many units a [`Coverage`] displays.
 const SHOWN: usize = 8;
@@ -19,6 +21,8 @@ pub struct Coverage {
     pub units: usize,
     /// Those that have no code for the device.
     pub missing: Vec<MissingUnit>,
+    /// What the code that was chosen was built for.
+    pub targets: Vec<Target>,
 }
 
 /// A translation unit with no code for a device.
@@ -33,8 +37,8 @@ pub struct MissingUnit {
     pub kernel: Option<String>,
     /// The first of its entries that is sound and cannot be loaded, such as bitcode.
     pub unread: Option<Error>,
-    /// The indices of its [`Sighting`]s.
-    pub sightings: Vec<usize>,
+    /// The indices of its builds among those that were chosen from.
+    pub(crate) builds: Vec<usize>,
 }
 
 impl Coverage {
@@ -45,30 +49,31 @@ impl Coverage {
 }
 
 impl MissingUnit {
-    pub(super) fn new(all: &[Sighting], sightings: Vec<usize>, kernel: Option<&[u8]>) -> Self {
-        let builds = || sightings.iter().map(|&at| &all[at]);
-        let mut targets: Vec<_> = builds().filter_map(Sighting::target).cloned().collect();
+    pub(super) fn new(all: &[Build], builds: Vec<usize>, kernel: Option<&[u8]>) -> Self {
+        let own = || builds.iter().map(|&at| &all[at]);
+        let mut targets: Vec<_> = own().filter_map(Build::target).cloned().collect();
         targets.sort();
         targets.dedup();
-        let first = &all[sightings[0]].location;
+        let first = &all[builds[0]];
+        let bundle = first.unit.as_ref().filter(|_| first.is_bundled());
         Self {
-            location: first.unit().unwrap_or(first).clone(),
+            location: bundle.map_or(&first.location, |unit| &unit.location).clone(),
             targets,
             kernel: kernel.map(|name| String::from_utf8_lossy(name).into()),
-            unread: builds().find_map(|build| build.build.clone().err()),
-            sightings,
+            unread: own().find_map(|build| build.code.clone().err()),
+            builds,
         }
     }
 
     pub(super) fn not_installed(library: &Location) -> Self {
-        let (targets, kernel, unread, sightings) = Default::default();
-        Self { location: library.clone(), targets, kernel, unread, sightings }
+        let (targets, kernel, unread, builds) = Default::default();
+        Self { location: library.clone(), targets, kernel, unread, builds }
     }
 }
 
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { device, units, missing } = self;
+        let Self { device, units, missing, .. } = self;
         match missing.len() {
             0 => return write!(f, "every unit has code for {device}"),
             1 => write!(f, "1 of {units} units has no code for {device}")?,
@@ -84,8 +89,11 @@ impl fmt::Display for Coverage {
 
 impl fmt::Display for MissingUnit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.sightings.is_empty() {
+        if self.builds.is_empty() {
             return f.write_str("a unit that no installed kpack archive has");
+        }
+        if self.location.is_in_member() {
+            self.location.write_file(f)?;
         }
         match self.location.is_whole_file() {
             true => f.write_str("a unit")?,

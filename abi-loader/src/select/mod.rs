@@ -1,13 +1,11 @@
-//! Choosing a file's code for one device.
+//! Choosing a file's code for a device.
 
+mod build;
 mod choice;
 mod coverage;
-mod gather;
-mod no_match;
-mod sighting;
+mod request;
 
+pub use build::Build;
 pub use choice::Choice;
 pub use coverage::{Coverage, MissingUnit};
-pub(crate) use gather::Gathered;
-pub use no_match::NoMatch;
-pub use sighting::Sighting;
+pub use request::Request;

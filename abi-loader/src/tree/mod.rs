@@ -1,8 +1,13 @@
-//! A file as a tree of containers.
+//! A file as a tree of parts, and the one walk over it.
+//!
+//! Each file in `formats` has its headers and an iterator over its entries. `open` turns those entries
+//! into parts, and `traverse` opens parts until only code objects and errors are left.
 
-mod home;
 mod open;
-pub mod part;
+mod origin;
+mod part;
 mod split;
+mod traverse;
 
-pub use home::Home;
+pub use part::Part;
+pub use traverse::{Event, Threads, Traversal};

@@ -1,20 +1,26 @@
 //! Opening one part: which reader its bytes go to, and what that one's entries become.
 
-use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::Home;
-use super::part::{ArchiveEntry, Contents, Label, Part, What};
-use super::split::Marker;
+use super::origin::{Archive, FileSystem, Origin};
+use super::part::{Contents, Memory, Part, What, archives_last};
+use super::split;
+use crate::budget::{self, Budget};
+use crate::error::{Error, ErrorKind};
+use crate::formats::entry::Entry;
 use crate::formats::expand::{self, Method};
 use crate::formats::format::{Format, HEAD, not_a_code_object};
 use crate::formats::host::{self, Role};
-use crate::formats::kpack::{self, Packed};
+use crate::formats::marker::Marker;
+use crate::formats::package::Package;
 use crate::formats::sequence::{Between, Found, Sequence};
-use crate::formats::{Entry, Zip, archive, bundle, compressed, elf, offload, scan};
-use crate::io::{Bytes, Data, Window};
-use crate::location::Layer;
-use crate::{Error, ErrorKind, Image, Location, budget, limits};
+use crate::formats::zip::Zip;
+use crate::formats::{archive, bundle, compressed, elf, offload, scan};
+use crate::image::Image;
+use crate::io::{Bytes, Data, Window, folder};
+use crate::limits;
+use crate::location::{Layer, Unit, UnitKind};
 
 /// HIP's `__CudaFatBinaryWrapper`.
 const WRAPPER_SIZE: usize = 24;
@@ -22,47 +28,109 @@ const WRAPPER_SIZE: usize = 24;
 type Parts<'a> = Result<Vec<Part<'a>>, Error>;
 
 impl<'a> Part<'a> {
-    pub(super) fn read(&self) -> Result<Contents<'a>, Error> {
+    /// Reads one level of it. An error says nothing of other parts, but the part that passes a limit on
+    /// the whole file is the last to have any contents.
+    pub fn open(&self) -> Result<Contents<'a>, Error> {
+        if self.budget.check().is_err() {
+            return Ok(Contents::Files(Vec::new()));
+        }
+        let (contents, within) = (self.read(), |error: Error| error.within(&self.location));
+        if matches!(contents, Ok(Contents::Image(_)) | Err(_)) {
+            self.budget.entries(1).map_err(within)?;
+        }
+        self.budget.check().and(contents).map_err(within)
+    }
+
+    fn read(&self) -> Result<Contents<'a>, Error> {
         let budget = &*self.budget;
         let parts = match &self.what {
+            What::File(_) | What::Member(_) => return self.file(),
             What::Any(data) | What::Entry(data) => return self.any(data),
             What::Found(Format::CodeObject, data) => return self.image(data.load(&budget.pool)?),
-            What::Member(zip, index) => return self.any(&zip.expand(*index, budget)?),
             What::Frame(data, size) => {
-                budget.pass(data.len())?;
+                budget.charge(data.len())?;
                 let plain = expand::expand(data, Method::Zstd, Some(*size), budget)?;
-                return self.same_place(What::Entry(Data::Memory(plain))).read();
+                return self.expanded(What::Entry(Data::Memory(plain)), Memory::Bundle).read();
             }
             What::Found(Format::Compressed, data) => {
-                let plain = compressed::expand(data, budget)?;
-                Ok(vec![self.same_place(What::Entry(Data::Memory(plain)))])
+                let plain = Data::Memory(compressed::expand(data, budget)?);
+                Ok(vec![self.expanded(What::Entry(plain), Memory::Bundle)])
             }
             What::Found(Format::Bundle, data) => {
-                self.entries(data, bundle::Entries::new(&mut Window::new(data), 0)?)
+                let unit = Unit::new(UnitKind::Bundle, &self.location);
+                self.entries(data, bundle::Entries::new(&mut Window::new(data), 0)?, Some(unit))
             }
-            What::Found(_, data) => self.entries(data, offload::entries(data)?),
-            What::Section(data) => budget.pass(data.len()).and_then(|()| self.section(data)),
-            What::Loose(data, start) => self.sequence(data, *start, Between::Anything),
-            What::Failed(error) => Err(error.clone()),
+            What::Found(_, data) => self.entries(data, offload::entries(data)?, self.unit.clone()),
+            What::Section(data) => budget.charge(data.len()).and_then(|()| self.section(data)),
+            What::Search(data, start) => self.sequence(data, *start, Between::Anything),
+            What::Unknown(data) => self.sequence(data, 0, Between::Anything),
+            What::Unlisted(error) | What::Failed(error) => Err(error.clone()),
         };
         parts.map(Contents::Parts)
     }
 
-    fn at(&self, location: Location, what: What<'a>) -> Self {
-        let depth = self.depth
-            + usize::from(matches!(what, What::Any(_) | What::Entry(_) | What::Member(..)));
-        Self {
-            what,
-            location,
-            depth,
-            budget: self.budget.clone(),
-            home: self.home.clone(),
-            packed: None,
-        }
+    fn expanded(&self, what: What<'a>, memory: Memory) -> Self {
+        Self { memory: self.memory.max(memory), ..self.with(what) }
     }
 
-    fn same_place(&self, what: What<'a>) -> Self {
-        self.at(self.location.clone(), what)
+    fn file(&self) -> Result<Contents<'a>, Error> {
+        let origin = self.origin.as_ref();
+        if let Some(archive) =
+            origin.filter(|_| self.is_kpack_file()).and_then(Origin::known_archive)
+        {
+            self.budget.include(archive.data.len());
+            return Ok(self.unclaimed(&archive));
+        }
+        let data = match (&self.what, origin.map(|origin| (origin, origin.files.package()))) {
+            (What::Member(index), Some((_, Some(package)))) => {
+                return self.any(&package.read(*index, &self.budget)?);
+            }
+            (What::File(Some(data)), _) => data.clone(),
+            (_, Some((origin, _))) if !self.location.is_in_member() && origin.path.is_dir() => {
+                return self.folder(origin);
+            }
+            (_, origin) => Data::open(origin.map_or(Path::new(""), |(origin, _)| &origin.path))?,
+        };
+        self.budget.include(data.len());
+        self.any(&data)
+    }
+
+    /// Each file of a folder has limits of its own.
+    fn folder(&self, Origin { files, path }: &Origin<'a>) -> Result<Contents<'a>, Error> {
+        let part = |(name, listed): folder::Listed| {
+            let what =
+                listed.map_or_else(|error| What::Unlisted(error.into()), |()| What::File(None));
+            Self {
+                budget: Budget::new(self.budget.options).into(),
+                origin: Some(Origin { files: files.clone(), path: path.join(&name).into() }),
+                ..self.child(self.location.member(&name.to_string_lossy()), what)
+            }
+        };
+        Ok(Contents::Files(archives_last(folder::files_in(path)?.into_iter().map(part).collect())))
+    }
+
+    fn package(&self, package: impl Package<'a> + 'a) -> Contents<'a> {
+        let files = Arc::new(FileSystem::of_package(package));
+        let members = files.package().into_iter().flat_map(|package| package.members());
+        let parts = members.enumerate().map(|(index, member)| Self {
+            memory: self.memory.max(if member.is_compressed {
+                Memory::File
+            } else {
+                Memory::Nothing
+            }),
+            origin: Some(Origin { files: files.clone(), path: Path::new(&member.name).into() }),
+            ..self.child(self.location.member(&member.name), What::Member(index))
+        });
+        Contents::Files(archives_last(parts.collect()))
+    }
+
+    /// The code of a kpack archive to which no library has led. An archive with none left is not empty.
+    fn unclaimed(&self, archive: &Archive<'a>) -> Contents<'a> {
+        let part = |entry| split::part_of(self, &self.location, archive, entry);
+        match archive.unclaimed().into_iter().map(part).collect::<Vec<_>>() {
+            parts if parts.is_empty() => Contents::Files(parts),
+            parts => Contents::Parts(parts),
+        }
     }
 
     /// The part for an entry of `data`, or for the error that it has.
@@ -74,25 +142,24 @@ impl<'a> Part<'a> {
         what: fn(Data<'a>) -> What<'a>,
     ) -> Self {
         match entry.range {
-            Ok(range) => self
-                .at(self.location.inner(layer, &entry.name, range.start), what(data.slice(range))),
-            Err(error) => self.same_place(What::Failed(error)),
+            Ok(range) => {
+                let location = self.location.inner(layer, &entry.name, range.start);
+                self.child(location, what(data.slice(range)))
+            }
+            Err(error) => self.with(What::Failed(error)),
         }
     }
 
     fn image(&self, bytes: Bytes<'a>) -> Result<Contents<'a>, Error> {
-        Image::new(bytes, self.location.clone()).map(Contents::Image)
+        Image::new(bytes, self.location.clone(), self.unit.clone()).map(Contents::Image)
     }
 
     fn any(&self, data: &Data<'a>) -> Result<Contents<'a>, Error> {
-        if self.depth >= limits::DEPTH {
-            return Err(ErrorKind::Limit(format!(
-                "containers nest past the limit of {}",
-                limits::DEPTH
-            ))
-            .into());
+        if self.depth > limits::DEPTH {
+            let cause = format!("containers nest past the limit of {}", limits::DEPTH);
+            return Err(ErrorKind::Limit(cause).into());
         }
-        self.budget.pass(data.len())?;
+        self.budget.charge(data.len())?;
         let mut head = [0; HEAD];
         let head = data.copy(0, &mut head).map(|count| &head[..count])?;
         let parts = match Format::of(head) {
@@ -111,16 +178,13 @@ impl<'a> Part<'a> {
                     .map(|member| self.inner(Layer::Member, data, member, What::Any))
                     .collect())
             }
-            Format::Zip => Ok(self.members(data)?.into_iter().map(|member| member.1).collect()),
+            Format::Zip => return Ok(self.package(Zip::open(data)?)),
             Format::Zstd => {
                 let plain = Data::Memory(expand::expand(data, Method::Zstd, None, &self.budget)?);
-                Ok(vec![self.at(self.location.inner(Layer::Zstd, b"", 0), What::Any(plain))])
+                let location = self.location.inner(Layer::Stream("zstd"), b"", 0);
+                Ok(vec![Self { location, ..self.expanded(What::Any(plain), Memory::File) }])
             }
-            Format::Kpack => {
-                let entries = kpack::entries(data, None, &self.budget)?;
-                let home = self.home.as_ref().filter(|_| self.location.is_whole_file());
-                Ok(self.packed(&self.location, data, home, entries))
-            }
+            Format::Kpack => return Ok(self.unclaimed(&Archive::read(data.clone(), &self.budget)?)),
             Format::Elf | Format::Other => self.host(data),
             Format::Bitcode if self.location.is_host_entry() => Ok(Vec::new()),
             Format::Bitcode | Format::SpirV | Format::Opaque(_) => {
@@ -156,10 +220,16 @@ impl<'a> Part<'a> {
         &self,
         data: &Data<'a>,
         entries: impl Iterator<Item = Result<Entry, Error>>,
+        unit: Option<Unit>,
     ) -> Parts<'a> {
         let is_empty = |entry: &Entry| entry.range.as_ref().is_ok_and(|range| range.is_empty());
-        (entries.filter(|entry| !entry.as_ref().is_ok_and(is_empty)))
-            .map(|entry| Ok(self.inner(Layer::Entry, data, entry?, What::Entry)))
+        let part = |entry| Self {
+            unit: unit.clone(),
+            ..self.inner(Layer::Entry, data, entry, What::Entry)
+        };
+        entries
+            .filter(|entry| !entry.as_ref().is_ok_and(is_empty))
+            .map(|entry| entry.map(part))
             .collect()
     }
 
@@ -168,132 +238,76 @@ impl<'a> Part<'a> {
             Format::Bundle | Format::Compressed | Format::OffloadBinary | Format::Other => {
                 self.sequence(data, 0, Between::Zeroes)
             }
-            _ => Ok(vec![self.same_place(What::Entry(data.clone()))]),
+            _ => Ok(vec![self.with(What::Entry(data.clone()))]),
         }
     }
 
     fn sequence(&self, data: &Data<'a>, start: usize, between: Between) -> Parts<'a> {
+        let is_section = matches!(self.what, What::Section(_));
+        let section = is_section.then(|| Unit::new(UnitKind::Section, &self.location));
         let part = |(count, found)| {
             budget::check_count(count)?;
             let Found { format, start, range } = found?;
-            let layer = match format {
-                Format::Bundle => Layer::Bundle,
-                Format::Compressed => Layer::Compressed,
-                Format::OffloadBinary => Layer::OffloadBinary,
-                Format::CodeObject => Layer::Embedded,
-                _ => Layer::Unknown,
+            let (layer, unit) = match format {
+                Format::Bundle => (Layer::Bundle, &None),
+                Format::Compressed => (Layer::Compressed, &self.unit),
+                Format::OffloadBinary => (Layer::OffloadBinary, &section),
+                Format::CodeObject => (Layer::Embedded, &None),
+                _ => (Layer::Unknown, &None),
             };
             let what =
                 range.map_or_else(What::Failed, |range| What::Found(format, data.slice(range)));
-            Ok(self.at(self.location.inner(layer, b"", start), what))
+            let part = self.child(self.location.inner(layer, b"", start), what);
+            Ok(Self { unit: unit.clone().or(part.unit), ..part })
         };
         (1..).zip(Sequence::new(data, start, between, &self.budget)).map(part).collect()
     }
 
     /// The sections that hold code, and all the bytes between them, which may hold more.
     fn host(&self, data: &Data<'a>) -> Parts<'a> {
-        let loose = |start, end| self.same_place(What::Loose(data.slice(0..end), start));
+        let search =
+            |start, end| self.child(self.location.clone(), What::Search(data.slice(0..end), start));
         let mut sections = match host::sections(data, &self.budget) {
-            Ok(sections) => sections.unwrap_or_default(),
-            Err(error) => {
-                return Ok(vec![self.same_place(What::Failed(error)), loose(0, data.len())]);
+            Ok(Some(sections)) => sections,
+            Ok(None) => {
+                return Ok(vec![self.child(self.location.clone(), What::Unknown(data.clone()))]);
             }
+            Err(error) => return Ok(vec![self.with(What::Failed(error)), search(0, data.len())]),
         };
         sections.sort_by_key(|(_, section)| section.range.as_ref().map_or(0, |range| range.start));
-        let sized = |role| {
-            sections.iter().filter(move |found| found.0 == role).flat_map(|found| &found.1.range)
-        };
-        let units = sized(Role::Wrappers).map(|range| range.len() / WRAPPER_SIZE).sum();
+        let wrappers = sections.iter().filter(|section| section.0 == Role::Wrappers);
+        let units =
+            wrappers.flat_map(|found| &found.1.range).map(|range| range.len() / WRAPPER_SIZE).sum();
         let is_split = sections.iter().any(|section| section.0 == Role::Marker);
+        // An unlinked object has a section for each entry of what would be its bundle.
+        let bundle = Unit::new(UnitKind::Bundle, &self.location);
 
         let (mut parts, mut end) = (Vec::new(), 0);
         for (role, section) in sections.into_iter().filter(|section| section.0 != Role::Wrappers) {
             if let Ok(range) = &section.range {
-                parts.extend((end < range.start).then(|| loose(end, range.start)));
+                parts.extend((end < range.start).then(|| search(end, range.start)));
                 end = end.max(range.end);
             }
             match (role, &section.range) {
                 // A file of debugging information keeps the headers of sections, and not their bytes.
                 (_, Ok(range)) if range.is_empty() => {}
                 (Role::Marker, Ok(range)) => {
-                    let archives = self.split(&data.slice(range.clone()), range.start, units);
-                    parts.extend(
-                        archives.unwrap_or_else(|error| vec![self.same_place(What::Failed(error))]),
-                    );
+                    let marker = Marker::parse(&data.slice(range.clone()));
+                    let code =
+                        marker.and_then(|marker| split::code_of(self, &marker, range.start, units));
+                    parts.extend(code.unwrap_or_else(|error| vec![self.with(What::Failed(error))]));
                 }
                 // kpack cuts out whole pages only. What it leaves is garbage, or stale.
                 (Role::Containers, _) if is_split && section.name.starts_with(b".hip_fat") => {}
                 (Role::BundleEntry, _) => {
-                    parts.push(self.inner(Layer::Section, data, section, What::Entry))
+                    let entry = self.inner(Layer::Section, data, section, What::Entry);
+                    parts.push(Self { unit: Some(bundle.clone()), ..entry });
                 }
                 _ => parts.push(self.inner(Layer::Section, data, section, What::Section)),
             }
         }
-        parts.extend((end < data.len()).then(|| loose(end, data.len())));
+        parts.extend((end < data.len()).then(|| search(end, data.len())));
         Ok(parts)
-    }
-
-    /// A split library's code, from each archive that has some. The first to have a key and a target wins.
-    fn split(&self, marker: &Data, offset: usize, units: usize) -> Parts<'a> {
-        let home = self.home.as_ref().ok_or(ErrorKind::KpackSplit)?;
-        let marker = Marker::parse(marker)?;
-        let (mut parts, mut seen) = (Vec::new(), HashSet::new());
-        for candidate in marker.candidates(home)? {
-            let Some(data) = candidate.home.open(&self.budget) else { continue };
-            let path = candidate.home.path();
-            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-            let location = self.location.inner(Layer::Kpack { units }, name, offset);
-            let read = data.and_then(|data| {
-                self.budget.include(data.len());
-                let mut entries = kpack::entries(&data, Some(&marker.library), &self.budget)?;
-                entries.retain(|entry| seen.insert((entry.key.clone(), entry.target.clone())));
-                Ok(self.packed(&location, &data, Some(&candidate.home), entries))
-            });
-            parts.extend(read.unwrap_or_else(|error| {
-                let label =
-                    Label { target: candidate.target.and_then(|id| id.parse().ok()), entry: None };
-                vec![Self { packed: Some(label.into()), ..self.at(location, What::Failed(error)) }]
-            }));
-            budget::check_count(parts.len() as u64)?;
-        }
-        if parts.is_empty() { Err(marker.not_installed()) } else { Ok(parts) }
-    }
-
-    fn packed(
-        &self,
-        archive: &Location,
-        data: &Data<'a>,
-        home: Option<&Home>,
-        entries: Vec<Packed>,
-    ) -> Vec<Self> {
-        let place = home.map(|home| Arc::new((home.zip_number(), home.path())));
-        let part = |Packed { key, target, range, plain_size }| {
-            let entry = place.clone().map(|place| ArchiveEntry(place, range.start));
-            let name = format!("{key} amdgcn-amd-amdhsa--{target}");
-            let (location, bytes) =
-                (archive.inner(Layer::Entry, name.as_bytes(), range.start), data.slice(range));
-            let what =
-                plain_size.map_or(What::Entry(bytes.clone()), |size| What::Frame(bytes, size));
-            Self {
-                packed: Some(Label { target: target.parse().ok(), entry }.into()),
-                ..self.at(location, what)
-            }
-        };
-        entries.into_iter().map(part).collect()
-    }
-
-    pub(super) fn members(&self, data: &Data<'a>) -> Result<Vec<(String, Self)>, Error> {
-        let zip = Arc::new(Zip::open(data)?);
-        let part = |(index, member): (usize, &crate::formats::zip::Member)| {
-            let location =
-                self.location.inner(Layer::Zipped, member.name.as_bytes(), member.offset);
-            let home = Some(Home::in_zip(zip.clone(), &member.name));
-            (
-                member.name.clone(),
-                Self { home, ..self.at(location, What::Member(zip.clone(), index)) },
-            )
-        };
-        Ok(zip.members.iter().enumerate().map(part).collect())
     }
 }
 

@@ -1,36 +1,41 @@
-//! A file as a tree, whose parts are opened one at a time.
+//! A file, or something in one, that has not been opened yet.
 
-use std::convert::Infallible;
-use std::fmt;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use amdgpu_abi::Processor;
 
-use super::Home;
+use super::origin::{FileSystem, Origin};
+use crate::budget::Budget;
+use crate::error::Error;
+use crate::file::File;
 use crate::formats::elf::{self, Elf};
-use crate::formats::format::{Format, HEAD};
-use crate::io::{Data, Window};
-use crate::{Error, ErrorKind, Location, Options, Target};
-use crate::{Image, budget::Budget, formats::Zip};
+use crate::formats::format::Format;
+use crate::image::Image;
+use crate::io::Data;
+use crate::location::{Location, Unit, UnitKind};
+use crate::target::Target;
 
-/// A file, or something in one, that has not been opened yet. [`Options`] makes the first.
-///
-/// Most programs want a [`Module`](crate::Module) or [`walk`](Self::walk). One that has threads to spare
-/// can [`open`](Self::open) different parts on each, since that is where decompression happens.
-#[derive(Clone)]
 pub struct Part<'a> {
-    pub(crate) what: What<'a>,
-    pub(super) location: Location,
-    pub(super) depth: usize,
-    pub(super) budget: Arc<Budget>,
-    /// Where the file around it is.
-    pub(super) home: Option<Home<'a>>,
-    pub(super) packed: Option<Arc<Label>>,
+    pub what: What<'a>,
+    pub location: Location,
+    pub unit: Option<Unit>,
+    /// What a kpack archive says that it was built for.
+    pub label: Option<Target>,
+    /// How many containers are around it.
+    pub depth: usize,
+    pub memory: Memory,
+    pub budget: Arc<Budget>,
+    /// Where the file around it is, unless that is bytes with no path.
+    pub origin: Option<Origin<'a>>,
 }
 
-#[derive(Clone)]
-pub(crate) enum What<'a> {
+pub enum What<'a> {
+    /// A file or a folder at the part's origin, or a file whose bytes are given.
+    File(Option<Data<'a>>),
+    /// The file at this index in the origin's package.
+    Member(usize),
+    /// A file that could not be listed.
+    Unlisted(Error),
     /// Bytes of any format.
     Any(Data<'a>),
     /// Bytes that a container lists as device code.
@@ -40,185 +45,116 @@ pub(crate) enum What<'a> {
     /// Exactly one container or code object.
     Found(Format, Data<'a>),
     /// Data to search from this offset on. What is found lies at its own offset in these bytes.
-    Loose(Data<'a>, usize),
+    Search(Data<'a>, usize),
+    /// Data in no format that is known, all of which is searched.
+    Unknown(Data<'a>),
     /// A kpack archive's zstd frame, and what it must expand to.
     Frame(Data<'a>, u64),
-    Member(Arc<Zip<'a>>, usize),
     Failed(Error),
 }
 
-/// What a kpack archive says of a part before it is opened.
-pub(super) struct Label {
-    pub target: Option<Target>,
-    pub entry: Option<ArchiveEntry>,
+/// What stays in memory for as long as a part waits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Memory {
+    Nothing,
+    /// A decompressed file, or a member of a zip.
+    File,
+    /// A decompressed bundle.
+    Bundle,
 }
 
 /// What a [`Part`] holds.
-#[derive(Debug, Clone)]
 pub enum Contents<'a> {
-    /// It is a code object.
     Image(Image<'a>),
-    /// It holds these, in the order of the file. There are none in a part without device code.
+    /// These, in the order of the file. There are none in a part without device code.
     Parts(Vec<Part<'a>>),
-}
-
-/// Names a code object of a kpack archive, whether a split library or the archive itself led to it.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct ArchiveEntry(pub(super) Arc<(Option<u64>, PathBuf)>, pub(super) usize);
-
-/// [`Part::walk`] over a file in memory, with the default [`Options`].
-pub fn walk<'a>(bytes: &'a [u8], visit: impl FnMut(Result<Image<'a>, Error>)) {
-    Options::new().borrow(bytes).walk(visit);
+    /// It is a folder or a package of these files.
+    Files(Vec<Part<'a>>),
 }
 
 impl<'a> Part<'a> {
-    pub(crate) fn whole(data: Data<'a>, options: Options, home: Option<Home<'a>>) -> Self {
-        let (budget, location) = (Arc::new(Budget::new(options, data.len())), Location::default());
-        Self { what: What::Any(data), location, depth: 0, budget, home, packed: None }
+    /// `file`, with nothing counted against its limits. `disk` is shared by the files of one reading.
+    pub fn of_file(file: &File<'a>, disk: &mut Option<Arc<FileSystem<'a>>>) -> Self {
+        let path = file.path.as_deref().filter(|path| file.bytes.is_none() || path.is_file());
+        let origin = path
+            .map(|path| Origin { files: disk.get_or_insert_default().clone(), path: path.into() });
+        Self {
+            what: What::File(file.bytes.clone().map(Data::Memory)),
+            location: file.location(),
+            unit: None,
+            label: None,
+            depth: 0,
+            memory: Memory::Nothing,
+            budget: Budget::new(file.options).into(),
+            origin,
+        }
     }
 
-    /// A whole file with nothing counted against its limits, so that it can be read any number of times.
-    fn anew(&self) -> Option<Self> {
-        let What::Any(data) = &self.what else { return None };
-        (self.depth == 0).then(|| Self {
-            budget: Budget::new(self.budget.options, data.len()).into(),
-            ..self.clone()
-        })
+    /// Something within this part. A split library's unit holds at any depth, and no other does.
+    pub fn child(&self, location: Location, what: What<'a>) -> Self {
+        let is_nested = matches!(what, What::Any(_) | What::Entry(_) | What::Member(_));
+        Self {
+            what,
+            location,
+            unit: self.unit.clone().filter(|unit| matches!(unit.kind, UnitKind::Split(_))),
+            label: None,
+            depth: self.depth + usize::from(is_nested),
+            memory: self.memory,
+            budget: self.budget.clone(),
+            origin: self.origin.clone(),
+        }
     }
 
-    /// Says that a file in memory came from `path`, beside which kpack's archives are then looked for.
-    #[must_use]
-    pub fn with_path(self, path: &Path) -> Self {
-        Self { home: Some(Home::on_disk(path)), ..self }
+    /// The same entry in another form, such as decompressed.
+    pub fn with(&self, what: What<'a>) -> Self {
+        Self { unit: self.unit.clone(), ..self.child(self.location.clone(), what) }
     }
 
-    /// Where it is in its file.
-    pub fn location(&self) -> &Location {
-        &self.location
+    pub fn is_file(&self) -> bool {
+        matches!(self.what, What::File(_) | What::Member(_) | What::Unlisted(_))
     }
 
-    /// How many bytes it has, or `None` if it is compressed, so that opening it is real work.
-    pub fn plain_size(&self) -> Option<usize> {
+    /// Whether it should wait for the libraries beside it, which say whose code it holds.
+    pub fn is_kpack_file(&self) -> bool {
+        self.is_file() && self.location.file().ends_with(".kpack")
+    }
+
+    /// About how many bytes it takes to read it.
+    pub fn size(&self) -> usize {
         match &self.what {
-            What::Found(Format::Compressed, _) | What::Frame(..) | What::Member(..) => None,
-            What::Any(data) | What::Entry(data) | What::Section(data) | What::Found(_, data) => {
-                Some(data.len())
+            // None of a bundle's bytes stay in memory after it is read, so its size need not be exact.
+            What::Found(Format::Compressed, data) | What::Frame(data, _) => {
+                data.len().saturating_mul(16).min(2 << 20)
             }
-            What::Loose(data, start) => Some(data.len() - start),
-            What::Failed(_) => Some(0),
-        }
-    }
-
-    /// Reads one level of it.
-    ///
-    /// # Errors
-    ///
-    /// It is damaged or past a limit, or it is sound but nothing that this crate can launch. That says
-    /// nothing of other parts, but once a limit on the whole file is passed, they all fail with it.
-    pub fn open(&self) -> Result<Contents<'a>, Error> {
-        let anew = self.anew();
-        let (part, within) =
-            (anew.as_ref().unwrap_or(self), |error: Error| error.within(&self.location));
-        let contents = part.budget.check().and_then(|()| part.read());
-        if !matches!(contents, Ok(Contents::Parts(_))) {
-            part.budget.entry().map_err(within)?;
-        }
-        part.budget.check().and(contents).map_err(within)
-    }
-
-    /// Calls `visit` for each code object in it and for each entry that cannot be read, in the order of
-    /// the file, and at least once. An entry that cannot be read does not hide the others.
-    ///
-    /// It holds one decompressed bundle at a time, unless `visit` keeps its images.
-    pub fn walk(&self, mut visit: impl FnMut(Result<Image<'a>, Error>)) {
-        let mut is_empty = true;
-        let Ok(()) = self.try_walk::<Infallible>(&mut |found| {
-            is_empty = false;
-            visit(found);
-            Ok(())
-        });
-        if is_empty {
-            visit(Err(self.why_empty()));
-        }
-    }
-
-    pub(crate) fn try_walk<E>(
-        &self,
-        visit: &mut impl FnMut(Result<Image<'a>, Error>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        match self.open() {
-            Ok(Contents::Parts(parts)) => {
-                // The part that passed a limit on the whole file has said so.
-                parts
-                    .iter()
-                    .take_while(|part| part.budget.check().is_ok())
-                    .try_for_each(|part| part.try_walk(visit))
+            What::Member(index) => {
+                let package = self.origin.as_ref().and_then(|origin| origin.files.package());
+                package.map_or(0, |all| all.members()[*index].size.min(u32::MAX.into()) as usize)
             }
-            Ok(Contents::Image(image)) => visit(Ok(image)),
-            Err(error) => visit(Err(error)),
+            What::File(Some(data)) | What::Any(data) | What::Entry(data) => data.len(),
+            What::Section(data) | What::Found(_, data) | What::Unknown(data) => data.len(),
+            What::Search(data, start) => data.len() - start,
+            // A guess saves asking the system twice.
+            What::File(None) => 256 << 10,
+            What::Unlisted(_) | What::Failed(_) => 0,
         }
-    }
-
-    /// The error for a file in which nothing was found.
-    pub fn why_empty(&self) -> Error {
-        let is_unknown = |data| {
-            let format = Window::new(data).get(0, HEAD).map(Format::of);
-            format == Ok(Format::Other)
-                && matches!(
-                    crate::formats::host::sections(
-                        data,
-                        &Budget::new(self.budget.options, data.len())
-                    ),
-                    Ok(None)
-                )
-        };
-        match &self.what {
-            What::Any(data) if is_unknown(data) => ErrorKind::Unrecognised.into(),
-            _ => ErrorKind::NoCode.into(),
-        }
-    }
-
-    /// If it is a zip file, its members as files of their own, each with its name. They share its limits.
-    pub fn files(&self) -> Option<Result<Vec<(String, Self)>, Error>> {
-        let What::Any(data) = &self.what else { return None };
-        let is_zip = Window::new(data).get(0, HEAD).map(Format::of) == Ok(Format::Zip);
-        let as_file =
-            |(name, part): (String, Self)| (name, Self { location: Location::default(), ..part });
-        is_zip.then(|| {
-            Ok(self
-                .anew()
-                .as_ref()
-                .unwrap_or(self)
-                .members(data)?
-                .into_iter()
-                .map(as_file)
-                .collect())
-        })
-    }
-
-    /// Which code object of which kpack archive it is, if it is one.
-    pub fn archive_entry(&self) -> Option<&ArchiveEntry> {
-        self.packed.as_ref()?.entry.as_ref()
     }
 
     /// What it was built for, where that can be told without opening it.
-    pub(crate) fn target(&self) -> Option<Target> {
-        if let Some(label) = &self.packed {
-            return label.target.clone();
-        }
-        let What::Entry(data) = &self.what else { return None };
+    pub fn target(&self) -> Option<Target> {
+        let (What::Entry(data), None) = (&self.what, &self.label) else {
+            return self.label.clone();
+        };
         let mut head = [0; 64];
-        data.copy(0, &mut head)
-            .ok()
-            .filter(|&count| count == head.len() && elf::is_amdgpu(&head))?;
-        let elf = Elf::parse(&head).ok()?;
+        let count = data.copy(0, &mut head).ok()?;
+        let elf =
+            Elf::parse(&head).ok().filter(|_| count == head.len() && elf::is_amdgpu(&head))?;
         Processor::from_elf(elf.flags() as u8)
             .map(|_| Target::from_elf(elf.flags(), elf.version, || None))
     }
 }
 
-impl fmt::Debug for Part<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Part({})", self.location)
-    }
+/// Puts kpack archives after the other files.
+pub fn archives_last(mut files: Vec<Part<'_>>) -> Vec<Part<'_>> {
+    files.sort_by_cached_key(Part::is_kpack_file);
+    files
 }

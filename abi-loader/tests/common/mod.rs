@@ -3,7 +3,7 @@
 
 mod containers;
 
-use amdgpu_abi_loader::walk;
+use amdgpu_abi_loader::{Error, File, Image, Options, Walk};
 pub use containers::*;
 
 pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../abi-loader/tests/fixtures");
@@ -12,18 +12,40 @@ pub fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{FIXTURES}/{name}")).unwrap()
 }
 
-/// One line for each code object, as target, version and kernels, and one for each error.
+/// Every code object in a file, and every error but those of members with nothing in them.
+pub fn listed<'a>(file: &File<'a>) -> (Vec<Image<'a>>, Vec<Error>) {
+    let (mut images, mut errors) = (Vec::new(), Vec::new());
+    let walked = Walk::default().run(
+        std::slice::from_ref(file),
+        |image, _| image.clone(),
+        |listing| {
+            images.extend(listing.objects);
+            errors.extend(listing.errors);
+            Ok::<(), ()>(())
+        },
+    );
+    assert!(walked.is_ok());
+    errors.retain(|error| !error.location().is_in_member() || !error.kind().is_nothing());
+    (images, errors)
+}
+
+pub fn images(bytes: &[u8]) -> Vec<Image<'_>> {
+    listed(&Options::new().borrow(bytes)).0
+}
+
+pub fn errors(bytes: &[u8]) -> Vec<Error> {
+    listed(&Options::new().borrow(bytes)).1
+}
+
+/// One line for each code object, as target, version and kernels, and then one for each error.
 pub fn contents(bytes: &[u8]) -> Vec<String> {
-    let mut lines = Vec::new();
-    walk(bytes, |image| {
-        let line = image.and_then(|image| {
-            let object = image.parse()?;
-            let names: String = object.kernels().iter().map(|k| format!(" {}", k.name())).collect();
-            Ok(format!("{} v{}{names}", object.target(), object.version()))
-        });
-        lines.push(line.unwrap_or_else(|error| format!("error: {error}")));
-    });
-    lines
+    let line = |image: &Image| {
+        let object = image.parse().unwrap();
+        let names: String = object.kernels().iter().map(|k| format!(" {}", k.name())).collect();
+        format!("{} v{}{names}", object.target(), object.version())
+    };
+    let (images, errors) = listed(&Options::new().borrow(bytes));
+    images.iter().map(line).chain(errors.iter().map(|error| format!("error: {error}"))).collect()
 }
 
 pub fn words(numbers: &[usize]) -> Vec<u8> {

@@ -1,12 +1,14 @@
 //! Loading and launching, beside AMD's HIP runtime over the stand-in for HSA.
 
 use std::collections::hash_map::{Entry, HashMap};
+use std::ffi::CString;
 use std::fs;
 use std::hint::black_box;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use amdgpu_abi::{KindSet, Plan, Services};
-use amdgpu_abi_loader::{CodeObject, Kernel, Module, ModuleKernel, Target};
+use amdgpu_abi_loader::{CodeObject, Error, Kernel, Module, ModuleKernel, Target};
 use anyhow::{Result, ensure};
 
 use super::shapes::{self, LAUNCHES};
@@ -17,6 +19,8 @@ use crate::tools::{Run, installed};
 const DEVICE: &str = "gfx90a:sramecc+:xnack-";
 /// HIP is in another process, and the two sides take this many turns, so that noise hits them alike.
 const TURNS: usize = 3;
+
+type Object = Arc<[u8]>;
 
 /// peers/hip.c, over the stand-in.
 struct Peer(PathBuf, StandIn);
@@ -45,7 +49,7 @@ fn files_of(Context { scratch, .. }: &Context, bytes: &[u8]) -> Result<[PathBuf;
 }
 
 /// Each row's title and code objects.
-fn sets(context: &Context, device: &Target) -> Result<Vec<(String, Vec<Vec<u8>>)>> {
+fn sets(context: &Context, device: &Target) -> Result<Vec<(String, Vec<Object>)>> {
     let mut sets = Vec::new();
     for library in
         [&installed("librocrand.so.1", "librocrand1")?].into_iter().chain(&context.args.library)
@@ -54,11 +58,11 @@ fn sets(context: &Context, device: &Target) -> Result<Vec<(String, Vec<Vec<u8>>)
         let objects =
             module.objects().iter().filter(|parsed| !parsed.object().kernels().is_empty());
         let title = library.file_name().unwrap_or_default().display().to_string();
-        sets.push((title, objects.map(|parsed| parsed.image().bytes().to_vec()).collect()));
+        sets.push((title, objects.map(|parsed| parsed.image().bytes().into()).collect()));
     }
     for count in [200, 8_000] {
         let object = inputs::code_object(&context.scratch, &inputs::varied(count))?;
-        sets.push(("generated".into(), vec![fs::read(object)?]));
+        sets.push(("generated".into(), vec![fs::read(object)?.into()]));
     }
     Ok(sets)
 }
@@ -69,14 +73,12 @@ pub fn run(context: &Context) -> Result<()> {
     // SAFETY: those are their types in peers/load.c and peers/peak.c.
     let (in_c, start_peak, peak_bytes) = unsafe {
         (
-            context
-                .c_side("gcc", "load")?
-                .function::<unsafe extern "C" fn(*const u8, usize)>("load_and_plan_all")?,
+            context.c_side("gcc", "load")?.function::<super::parse::Load>("load")?,
             peak.function::<extern "C" fn()>("start_peak")?,
             peak.function::<extern "C" fn() -> i64>("peak_bytes")?,
         )
     };
-    let services = &deferred();
+    let (services, device_in_c) = (&deferred(), CString::new(DEVICE)?);
     let plan = |kernel: &Kernel| kernel.plan(services).expect("each kernel was planned before");
 
     println!(
@@ -95,27 +97,21 @@ pub fn run(context: &Context) -> Result<()> {
             kernels += object.kernels().len();
         }
         // Like HIP, Rust keeps every object and plan until all are made.
-        let mut in_place = || {
-            let parsed = objects
-                .iter()
-                .map(|bytes| CodeObject::parse(black_box(bytes)).expect("it has parsed"));
-            let parsed: Vec<_> = parsed.collect();
-            let mut plans = Vec::<Plan>::with_capacity(kernels);
-            plans.extend(parsed.iter().flat_map(CodeObject::kernels).map(plan));
-            black_box(plans);
-        };
-        let mut copied = || {
-            let modules = objects
-                .iter()
-                .map(|bytes| Module::from_bytes(black_box(bytes), device).expect("it fits"));
+        let load = |open: &dyn Fn(&Object) -> Result<Module, Error>| {
+            let modules = objects.iter().map(|bytes| open(black_box(bytes)).expect("it fits"));
             let modules: Vec<_> = modules.collect();
             let mut plans = Vec::<Plan>::with_capacity(kernels);
             plans.extend(modules.iter().flat_map(Module::kernels).map(|kernel| plan(&kernel)));
             black_box(plans);
         };
-        // SAFETY: the pointer and the length are those of one slice.
-        let mut from_c =
-            || objects.iter().for_each(|bytes| unsafe { in_c(bytes.as_ptr(), bytes.len()) });
+        let mut in_place = || load(&|bytes| Module::from_shared(bytes.clone(), device));
+        let mut copied = || load(&|bytes| Module::from_bytes(bytes, device));
+        let mut from_c = || {
+            for bytes in &objects {
+                // SAFETY: the pointer and the length are those of one slice, and the device ends in a zero.
+                unsafe { in_c(bytes.as_ptr(), bytes.len(), device_in_c.as_ptr(), true) };
+            }
+        };
         let mut jobs: [&mut dyn FnMut(); 3] = [&mut in_place, &mut copied, &mut from_c];
 
         let mut peaks = vec![0.0];
@@ -134,7 +130,7 @@ pub fn run(context: &Context) -> Result<()> {
             best.iter_mut().zip(times).for_each(|(best, time)| *best = time.min(*best));
         }
         let names =
-            ["HIP", "CodeObject::parse", "Module::from_bytes", "C library, keeping no plan"];
+            ["HIP", "Module::from_shared", "Module::from_bytes", "C library, keeping no plan"];
         for ((name, time), peak) in names.iter().zip(best).zip(peaks) {
             let (millis, ratio, peak) = (time / MILLI, best[0] / time, peak / 1e6);
             println!("| {title} | {kernels} | {name} | {millis:.3} | {ratio:.0} | {peak:.1} |");

@@ -1,19 +1,21 @@
 //! `CodeObject::parse` against comgr and LLVM.
 
+use std::ffi::{CString, c_char};
 use std::fs;
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
 
-use amdgpu_abi_loader::{Binary, CodeObject};
+use amdgpu_abi_loader::CodeObject;
 use anyhow::{Context as _, Result, ensure};
 
 use super::{Context, heap, inputs, time};
-use crate::tools::{Run, installed, source};
+use crate::tools::{Run, images, installed, source};
 
 /// The most code objects that are taken from one library.
 const SAMPLE: usize = 12;
 
-type ReadObject = unsafe extern "C" fn(*const u8, usize) -> usize;
+/// `load` in peers/load.c.
+pub type Load = unsafe extern "C" fn(*const u8, usize, *const c_char, bool) -> usize;
 
 pub fn run(context: &Context) -> Result<()> {
     let scratch = &context.scratch;
@@ -27,12 +29,9 @@ pub fn run(context: &Context) -> Result<()> {
     for library in
         [&installed("librocrand.so.1", "librocrand1")?].into_iter().chain(&context.args.library)
     {
-        let bytes = fs::read(library)?;
-        let binary = Binary::parse(&bytes)?;
-        let has_kernels = |image: &&amdgpu_abi_loader::Image| {
-            image.parse().is_ok_and(|o| !o.kernels().is_empty())
-        };
-        let images: Vec<_> = binary.images().iter().filter(has_kernels).collect();
+        let has_kernels =
+            |image: &amdgpu_abi_loader::Image| image.parse().is_ok_and(|o| !o.kernels().is_empty());
+        let images: Vec<_> = images(library)?.into_iter().filter(has_kernels).collect();
         let sample = images.iter().step_by(images.len().div_ceil(SAMPLE).max(1));
         let files =
             sample.map(|image| scratch.write("image.co", image.bytes())).collect::<Result<_>>()?;
@@ -40,7 +39,7 @@ pub fn run(context: &Context) -> Result<()> {
     }
     let peers = peers(context)?;
     // SAFETY: that is its type in peers/load.c.
-    let through_c: ReadObject = unsafe { context.c_side("gcc", "load")?.function("read_object") }?;
+    let through_c: Load = unsafe { context.c_side("gcc", "load")?.function("load") }?;
 
     println!("\nReading code objects, in ns for each kernel\n");
     println!(
@@ -49,6 +48,9 @@ pub fn run(context: &Context) -> Result<()> {
     println!("|---|{}", "--:|".repeat(9));
     for (name, files) in sets {
         let objects = files.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
+        let device =
+            |bytes: &Vec<u8>| Ok(CString::new(CodeObject::parse(bytes)?.target().to_string())?);
+        let devices = objects.iter().map(device).collect::<Result<Vec<_>>>()?;
         let mut kernels = 0;
         let used = heap::measure(|| {
             kernels = objects
@@ -59,18 +61,20 @@ pub fn run(context: &Context) -> Result<()> {
         });
         // Like the peers, each object alone. A tiny one is repeated, to outlast the clock's tick.
         let repeats = 1 + 100 / kernels;
-        let ours = |read: &dyn Fn(&[u8])| {
-            let one = |bytes: &Vec<u8>| {
-                time(400 / objects.len() as u64, || (0..repeats).for_each(|_| read(bytes)))
+        let ours = |read: &dyn Fn(&[u8], &CString)| {
+            let one = |(bytes, device): (&Vec<u8>, _)| {
+                time(400 / objects.len() as u64, || (0..repeats).for_each(|_| read(bytes, device)))
             };
-            objects.iter().map(one).sum::<f64>() / (repeats * kernels) as f64
+            objects.iter().zip(&devices).map(one).sum::<f64>() / (repeats * kernels) as f64
         };
-        let parse = ours(&|bytes| drop(black_box(CodeObject::parse(black_box(bytes)))));
-        let look_up = ours(&|bytes| {
+        let parse = ours(&|bytes, _| drop(black_box(CodeObject::parse(black_box(bytes)))));
+        let look_up = ours(&|bytes, _| {
             _ = black_box(CodeObject::parse(bytes).map(|o| o.kernel("absent").is_some()))
         });
-        // SAFETY: the pointer and the length are those of one slice.
-        let c = ours(&|bytes| _ = unsafe { through_c(bytes.as_ptr(), bytes.len()) });
+        let c = ours(&|bytes, device| {
+            // SAFETY: the pointer and the length are those of one slice, and the device ends in a zero.
+            _ = unsafe { through_c(bytes.as_ptr(), bytes.len(), device.as_ptr(), false) }
+        });
         let (comgr, llvm) = (peer(&peers[0], &files, kernels)?, peer(&peers[1], &files, kernels)?);
         let (allocations, bytes) = (used.allocations as f64 / kernels as f64, used.bytes / kernels);
         println!(

@@ -3,28 +3,24 @@
 use std::fs;
 
 use amdgpu_abi::ArgKind;
-use amdgpu_abi_loader::{Binary, Kernel};
+use amdgpu_abi_loader::Kernel;
 use anyhow::{Context as _, Result, ensure};
 
 use super::{Context, none_of};
 use crate::metadata;
-use crate::tools::{Run, extract, installed};
+use crate::tools::{Run, extract, images, installed};
 
 pub fn run(Context { scratch, .. }: &Context) -> Result<String> {
     let library = installed("librocrand.so.1", "librocrand1")?;
-    let bytes = fs::read(&library)?;
-    let binary = Binary::parse(&bytes)?;
+    let images = images(&library)?;
     let extracted = extract(&scratch.isolate(&library)?)?;
-    let (ours, theirs) = (binary.images().len(), extracted.len());
-    ensure!(
-        ours == theirs && binary.errors().is_empty(),
-        "{ours} code objects; llvm-objdump finds {theirs}"
-    );
+    let (ours, theirs) = (images.len(), extracted.len());
+    ensure!(ours == theirs, "{ours} code objects; llvm-objdump finds {theirs}");
 
     let (mut faults, mut count) = (Vec::new(), 0);
     for file in extracted {
         let contents = fs::read(&file)?;
-        let image = binary.images().iter().find(|image| image.bytes() == contents);
+        let image = images.iter().find(|image| image.bytes() == contents);
         let image = image.with_context(|| format!("no image has the bytes of {file:?}"))?;
         if !file.to_string_lossy().ends_with(&format!("--{}", image.target())) {
             faults.push(format!("{file:?} is read as {}", image.target()));

@@ -1,55 +1,29 @@
 //! Why a file has nothing to load.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use amdgpu_abi::Processor;
 
-use super::Sighting;
-use crate::{Error, Mismatch, Target};
+use crate::target::{Mismatch, Target};
 
 /// How many unreadable entries, and how many near misses, a [`NoMatch`] displays.
 const SHOWN: usize = 8;
 
 /// A file with no code for a device.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NoMatch {
     /// The device.
     pub device: Target,
     /// Each target in the file and why it does not fit, the nearest misses first.
     pub candidates: Vec<(Target, Mismatch)>,
-    /// The entries that could not be read, any of which might have fitted.
-    pub unreadable: Vec<Error>,
+    /// A message for each entry that is sound and cannot be loaded, any of which might have fitted.
+    pub unread: Vec<String>,
     /// Whether kpack has split the file, so that a device package may be all that is missing.
     pub is_split: bool,
 }
 
 impl NoMatch {
-    pub(super) fn new(device: &Target, sightings: &[Sighting]) -> Self {
-        let targets = sightings.iter().filter_map(Sighting::target);
-        let mismatches: BTreeSet<_> =
-            targets.filter_map(|target| Some((target.runs_on(device).err()?, target))).collect();
-        Self {
-            device: device.clone(),
-            candidates: mismatches.into_iter().map(|(why, target)| (target.clone(), why)).collect(),
-            unreadable: sightings
-                .iter()
-                .filter_map(|sighting| sighting.build.clone().err())
-                .collect(),
-            is_split: sightings.iter().any(|sighting| sighting.location.is_of_split_library()),
-        }
-    }
-
-    pub(crate) fn because(device: &Target, error: Error) -> Self {
-        Self { unreadable: vec![error], ..Self::new(device, &[]) }
-    }
-
-    /// Why the file has nothing for any device: it is damaged, or holds no code object.
-    pub fn only_error(&self) -> Option<&Error> {
-        self.unreadable.first().filter(|_| self.candidates.is_empty())
-    }
-
     /// The file's target that is nearest to the device, among those of the device's family.
     pub fn nearest(&self) -> Option<&Target> {
         let near = self
@@ -62,9 +36,6 @@ impl NoMatch {
 
 impl fmt::Display for NoMatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(damage) = self.only_error().filter(|error| !error.kind().is_unsupported()) {
-            return damage.fmt(f);
-        }
         write!(f, "no code object runs on {}", self.device)?;
         if Processor::from_name(self.device.processor()).is_none() {
             f.write_str(", which is no processor that this release knows")?;
@@ -89,12 +60,10 @@ impl fmt::Display for NoMatch {
                 write!(f, "\n  {}: these are other processors", crate::target::list(targets))?
             }
         }
-        self.unreadable.iter().take(SHOWN).try_for_each(|error| write!(f, "\n  {error}"))?;
-        match self.unreadable.len().saturating_sub(SHOWN) + near.len().saturating_sub(SHOWN) {
+        self.unread.iter().take(SHOWN).try_for_each(|error| write!(f, "\n  {error}"))?;
+        match self.unread.len().saturating_sub(SHOWN) + near.len().saturating_sub(SHOWN) {
             0 => Ok(()),
             more => write!(f, "\n  and {more} more"),
         }
     }
 }
-
-impl std::error::Error for NoMatch {}

@@ -1,24 +1,29 @@
-//! What the choice needs to know of a code object, once its bytes are gone.
+//! What the choice needs to know of an entry, once its bytes are gone.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use crate::error::Error;
+use crate::image::Image;
+use crate::location::{Location, Unit, UnitKind};
+use crate::object::code_object::CodeObject;
+use crate::object::kernel::{Kernel, KernelKind};
 use crate::object::symbols::is_undefined;
-use crate::{CodeObject, Error, Image, Kernel, KernelKind, Location, Target};
+use crate::target::Target;
 
-/// One entry of a file, for [`Choice::new`](crate::Choice::new).
-#[derive(Debug, Clone)]
-pub struct Sighting {
-    pub(super) location: Location,
+/// A translation unit as it was built for one target.
+pub struct Build {
+    pub location: Location,
+    pub unit: Option<Unit>,
     /// Its target and version, or why it is sound and still cannot be loaded.
-    pub(super) build: Result<(Target, u32), Error>,
-    pub(super) kernels: Vec<Identity>,
+    pub code: Result<(Target, u32), Error>,
+    pub kernels: Vec<Identity>,
     /// What stands for a code object with no kernel that a program launches.
-    pub(super) variables: Vec<Identity>,
+    pub variables: Vec<Identity>,
 }
 
 /// What is the same in every build of a kernel: its name and its explicit arguments.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) struct Identity {
+#[derive(PartialEq, Eq, Hash)]
+pub struct Identity {
     pub name: Box<[u8]>,
     arguments: u64,
 }
@@ -31,20 +36,20 @@ impl Identity {
     }
 }
 
-impl Sighting {
+impl Build {
     /// An entry that [is unsupported](crate::ErrorKind::is_unsupported), such as bitcode.
-    pub fn unread(error: &Error) -> Self {
-        let (kernels, variables) = Default::default();
-        Self { location: error.location().clone(), build: Err(error.clone()), kernels, variables }
+    pub fn unread(error: Error, unit: Option<Unit>) -> Self {
+        let (location, (kernels, variables)) = (error.location().clone(), Default::default());
+        Self { location, unit, code: Err(error), kernels, variables }
     }
 
-    pub(crate) fn unparsed(image: &Image) -> Self {
-        let (build, (kernels, variables)) =
-            (Ok((image.target().clone(), image.version().number())), Default::default());
-        Self { location: image.location().clone(), build, kernels, variables }
+    /// A code object whose kernels have not been read.
+    pub fn unparsed(image: &Image) -> Self {
+        let (location, unit) = (image.location().clone(), image.unit().cloned());
+        let code = Ok((image.target().clone(), image.version().number()));
+        Self { location, unit, code, kernels: Vec::new(), variables: Vec::new() }
     }
 
-    /// A code object with its kernels.
     pub fn new(image: &Image, object: &CodeObject) -> Self {
         let mut variables = Vec::new();
         if object.kernels().iter().all(|kernel| kernel.kind() != KernelKind::Normal) {
@@ -60,17 +65,17 @@ impl Sighting {
         Self { kernels, variables, ..Self::unparsed(image) }
     }
 
-    /// Where it is in its file.
-    pub fn location(&self) -> &Location {
-        &self.location
+    /// Whether a bundle says which unit it is. For any other, only its kernels can tell.
+    pub fn is_bundled(&self) -> bool {
+        self.unit.as_ref().is_some_and(|unit| unit.kind == UnitKind::Bundle)
     }
 
     /// What it was built for, if it is a code object.
     pub fn target(&self) -> Option<&Target> {
-        self.build.as_ref().ok().map(|build| &build.0)
+        self.code.as_ref().ok().map(|code| &code.0)
     }
 
-    pub(crate) fn kernel_names(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn kernel_names(&self) -> impl Iterator<Item = &[u8]> {
         self.kernels.iter().map(|kernel| &*kernel.name)
     }
 }

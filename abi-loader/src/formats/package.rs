@@ -1,0 +1,33 @@
+//! What all formats share whose members are files with paths, as a zip's are.
+
+use crate::budget::Budget;
+use crate::error::{Error, ErrorKind};
+use crate::io::Data;
+use crate::limits;
+
+/// A file in a package.
+pub struct Member {
+    pub name: String,
+    /// How many bytes the package says that it has.
+    pub size: u64,
+    pub is_compressed: bool,
+}
+
+impl Member {
+    pub fn new(name: &[u8], size: u64, is_compressed: bool) -> Result<Self, Error> {
+        let limit = limits::MEMBER_NAME;
+        if name.len() > limit {
+            let cause = format!("a member's name is past the limit of {limit} bytes");
+            return Err(ErrorKind::Limit(cause).into());
+        }
+        Ok(Self { name: String::from_utf8_lossy(name).into(), size, is_compressed })
+    }
+}
+
+pub trait Package<'a>: Send + Sync {
+    /// Its regular files.
+    fn members(&self) -> &[Member];
+
+    /// The bytes of the member at `index`.
+    fn read(&self, index: usize, budget: &Budget) -> Result<Data<'a>, Error>;
+}

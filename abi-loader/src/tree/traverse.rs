@@ -1,0 +1,154 @@
+//! The one walk over the parts of files. Its results come in order, on any number of threads.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use super::origin::lock;
+use super::part::{Contents, Memory, Part, What, archives_last};
+use crate::error::{Error, ErrorKind};
+use crate::file::File;
+use crate::image::Image;
+use crate::location::{Location, Unit};
+
+/// Threads that a caller lends. It is given a count and a job, calls the job once with each number below
+/// the count, on any threads, and returns when all have ended. Calls do not nest.
+///
+/// With rayon, that is `&|count, job| (0..count).into_par_iter().for_each(job)`.
+pub type Threads<'t> = &'t dyn Fn(usize, &(dyn Fn(usize) + Sync));
+
+/// A batch of parts ends at either of these, which bounds what waits in memory.
+const BATCH_BYTES: usize = 128 << 20;
+const BATCH_PARTS: usize = 512;
+/// Large parts are still opened so many at a time.
+const LEAST_BATCH: usize = 4;
+
+pub enum Event<T> {
+    /// What follows, up to its `End`, is in this file. A package's members start and end within it.
+    Start(Location),
+    /// The file is a folder or a package, whose code is counted elsewhere.
+    IsPackage,
+    Image(T),
+    Error(Error, Option<Unit>),
+    /// With what to say if nothing was found.
+    End(ErrorKind),
+}
+
+enum Item<'a, T> {
+    Waiting(Part<'a>),
+    Ready(Event<T>),
+}
+
+pub struct Traversal<'t, 'a, T> {
+    /// Drops those of one container's parts that need not be read.
+    pub prune: &'t (dyn Fn(&mut Vec<Part<'a>>) + Sync),
+    /// It runs on the thread that found the image.
+    pub work: &'t (dyn Fn(Image<'a>) -> Result<T, Error> + Sync),
+}
+
+impl<'a, T: Send> Traversal<'_, 'a, T> {
+    /// Calls `take` on this thread for each event of each file, until it fails.
+    pub fn run<E>(
+        &self,
+        files: &[File<'a>],
+        threads: Option<Threads>,
+        mut take: impl FnMut(Event<T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut disk = None;
+        let roots = files.iter().map(|file| Part::of_file(file, &mut disk)).collect();
+        let mut queue: VecDeque<_> = archives_last(roots).into_iter().map(Item::Waiting).collect();
+        while let Some(item) = queue.pop_front() {
+            let found = match (item, threads) {
+                (Item::Ready(event), _) => {
+                    take(event)?;
+                    continue;
+                }
+                (Item::Waiting(part), None) => self.open(part, false),
+                (first, Some(threads)) => self.open_all(batch(first, &mut queue), threads),
+            };
+            found.into_iter().rev().for_each(|item| queue.push_front(item));
+        }
+        Ok(())
+    }
+
+    fn open_all(&self, items: Vec<Item<'a, T>>, threads: Threads) -> Vec<Item<'a, T>> {
+        let is_waiting = |item: &Item<T>| matches!(item, Item::Waiting(_));
+        let jobs: Vec<_> = (0..items.len()).filter(|&at| is_waiting(&items[at])).collect();
+        let found: Vec<_> = items.iter().map(|_| Mutex::new(Vec::new())).collect();
+        let items: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
+        let finish = |at: usize| {
+            let item = lock(&items[at]).take();
+            item.into_iter().for_each(|item| *lock(&found[at]) = self.finish(item));
+        };
+        // A single job wakes no thread.
+        if jobs.len() > 1 {
+            threads(jobs.len(), &|job| finish(jobs[job]));
+        }
+        (0..items.len()).for_each(finish);
+        found.iter().flat_map(|found| std::mem::take(&mut *lock(found))).collect()
+    }
+
+    fn finish(&self, item: Item<'a, T>) -> Vec<Item<'a, T>> {
+        match item {
+            Item::Waiting(part) => self.open(part, true),
+            ready => vec![ready],
+        }
+    }
+
+    /// Opens one level of `part`. If it `goes_on`, it also opens what is too little to share among threads.
+    fn open(&self, part: Part<'a>, goes_on: bool) -> Vec<Item<'a, T>> {
+        let mut items = Vec::new();
+        items.extend(part.is_file().then(|| Item::Ready(Event::Start(part.location.clone()))));
+        let (mut parts, mut nothing) = (Vec::new(), ErrorKind::NoCode);
+        let outcome = part.open().and_then(|contents| match contents {
+            Contents::Image(image) => (self.work)(image).map(|made| Some(Event::Image(made))),
+            Contents::Parts(found) => {
+                parts = found;
+                Ok(None)
+            }
+            Contents::Files(found) => {
+                parts = found;
+                Ok(Some(Event::IsPackage))
+            }
+        });
+        let event = outcome.unwrap_or_else(|error| Some(Event::Error(error, part.unit.clone())));
+        items.extend(event.map(Item::Ready));
+        if let [Part { what: What::Unknown(_), .. }] = parts[..] {
+            nothing = ErrorKind::Unrecognised;
+        }
+        (self.prune)(&mut parts);
+        let is_small = goes_on && !is_worth_sharing(&parts);
+        let end = part.is_file().then_some(Item::Ready(Event::End(nothing)));
+        drop(part);
+        for inner in parts.into_iter().map(Item::Waiting) {
+            if is_small { items.extend(self.finish(inner)) } else { items.push(inner) }
+        }
+        items.extend(end);
+        items
+    }
+}
+
+/// Parts that wait keep their decompressed container in memory, and those of a bundle are cheap beside it.
+fn is_worth_sharing(parts: &[Part]) -> bool {
+    let least = match parts.iter().map(|part| part.memory).min() {
+        Some(Memory::Nothing) => 1 << 20,
+        Some(Memory::File) => 32 << 20,
+        Some(Memory::Bundle) | None => return false,
+    };
+    parts.len() > 1 && parts.iter().map(Part::size).fold(0, usize::saturating_add) >= least
+}
+
+/// `first` and the items after it that can be opened beside it.
+fn batch<'a, T>(first: Item<'a, T>, queue: &mut VecDeque<Item<'a, T>>) -> Vec<Item<'a, T>> {
+    queue.push_front(first);
+    let (mut parts, mut bytes, mut has_other_files) = (0, 0usize, false);
+    let fits = |item: &&Item<T>| {
+        let Item::Waiting(part) = item else { return true };
+        let is_full = parts >= BATCH_PARTS || (parts >= LEAST_BATCH && bytes >= BATCH_BYTES);
+        let must_wait = part.is_kpack_file() && has_other_files;
+        (parts, bytes) = (parts + 1, bytes.saturating_add(part.size()));
+        has_other_files |= !part.is_kpack_file();
+        !is_full && !must_wait
+    };
+    let count = queue.iter().take(16 * BATCH_PARTS).take_while(fits).count();
+    queue.drain(..count).collect()
+}
