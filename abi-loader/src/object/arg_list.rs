@@ -101,7 +101,7 @@ impl ArgRecord {
     }
 }
 
-/// One `.args`, which neighbouring kernels share if they have the same bytes there, as the instances
+/// One `.args`, which nearby kernels share if they have the same bytes there, as the instances
 /// of a template often do.
 pub struct ArgList {
     records: Range<usize>,
@@ -137,29 +137,43 @@ impl Default for Args<'_> {
     }
 }
 
+/// How many lists are compared with the next. Templates take turns in librocrand, so looking past the
+/// last saves a quarter of the instructions of loading and planning it.
+const RECENT: usize = 16;
+
+/// An `.args` that has been read.
+#[derive(Clone, Copy, Default)]
+pub struct KnownArgs<'a> {
+    pub args: Args<'a>,
+    /// Its required services, and where the furthest of them ends.
+    pub required: (KindSet, u64),
+}
+
 /// Reads one `.args` after another.
 #[derive(Default)]
 pub struct ArgsReader<'a> {
     pub all: ArgLists,
-    last: Args<'a>,
-    /// The required services in the last list, and where the furthest of them ends.
-    pub required: (KindSet, u64),
+    known: Vec<KnownArgs<'a>>,
 }
 
 impl<'a> ArgsReader<'a> {
     #[inline(always)]
-    pub fn read(&mut self, reader: &mut Reader<'a>) -> Read<Args<'a>> {
-        // An empty slice dangles, and memcmp is very slow at an address that is not mapped.
-        let last = Some(self.last.bytes).filter(|last| !last.is_empty());
-        reader.rest = match last.and_then(|last| reader.rest.strip_prefix(last)) {
-            Some(rest) => rest,
+    pub fn read(&mut self, reader: &mut Reader<'a>) -> Read<KnownArgs<'a>> {
+        let is_next = |known: &&KnownArgs| {
+            let (bytes, next) = (known.args.bytes, reader.rest.get(..known.args.bytes.len()));
+            // The last byte rules most out with no call.
+            next.is_some_and(|next| next.last() == bytes.last() && next == bytes)
+        };
+        let known = match self.known.iter().rev().take(RECENT).find(is_next) {
+            Some(known) => *known,
             None => self.read_new(*reader)?,
         };
-        Ok(self.last)
+        reader.rest = &reader.rest[known.args.bytes.len()..];
+        Ok(known)
     }
 
     #[inline(never)]
-    fn read_new(&mut self, mut reader: Reader<'a>) -> Read<&'a [u8]> {
+    fn read_new(&mut self, mut reader: Reader<'a>) -> Read<KnownArgs<'a>> {
         let ArgLists { lists, records } = &mut self.all;
         let (start, first, count) = (reader.rest, records.len(), reader.array()?);
         let most = (count as usize).min(reader.rest.len() / LEAST_ARGUMENT_BYTES);
@@ -183,9 +197,10 @@ impl<'a> ArgsReader<'a> {
             records.push(ArgRecord { offset, size, position, class });
         }
         let bytes = &start[..start.len() - reader.rest.len()];
-        (self.last, self.required) =
-            (Args { bytes, list: lists.len() as u32 }, (required, required_end));
+        let args = Args { bytes, list: lists.len() as u32 };
+        let known = KnownArgs { args, required: (required, required_end) };
+        self.known.push(known);
         lists.push(ArgList { records: first..records.len(), signature: OnceLock::new() });
-        Ok(reader.rest)
+        Ok(known)
     }
 }

@@ -8,7 +8,7 @@ use amdgpu_abi::{KernelInfo, KernelProperties, KindSet, Processor, PropertyKey};
 use crate::error::{Error, reserve};
 use crate::formats::msgpack::MetadataValue;
 use crate::formats::msgpack::reader::{Fault, Read, Reader, read_map};
-use crate::object::arg_list::ArgsReader;
+use crate::object::arg_list::{ArgsReader, KnownArgs};
 use crate::object::kernel::Kernel;
 use crate::object::tables::Tables;
 
@@ -66,7 +66,8 @@ impl<'a> Metadata<'a> {
     #[inline(always)]
     fn read_kernel(&mut self, mut reader: Reader<'a>) -> Read<Reader<'a>> {
         let start = reader;
-        let (mut name, mut symbol, mut segment_size, mut args) = (None, &[][..], None, None);
+        let (mut name, mut symbol, mut segment_size) = (None, &[][..], None);
+        let mut known = KnownArgs::default();
         let mut properties = self.blank.properties;
         // LLVM sorts the keys. This list only speeds things up, and need not follow the spec.
         read_map!(
@@ -104,7 +105,7 @@ impl<'a> Metadata<'a> {
                 }
                 match property {
                     Some(property) => read_property(&mut reader, &mut properties, property)?,
-                    None if key == b".args" => args = Some(self.args.read(&mut reader)?),
+                    None if key == b".args" => known = self.args.read(&mut reader)?,
                     None if key == b".name" => name = Some(reader.str()?),
                     None if key == b".symbol" => symbol = reader.str()?,
                     None => reader.skip()?,
@@ -116,15 +117,12 @@ impl<'a> Metadata<'a> {
         };
         let mut info = self.blank;
         (info.kernarg_segment_size, info.properties) = (kernarg_segment_size, properties);
-        let needs = match (&args, self.args.required) {
-            (None, _) => KindSet::EMPTY,
-            (_, (required, end)) if end <= kernarg_segment_size.into() => required,
-            (Some(args), _) => info.needs(
-                self.args.all.records(args.list).iter().map(|record| record.arg(args.bytes)),
-            ),
-        };
+        let KnownArgs { args, required: (mut needs, end) } = known;
+        if end > kernarg_segment_size.into() {
+            let records = self.args.all.records(args.list);
+            needs = info.needs(records.iter().map(|record| record.arg(args.bytes)));
+        }
         self.needs |= needs;
-        let args = args.unwrap_or_default();
         let map = &start.rest[..start.rest.len() - reader.rest.len()];
         let tables = self.tables.clone();
         let position = self.kernels.len() as u32;
