@@ -303,7 +303,7 @@ fn the_output_is_the_same_on_any_number_of_threads() {
         });
         assert!(one == four && one.len() > 100_000, "{line}");
     }
-    sh.check("check lib", 1, &["it has no descriptor: the code object does not define the symbol that its .symbol names (1400 times in all)"]);
+    sh.check("check lib", 1, &["lacks the required key .vgpr_count (1400 times in all)"]);
 }
 
 #[test]

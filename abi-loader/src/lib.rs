@@ -41,6 +41,8 @@ pub use crate::object::code_object::CodeObject;
 pub use crate::object::descriptor::{Descriptor, DescriptorError};
 pub use crate::object::dump::{Decoded, DumpError, Inconsistency};
 pub use crate::object::kernel::{Kernel, KernelError, KernelKind, Registers};
+pub use crate::object::layout::LoadError;
+pub use crate::object::variable::{Variable, VariableError};
 
 /// Makes `Debug` print the message, since that is what `?` in `main` and `unwrap` show.
 macro_rules! debug_as_display {
@@ -52,4 +54,12 @@ macro_rules! debug_as_display {
         }
     )+};
 }
-debug_as_display!(Error, BadTargetId, KernelError, LookupError, printf::PrintfError);
+debug_as_display!(
+    Error,
+    BadTargetId,
+    KernelError,
+    LoadError,
+    LookupError,
+    VariableError,
+    printf::PrintfError
+);

@@ -87,7 +87,7 @@ fn symbols_and_limits() {
             "E : undefined symbol cos",
             "E : the descriptor no_metadata.kd has no metadata",
             "W : its metadata's amdhsa.target is gfx906, and its ELF header says gfx90a",
-            "E no_descriptor: it has no descriptor",
+            "E no_descriptor: it has no descriptor: the code object does not define its .symbol, no_descriptor.kd",
             "E much_lds: it can never be launched: a work-group needs more LDS",
             "E much_scratch: it can never be launched: a work-item needs more private memory",
             "W much_scratch: its descriptor has 0 for .private_segment_fixed_size",
@@ -136,4 +136,63 @@ fn code_that_is_cut_off() {
     check(&astray, &["E clustered: its entry is at"]);
     astray[at + 19] = 1;
     check(&astray, &["E clustered: its machine code is cut off"]);
+}
+
+#[test]
+fn what_amds_loader_cannot_use_is_named() {
+    check(&fixture("variables.co"), &[]);
+    check(&fixture("stripped.co"), &["E : it is stripped of its .symtab"]);
+    assert_eq!(
+        findings(&fixture("no-sections.co"))[0],
+        "E : it has no section headers, so AMD's loader refuses it"
+    );
+
+    // A symbol's type is in the low bits of the 4 bytes before its address and its size.
+    let untyped = |address: Option<u64>, size: u64| {
+        let mut bytes = fixture("variables.co");
+        let tail = [address.unwrap().to_le_bytes(), size.to_le_bytes()].concat();
+        let at = bytes.windows(16).position(|window| window == tail).unwrap();
+        bytes[at - 4] &= 0xf0;
+        bytes
+    };
+    let bytes = fixture("variables.co");
+    let object = amdgpu_abi_loader::CodeObject::parse(&bytes).unwrap();
+    let address = object.kernels()[0].descriptor().unwrap().address;
+    check(&untyped(address, 64), &["E : the descriptor count.kd is no STT_OBJECT"]);
+    let mut bytes = fixture("relocations.co");
+    bytes[0x200 + 4 * 24 + 4] &= 0xf0;
+    assert!(findings(&bytes)[0].starts_with("E : the symbol target is neither an STT_OBJECT"));
+
+    let mut bytes = fixture("variables.co");
+    bytes[56] = 0;
+    let cause = "it has no loadable segment: its e_phnum is 0";
+    assert!(findings(&bytes).iter().all(|found| found.contains(cause)), "{:?}", findings(&bytes));
+    check(&bytes, &["E : ", "E count: "]);
+}
+
+#[test]
+fn a_descriptor_against_itself() {
+    // Its words from byte 44 on: rsrc3, rsrc1, rsrc2, and the properties with the preload.
+    let with = |words: [u32; 4]| {
+        let mut bytes = fixture("variables.co");
+        let object = amdgpu_abi_loader::CodeObject::parse(&bytes).unwrap();
+        let at = object.kernels()[0].descriptor().unwrap().file_offset;
+        bytes[at + 44..at + 60].copy_from_slice(words.map(u32::to_le_bytes).as_flattened());
+        bytes
+    };
+    // The kernarg pointer, 13 preloaded dwords and three group ids, as clang 19 has them.
+    let (group_ids, preload) = (7 << 7, 13 << 16 | 8);
+    check(&with([0, 2 << 6, group_ids | 15 << 1, preload]), &[]);
+    check(
+        &with([0, 0, group_ids | 15 << 1, preload]),
+        &["E count: its descriptor allocates 8 SGPRs, and its other fields need 18"],
+    );
+    check(
+        &with([0, 2 << 6, 14 << 1, preload]),
+        &["E count: its descriptor allocates 14 user SGPRs, and its other fields need 15"],
+    );
+    check(
+        &with([2, 0, 2 << 1, 8]),
+        &["E count: its descriptor allocates 8 VGPRs, and its other fields need 12"],
+    );
 }

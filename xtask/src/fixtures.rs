@@ -80,6 +80,11 @@ impl Maker<'_> {
              ld.lld -shared -z max-page-size=256 descriptors.o -o out/descriptors.co
              clang-22 --target=amdgcn-amd-amdhsa -c unloadable.s -mcpu=gfx90a -o unloadable.o
              ld.lld -shared -z max-page-size=256 unloadable.o -o out/unloadable.co
+             clang-22 --target=amdgcn-amd-amdhsa -c relocations.s -mcpu=gfx90a -o relocations.o
+             ld.lld -shared -z max-page-size=256 relocations.o -o out/relocations.co
+             ld.lld -shared -z max-page-size=256 -z pack-relative-relocs relocations.o -o out/relocations-packed.co
+             {HIP} --offload-arch=gfx90a --cuda-device-only --no-gpu-bundle-output -c variables.hip -o out/variables.co
+             llvm-strip out/variables.co -o out/stripped.co
              clang-22 {AMDGCN} -O2 -c printf.cl -mcpu=gfx90a -o out/printf.o
              {HIP} --offload-arch=gfx1250 --cuda-device-only --no-gpu-bundle-output -c cluster.hip -o out/cluster.co
              clang-22 {AMDGCN} -O2 -c typed.cl -mcpu=gfx1250 -mcode-object-version=5 -o out/typed.o

@@ -4,6 +4,7 @@ use std::fmt;
 
 use amdgpu_abi::{HiddenKind, KindSet, LaunchError, PlanError};
 
+use crate::object::layout::LoadError;
 use crate::target::Target;
 
 /// A flaw, and the kernel that has it.
@@ -84,11 +85,19 @@ pub enum Flaw {
     /// An error: its metadata lacks a key that LLVM's verifier requires.
     #[error("its metadata lacks the required key {0}")]
     MissingKey(&'static str),
-    /// An error: the code object does not define the symbol of its descriptor.
-    #[error(
-        "it has no descriptor: the code object does not define the symbol that its .symbol names"
-    )]
-    MissingDescriptor,
+    /// An error: the code object does not define this symbol, which is to be its descriptor.
+    #[error("it has no descriptor: the code object does not define its .symbol, {}", .0.escape_debug())]
+    MissingDescriptor(String),
+    /// An error: its descriptor allocates fewer registers than its own other fields take.
+    #[error("its descriptor allocates {allocated} {registers}, and its other fields need {needed}")]
+    TooFewRegisters {
+        /// "user SGPRs", "SGPRs" or "VGPRs".
+        registers: &'static str,
+        /// How many a wavefront gets.
+        allocated: u32,
+        /// How many it starts with, or has before its accumulators.
+        needed: u32,
+    },
     /// An error: its descriptor or its first instruction is where the processor cannot start it.
     #[error("its {what} is at {address:#x}, which is not a multiple of {align}")]
     Misaligned {
@@ -132,9 +141,23 @@ pub enum Flaw {
     /// An error: no kernel's metadata names this descriptor.
     #[error("the descriptor {} has no metadata, so its arguments are unknown", .0.escape_debug())]
     DescriptorWithoutMetadata(String),
-    /// An error: the code object is damaged in this way.
-    #[error("{0}")]
-    Damaged(&'static str),
+    /// An error: [`CodeObject::load_into`](crate::CodeObject::load_into) fails so, or its symbols are damaged.
+    #[error(transparent)]
+    Unloadable(LoadError),
+    /// An error: the code object has no section headers.
+    #[error("it has no section headers, so AMD's loader refuses it")]
+    NoSectionHeaders,
+    /// An error: the code object has kernels and no `.symtab`.
+    #[error(
+        "it is stripped of its .symtab, so AMD's loader finds no kernel in it; link it without -s"
+    )]
+    Stripped,
+    /// An error: this descriptor's symbol is no `STT_OBJECT`.
+    #[error("the descriptor {} is no STT_OBJECT, so AMD's loader does not find it", .0.escape_debug())]
+    UntypedDescriptor(String),
+    /// An error: a relocation uses this symbol, which is defined as neither data nor a function.
+    #[error("the symbol {} is neither an STT_OBJECT nor an STT_FUNC, so AMD's loader does not resolve it", .0.escape_debug())]
+    UntypedSymbol(String),
     /// An error: a section or a segment ends past the code object's end.
     #[error("it is truncated: it has {size} bytes, and its contents end at {end}")]
     Truncated {

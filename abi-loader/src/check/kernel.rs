@@ -2,6 +2,7 @@
 
 use amdgpu_abi::{CodeObjectVersion, Dispatch, Inputs, KernelInfo, LaunchError, PlanError};
 
+use crate::check::descriptor;
 use crate::check::flaw::Flaw;
 use crate::object::descriptor::{Descriptor, DescriptorError};
 use crate::object::kernel::Kernel;
@@ -52,9 +53,13 @@ pub fn flaws(kernel: &Kernel) -> Vec<Flaw> {
             let differences = differences(kernel, &descriptor, vgprs);
             flaws.extend(differences.filter(|flaw| !matches!(flaw, Flaw::DescriptorDiffers { key, .. } if missing.contains(&Some(key)))));
             flaws.extend(placement(kernel, &descriptor));
+            if let Some(processor) = kernel.processor().filter(|known| known.generation.is_some()) {
+                let granule = kernel.properties().sgpr_granule.into();
+                flaws.extend(descriptor::flaws(&descriptor.fields, processor, granule));
+            }
         }
         Err(DescriptorError::Missing) if !kernel.symbol.is_empty() => {
-            flaws.push(Flaw::MissingDescriptor)
+            flaws.push(Flaw::MissingDescriptor(kernel.symbol().into()))
         }
         // The plan's error or the missing key has said why.
         Err(_) => {}

@@ -1,8 +1,10 @@
 //! What will not load or cannot be launched right, and what works but is odd.
 
 mod arguments;
+mod descriptor;
 mod flaw;
 mod kernel;
+mod loading;
 mod object;
 
 pub use flaw::{Finding, Flaw};

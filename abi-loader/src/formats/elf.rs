@@ -16,8 +16,14 @@ use crate::io::{Data, Window};
 const OS_ABI_AMDGPU_HSA: u8 = 64;
 const NT_AMDGPU_METADATA: u32 = 32;
 
+/// Real code objects have about ten. The bound keeps a look-up from growing with the file.
+const MAX_SEGMENTS: usize = 64;
+
 /// Why a table of a code object, or what it points to, cannot be read.
 pub type Damage = &'static str;
+
+pub const NO_SEGMENTS: Damage =
+    "it has no loadable segment: its e_phnum is 0, or none is a PT_LOAD";
 
 /// A note that this crate reads.
 pub enum Note {
@@ -155,19 +161,25 @@ impl<'a> Elf<'a> {
         self.header.section_headers(LE, self.bytes).map_err(|_| "the section headers are cut off")
     }
 
+    pub fn segments(&self) -> Result<&'a [ProgramHeader64<LE>], Damage> {
+        self.header
+            .program_headers(LE, self.bytes)
+            .map_err(|_| "the program headers are damaged or cut off")
+    }
+
     /// The relocations that a loader applies, or those that a linker is to.
     pub fn relocations(&self) -> Result<impl Iterator<Item = &'a Rela64<LE>>, Damage> {
         const CUT: Damage = "the relocations are damaged or cut off";
         let mut tables: Vec<&[Rela64<LE>]> = Vec::new();
         if self.is_linked() {
-            if let Some((address, size)) =
-                self.dynamic_value(elf::DT_RELA).zip(self.dynamic_value(elf::DT_RELASZ))
-            {
-                let bytes = self
-                    .loaded(address)
-                    .and_then(|rest| rest.get(..size.try_into().ok()?))
-                    .ok_or(CUT)?;
-                tables.push(object::slice_from_all_bytes(bytes).map_err(|()| CUT)?);
+            self.dynamic().ok_or("the dynamic segment is damaged or cut off")?;
+            match (self.dynamic_value(elf::DT_RELA), self.dynamic_value(elf::DT_RELASZ)) {
+                (None, None) | (_, Some(0)) => {}
+                (address, size) => {
+                    let bytes = || self.loaded(address?)?.get(..size?.try_into().ok()?);
+                    tables
+                        .push(object::slice_from_all_bytes(bytes().ok_or(CUT)?).map_err(|()| CUT)?);
+                }
             }
         } else {
             for section in
@@ -182,7 +194,7 @@ impl<'a> Elf<'a> {
 
     /// The entries of the dynamic segment, or `None` if it cannot be read.
     pub fn dynamic(&self) -> Option<&'a [Dyn64<LE>]> {
-        let mut segments = self.header.program_headers(LE, self.bytes).ok()?.iter();
+        let mut segments = self.segments().ok()?.iter();
         segments
             .find_map(|segment| segment.dynamic(LE, self.bytes).transpose())
             .map_or(Some(&[]), Result::ok)
@@ -204,8 +216,7 @@ impl<'a> Elf<'a> {
 
     #[inline]
     fn segment_at(&self, address: u64) -> Option<(&'a ProgramHeader64<LE>, &'a [u8])> {
-        // Real code objects have three or four. The bound keeps a look-up from growing with the file.
-        let segments = self.header.program_headers(LE, self.bytes).ok()?.iter().take(64);
+        let segments = self.segments().ok()?.iter().take(MAX_SEGMENTS);
         segments.filter(|segment| segment.p_type(LE) == elf::PT_LOAD).find_map(|segment| {
             let within = usize::try_from(address.checked_sub(segment.p_vaddr(LE))?).ok()?;
             Some((
@@ -213,6 +224,12 @@ impl<'a> Elf<'a> {
                 segment.data(LE, self.bytes).ok()?.get(within..).filter(|rest| !rest.is_empty())?,
             ))
         })
+    }
+
+    /// Whether it is linked, and still has nothing to load.
+    pub fn lacks_segments(&self) -> bool {
+        let mut segments = self.segments().unwrap_or_default().iter().take(MAX_SEGMENTS);
+        self.is_linked() && segments.all(|segment| segment.p_type(LE) != elf::PT_LOAD)
     }
 
     /// Whether the file has an instruction for `address`.

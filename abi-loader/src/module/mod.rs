@@ -4,6 +4,7 @@ mod candidate;
 mod error;
 mod index;
 mod read;
+mod variables;
 
 use std::collections::HashMap;
 use std::fmt;

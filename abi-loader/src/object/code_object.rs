@@ -13,6 +13,7 @@ use crate::object::kernel::Kernel;
 use crate::object::metadata::Metadata;
 use crate::object::name_table::NameTable;
 use crate::object::tables::Tables;
+use crate::object::variable::{Variable, VariableError};
 use crate::target::{Target, processor_in};
 
 /// An AMD HSA code object, with every kernel read and checked against the metadata's format.
@@ -127,6 +128,24 @@ impl<'a> CodeObject<'a> {
         let name_of = |index: usize| self.kernels[index].name;
         let table = self.by_name.get_or_init(|| NameTable::new(0..self.kernels.len(), name_of));
         table.find(name.as_bytes(), name_of).next().map(|index| &self.kernels[index])
+    }
+
+    /// Its variables that are not private to it, in the order of their addresses.
+    ///
+    /// # Errors
+    ///
+    /// Its symbols are damaged, or put a variable outside its image.
+    pub fn variables(&self) -> Result<&[Variable], VariableError> {
+        Ok(&self.tables.variables()?.all)
+    }
+
+    /// The variable of this (mangled) name, found by hashing.
+    ///
+    /// # Errors
+    ///
+    /// It has none, or [`variables`](Self::variables) fails.
+    pub fn variable(&self, name: &str) -> Result<&Variable, VariableError> {
+        self.tables.variables()?.find(name).ok_or_else(|| VariableError::NotFound(name.into()))
     }
 }
 

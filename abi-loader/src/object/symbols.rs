@@ -1,5 +1,7 @@
 //! A code object's symbols, and the bytes that they stand for.
 
+use std::collections::BTreeSet;
+
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, Sym64};
 use object::read::elf::{self as read, SectionHeader, Sym};
@@ -92,9 +94,26 @@ impl<'a> Symbols<'a> {
 
     /// Each symbol that `wanted` accepts, with its index and name.
     pub fn named(&self, wanted: impl Fn(&Symbol) -> bool) -> Result<Vec<(u32, &'a [u8])>, Damage> {
+        self.with_names((0..).zip(self.all).filter(|(_, symbol)| wanted(symbol)))
+    }
+
+    /// The same, of those at `indices`, which may repeat. Index 0 stands for no symbol.
+    pub fn named_among(
+        &self,
+        indices: impl IntoIterator<Item = u32>,
+        wanted: impl Fn(&Symbol) -> bool,
+    ) -> Result<Vec<(u32, &'a [u8])>, Damage> {
+        let indices: BTreeSet<_> = indices.into_iter().filter(|&index| index != 0).collect();
+        let all = indices.into_iter().filter_map(|at| Some((at, self.all.get(at as usize)?)));
+        self.with_names(all.filter(|(_, symbol)| wanted(symbol)))
+    }
+
+    fn with_names(
+        &self,
+        chosen: impl Iterator<Item = (u32, &'a Symbol)>,
+    ) -> Result<Vec<(u32, &'a [u8])>, Damage> {
         // Names may share their ends, so reading them all could otherwise take quadratic time.
         let mut budget = 8 * (self.strings.len() + size_of_val(self.all));
-        let chosen = (0..).zip(self.all).filter(|(_, symbol)| wanted(symbol));
         let read = |(index, symbol): (u32, &Symbol)| {
             let rest = self.strings.get(symbol.st_name(LE) as usize..).ok_or(DAMAGED)?;
             let length = memchr::memchr(0, rest).ok_or(DAMAGED)?;
