@@ -13,6 +13,7 @@ mod launcher;
 mod layouts;
 mod lds;
 mod limits;
+mod load;
 mod packet;
 mod printf;
 mod printf_calls;
@@ -84,7 +85,7 @@ fn share_of_processors(count: usize) -> String {
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
-const STEPS: [(&str, Step); 21] = [
+const STEPS: [(&str, Step); 22] = [
     ("layouts", layouts::run),
     ("headers", headers::run),
     ("packet", packet::run),
@@ -98,6 +99,7 @@ const STEPS: [(&str, Step); 21] = [
     ("accessors", accessors::run),
     ("device-library", device_library::run),
     ("printf", printf::run),
+    ("load", load::run),
     ("rocrand", rocrand::run),
     ("inference", inference::run),
     ("declarations", declarations::run),
