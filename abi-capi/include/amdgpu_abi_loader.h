@@ -65,7 +65,7 @@ typedef enum {
    */
   AMDGPU_LOADER_NO_MATCH = 5,
   /**
-   * There is no kernel of that name.
+   * There is no kernel, variable or symbol of that name.
    */
   AMDGPU_LOADER_NOT_FOUND = 6,
   /**
@@ -97,7 +97,7 @@ typedef enum {
    */
   AMDGPU_LOADER_IO_ERROR = 13,
   /**
-   * Several translation units have different kernels of that name.
+   * Several translation units have different kernels or variables of that name.
    */
   AMDGPU_LOADER_AMBIGUOUS = 14,
 } amdgpu_loader_status;
@@ -327,6 +327,52 @@ typedef struct {
 } amdgpu_argument;
 
 /**
+ * The value of a hidden argument whose kind is newer than this library, or a symbol's address.
+ */
+typedef struct {
+  /**
+   * Its `.value_kind` or its name, which ends in a zero byte.
+   */
+  const char *name;
+  /**
+   * Its value.
+   */
+  uint64_t value;
+} amdgpu_named_value;
+
+/**
+ * A variable in the device's memory. Its name lasts as long as the module.
+ */
+typedef struct {
+  /**
+   * Its mangled name.
+   */
+  amdgpu_text name;
+  /**
+   * Its address in its code object. Add the address at which that was loaded.
+   */
+  uint64_t address;
+  /**
+   * Its size in bytes.
+   */
+  uint64_t size;
+} amdgpu_variable;
+
+/**
+ * A variable of a module.
+ */
+typedef struct {
+  /**
+   * The variable.
+   */
+  amdgpu_variable variable;
+  /**
+   * Which of the module's code objects has it.
+   */
+  size_t object_index;
+} amdgpu_found_variable;
+
+/**
  * The value of a key in the metadata. The bytes last as long as the kernel.
  */
 typedef struct {
@@ -500,20 +546,6 @@ typedef struct {
    */
   void *context;
 } amdgpu_source;
-
-/**
- * The value of a hidden argument whose kind is newer than this library.
- */
-typedef struct {
-  /**
-   * Its `.value_kind`, which ends in a zero byte.
-   */
-  const char *name;
-  /**
-   * Its value.
-   */
-  uint64_t value;
-} amdgpu_named_value;
 
 /**
  * What a plan can be told besides its services. Start from all zeroes.
@@ -717,6 +749,47 @@ amdgpu_loader_status amdgpu_plan_fill(const amdgpu_plan *plan,
                                       const amdgpu_dispatch *dispatch,
                                       void *kernarg,
                                       size_t size);
+
+/**
+ * The bytes that a linked code object takes in the device's memory.
+ */
+amdgpu_loader_status amdgpu_object_load_size(const amdgpu_object *object, size_t *size);
+
+/**
+ * Writes the object's image, which the device will see at `address`: its segments, its zeroed data
+ * and its relocations. `symbols` has the addresses of those that it uses and does not define, and may
+ * be null if `symbol_count` is 0. The status is `AMDGPU_LOADER_NOT_FOUND` if one is missing.
+ *
+ * # Safety
+ *
+ * `memory` has `size` bytes, apart from the object's own. There are `symbol_count` symbols.
+ */
+amdgpu_loader_status amdgpu_object_load(const amdgpu_object *object,
+                                        void *memory,
+                                        size_t size,
+                                        uint64_t address,
+                                        const amdgpu_named_value *symbols,
+                                        size_t symbol_count);
+
+/**
+ * The variable at `index` of a linked code object, in the order of their addresses. Past the last,
+ * the status is `AMDGPU_LOADER_NOT_FOUND`.
+ */
+amdgpu_loader_status amdgpu_object_variable(const amdgpu_object *object,
+                                            size_t index,
+                                            amdgpu_variable *variable);
+
+/**
+ * The variable with this mangled name. The status is `AMDGPU_LOADER_AMBIGUOUS` if several code
+ * objects each have their own; list those with `amdgpu_object_variable`.
+ *
+ * # Safety
+ *
+ * `name` ends in a zero byte.
+ */
+amdgpu_loader_status amdgpu_module_find_variable(const amdgpu_module *module,
+                                                 const char *name,
+                                                 amdgpu_found_variable *found);
 
 /**
  * The value of any key of the kernel's metadata, such as ".workgroup_size_hint".

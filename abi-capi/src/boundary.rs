@@ -29,7 +29,7 @@ pub enum Status {
     AmdgpuLoaderUnsupported = 4,
     /// No code object runs on the device, or the kernel was built only for others.
     AmdgpuLoaderNoMatch = 5,
-    /// There is no kernel of that name.
+    /// There is no kernel, variable or symbol of that name.
     AmdgpuLoaderNotFound = 6,
     /// The kernel needs a service that was not supplied.
     AmdgpuLoaderMissingService = 7,
@@ -45,7 +45,7 @@ pub enum Status {
     AmdgpuLoaderOutOfMemory = 12,
     /// The system could not read the file.
     AmdgpuLoaderIoError = 13,
-    /// Several translation units have different kernels of that name.
+    /// Several translation units have different kernels or variables of that name.
     AmdgpuLoaderAmbiguous = 14,
 }
 
@@ -56,7 +56,7 @@ const TEXTS: [&CStr; 15] = [
     c"the input is corrupt",
     c"the input is not supported",
     c"no code object runs on the device",
-    c"no such kernel",
+    c"nothing has that name",
     c"a service that the kernel needs is missing",
     c"the kernel cannot be launched right",
     c"the launch was refused",
@@ -64,7 +64,7 @@ const TEXTS: [&CStr; 15] = [
     c"the input holds no AMDGPU code",
     c"out of memory",
     c"the file cannot be read",
-    c"several kernels have that name",
+    c"several things have that name",
 ];
 
 /// Bytes of text that belong to the handle that gave them. They need not end in a zero byte.

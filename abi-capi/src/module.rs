@@ -11,7 +11,7 @@ use crate::object::Object;
 
 /// The code in a file for one device. It owns what it read.
 pub struct Module {
-    module: loader::Module,
+    pub(crate) module: loader::Module,
     /// Each image's target id and location, for C to borrow.
     labels: Vec<(String, String)>,
     /// The messages for each missing unit and each unread entry, for C to borrow.

@@ -14,11 +14,11 @@ pub struct Plan {
     pub(crate) kernel: Box<[u8]>,
 }
 
-/// The value of a hidden argument whose kind is newer than this library.
+/// The value of a hidden argument whose kind is newer than this library, or a symbol's address.
 #[derive(Debug, Clone, Copy)]
 #[repr(C)]
 pub struct NamedValue {
-    /// Its `.value_kind`, which ends in a zero byte.
+    /// Its `.value_kind` or its name, which ends in a zero byte.
     pub name: *const c_char,
     /// Its value.
     pub value: u64,

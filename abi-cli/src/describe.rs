@@ -1,12 +1,13 @@
 //! A kernel for people: its arguments, with or without their values, and its properties.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use amdgpu_abi::{
     ArgKind, KernelProperties, Packet, Processor, Quantity, cluster_packet, kernel_descriptor,
     packet,
 };
-use amdgpu_abi_loader::{Argument, Descriptor, Kernel};
+use amdgpu_abi_loader::{Argument, Descriptor, Kernel, Variable};
 
 use crate::terminal;
 
@@ -45,6 +46,16 @@ fn value(kernel: &Kernel, arg: &Argument, segment: &[u8]) -> String {
         (ArgKind::Hidden(kind), number) if !kind.is_service() => number.to_string(),
         (_, bits) => format!("{bits:#x}"),
     }
+}
+
+/// Prints each variable, by its demangled name.
+pub fn variables(out: &mut impl Write, variables: &[(&Variable, Arc<str>)]) -> io::Result<()> {
+    let row = |(variable, name): &(&Variable, Arc<str>)| {
+        let address = variable.address.map_or("not linked".into(), |it| format!("{it:#x}"));
+        vec![address, variable.size.to_string(), name.to_string()]
+    };
+    let rows: Vec<_> = variables.iter().map(row).collect();
+    terminal::table(out, &[">address", ">size", "variable"], &rows)
 }
 
 /// Each property that the kernel sets, such as "reqd_workgroup_size 64,1,1".

@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use amdgpu_abi_loader::{CodeObject, Kernel};
+use amdgpu_abi_loader::{CodeObject, Kernel, Variable};
 use anyhow::{Context, Result, ensure};
 use cpp_demangle::{DemangleOptions, Symbol};
 use wildmatch::WildMatch;
@@ -169,11 +169,22 @@ pub fn matching<'o, 'a>(
     code: &'o CodeObject<'a>,
     pattern: Option<&Pattern>,
 ) -> Result<Vec<(&'o Kernel<'a>, Arc<str>)>> {
-    let all = code
-        .kernels()
-        .iter()
-        .zip(demangle_all(code.kernels().iter().map(Kernel::name), Form::Full)?);
-    Ok(all
-        .filter(|(kernel, name)| pattern.is_none_or(|pattern| pattern.matches(kernel.name(), name)))
-        .collect())
+    select(code.kernels(), |kernel| kernel.name(), pattern)
+}
+
+/// The same for variables.
+pub fn matching_variables<'o>(
+    code: &'o CodeObject,
+    pattern: Option<&Pattern>,
+) -> Result<Vec<(&'o Variable, Arc<str>)>> {
+    select(code.variables()?, |variable| &variable.name, pattern)
+}
+
+fn select<'o, T>(
+    all: &'o [T],
+    name_of: fn(&T) -> &str,
+    pattern: Option<&Pattern>,
+) -> Result<Vec<(&'o T, Arc<str>)>> {
+    let named = all.iter().zip(demangle_all(all.iter().map(name_of), Form::Full)?);
+    Ok(named.filter(|(it, name)| pattern.is_none_or(|p| p.matches(name_of(it), name))).collect())
 }

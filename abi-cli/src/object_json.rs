@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use amdgpu_abi::{HiddenKind, KernelProperties, KindSet};
-use amdgpu_abi_loader::{Argument, Kernel, MetadataValue};
+use amdgpu_abi_loader::{Argument, Kernel, MetadataValue, Variable};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -19,7 +19,7 @@ const COUNTS: [&str; 5] =
 const OWN: [&str; 7] = ["name", "demangled", "symbol", "kind", "needs", "descriptor", "args"];
 
 #[derive(Serialize)]
-struct ObjectJson<'a, N, K, P> {
+struct ObjectJson<'a, N, K, P, V> {
     file: &'a str,
     location: String,
     processor: &'a str,
@@ -28,12 +28,14 @@ struct ObjectJson<'a, N, K, P> {
     size: usize,
     needs: N,
     printf: P,
+    variables: V,
     kernels: K,
 }
 
 pub fn object<'a>(
     object: &'a Object,
     kernels: &'a [(&Kernel, Arc<str>)],
+    variables: &'a [(&Variable, Arc<str>)],
     has_descriptors: bool,
 ) -> impl Serialize + 'a {
     let Object { file, image, code } = object;
@@ -46,10 +48,26 @@ pub fn object<'a>(
         size: image.bytes().len(),
         needs: kinds(code.needs()),
         printf: List(|| code.printf_entries().map(String::from_utf8_lossy)),
+        variables: List(move || {
+            variables.iter().map(|(it, demangled)| VariableJson {
+                name: &it.name,
+                demangled,
+                address: it.address,
+                size: it.size,
+            })
+        }),
         kernels: List(move || {
             kernels.iter().map(move |(kernel, name)| KernelJson { kernel, name, has_descriptors })
         }),
     }
+}
+
+#[derive(Serialize)]
+struct VariableJson<'a> {
+    name: &'a str,
+    demangled: &'a str,
+    address: Option<u64>,
+    size: u64,
 }
 
 fn kinds(kinds: KindSet) -> impl Serialize {

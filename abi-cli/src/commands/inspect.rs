@@ -15,6 +15,7 @@ use crate::{describe, json, object_json};
 #[command(after_help = "Examples:
   amdgpu-abi inspect libfoo.so
   amdgpu-abi inspect --target gfx90a --kernel 'gemm*' libfoo.so
+  amdgpu-abi inspect --target gfx90a --variable '*' libfoo.so
   amdgpu-abi inspect --json libfoo.so | jq '.code_objects[].target_id'")]
 pub struct Args {
     /// Print every kernel and argument as JSON
@@ -26,31 +27,53 @@ pub struct Args {
     /// Detail the kernels whose mangled or demangled name contains this, or matches it with * and ?
     #[arg(long, value_name = "PATTERN")]
     kernel: Option<Pattern>,
+    /// List the device variables whose name contains this, or matches it with * and ?
+    #[arg(long, value_name = "PATTERN", conflicts_with = "kernel")]
+    variable: Option<Pattern>,
     #[command(flatten)]
     paths: Paths,
+}
+
+impl Args {
+    /// What was asked for by name.
+    fn pattern(&self) -> Option<(&'static str, &Pattern)> {
+        let variable = self.variable.as_ref().map(|pattern| ("variable", pattern));
+        self.kernel.as_ref().map(|pattern| ("kernel", pattern)).or(variable)
+    }
 }
 
 /// What is made of one code object.
 enum Described {
     Counted((Target, CodeObjectVersion), Counts),
-    /// Its output, and how many kernels that has.
+    /// Its output, and how many of the kernels or variables asked for that has.
     Text(Vec<u8>, usize),
 }
 
 fn describe(args: &Args, object: &Object) -> Result<Described> {
-    if !args.json && args.kernel.is_none() {
+    if !args.json && args.pattern().is_none() {
         return Ok(Described::Counted(
             (object.code.target().clone(), object.code.version()),
             Counts::of(object.code),
         ));
     }
-    let (kernels, mut text) = (names::matching(object.code, args.kernel.as_ref())?, Vec::new());
-    if args.json {
-        json::write(&mut text, &object_json::object(object, &kernels, args.kernel.is_some()))?;
-    } else {
-        kernels.iter().try_for_each(|(kernel, name)| detail(&mut text, object, kernel, name))?;
+    let (mut kernels, mut variables, mut text) = (Vec::new(), Vec::new(), Vec::new());
+    if args.json || args.kernel.is_some() {
+        kernels = names::matching(object.code, args.kernel.as_ref())?;
     }
-    Ok(Described::Text(text, kernels.len()))
+    if args.json || args.variable.is_some() {
+        variables = names::matching_variables(object.code, args.variable.as_ref())?;
+    }
+    if args.json {
+        let json = object_json::object(object, &kernels, &variables, args.kernel.is_some());
+        json::write(&mut text, &json)?;
+    } else if variables.is_empty() {
+        kernels.iter().try_for_each(|(kernel, name)| detail(&mut text, object, kernel, name))?;
+    } else {
+        let place = format!("{}: {}", object.file, object.image.location());
+        writeln!(text, "{BOLD}{}{BOLD:#} in {}", object.code.target(), Escaped(&place))?;
+        describe::variables(&mut text, &variables)?;
+    }
+    Ok(Described::Text(text, if args.variable.is_some() { variables.len() } else { kernels.len() }))
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
@@ -91,13 +114,13 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         out.write_all(b"}\n")?;
     } else if totals.files > 0
         && totals.passed_over > 0
-        && (args.paths.all.len() > 1 || args.kernel.is_some())
+        && (args.paths.all.len() > 1 || args.pattern().is_some())
     {
         out.flush()?;
         terminal::complain(Level::Note, format_args!("there is code{}", totals.suffix()));
     }
-    if let Some(Pattern(text, _)) = args.kernel.as_ref().filter(|_| shown == 0 && objects > 0) {
-        terminal::complain(Level::Warning, format_args!("no kernel matches {text:?}"));
+    if let Some((what, Pattern(text, _))) = args.pattern().filter(|_| shown == 0 && objects > 0) {
+        terminal::complain(Level::Warning, format_args!("no {what} matches {text:?}"));
     }
     Ok(())
 }
