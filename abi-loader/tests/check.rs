@@ -196,3 +196,12 @@ fn a_descriptor_against_itself() {
         &["E count: its descriptor allocates 8 VGPRs, and its other fields need 12"],
     );
 }
+
+#[test]
+fn a_wrong_machine_is_named() {
+    let mut bytes = fixture("variables.co");
+    bytes[18] = 0;
+    for file in [bundle(1, &bytes), bytes] {
+        assert!(common::contents(&file)[0].ends_with("its e_machine is 0, not 224"));
+    }
+}

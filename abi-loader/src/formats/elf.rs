@@ -35,9 +35,11 @@ pub enum Note {
     Reads(HiddenKind),
 }
 
-/// Whether `bytes` start as an ELF file for an AMD GPU, of whichever version.
+/// Whether `bytes` start as an ELF file for an AMD GPU, by its machine or by its class and OS ABI.
 pub fn is_amdgpu(bytes: &[u8]) -> bool {
-    bytes.starts_with(&elf::ELFMAG) && bytes.get(18..20) == Some(&elf::EM_AMDGPU.0.to_le_bytes())
+    let is_for_hsa = matches!(bytes, [_, _, _, _, 2, _, _, OS_ABI_AMDGPU_HSA, ..]);
+    bytes.starts_with(&elf::ELFMAG)
+        && (is_for_hsa || bytes.get(18..20) == Some(&elf::EM_AMDGPU.0.to_le_bytes()))
 }
 
 /// Whether a code object starts at `head`, and not just bytes like its magic.
@@ -45,6 +47,7 @@ pub fn is_plausible(head: &[u8]) -> bool {
     let is_sound = |header: &FileHeader64<LE>| {
         usize::from(header.e_ehsize(LE)) == size_of_val(header)
             && header.e_version(LE) == 1
+            && header.e_machine(LE) == elf::EM_AMDGPU
             && header.endian().is_ok()
     };
     is_amdgpu(head) && FileHeader64::<LE>::parse(head).is_ok_and(is_sound)
@@ -96,6 +99,11 @@ impl<'a> Elf<'a> {
         let header =
             FileHeader64::<LE>::parse(bytes).map_err(|cause| Error::malformed(0, cause))?;
         header.endian().map_err(|cause| Error::malformed(0, cause))?;
+        if header.e_machine(LE) != elf::EM_AMDGPU {
+            let machine = header.e_machine(LE).0;
+            let cause = format!("its OS ABI is AMD's HSA, but its e_machine is {machine}, not 224");
+            return Err(Error::malformed(18, cause));
+        }
         if header.e_ident.os_abi.0 != OS_ABI_AMDGPU_HSA {
             return Err(ErrorKind::Foreign("AMDGPU code for PAL, Mesa or no OS").into());
         }
