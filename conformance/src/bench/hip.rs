@@ -1,7 +1,7 @@
 //! Loading and launching, beside AMD's HIP runtime over the stand-in for HSA.
 
 use std::collections::hash_map::{Entry, HashMap};
-use std::ffi::CString;
+use std::ffi::{CString, c_char};
 use std::fs;
 use std::hint::black_box;
 use std::path::PathBuf;
@@ -16,11 +16,13 @@ use super::{Context, MILLI, inputs, race};
 use crate::stand_in::StandIn;
 use crate::tools::{Run, installed};
 
-const DEVICE: &str = "gfx90a:sramecc+:xnack-";
+/// A library is loaded for the first of these that it has code for.
+const DEVICES: [&str; 2] = ["gfx90a:sramecc+:xnack-", "gfx942:sramecc+:xnack-"];
 /// HIP is in another process, and the two sides take this many turns, so that noise hits them alike.
 const TURNS: usize = 3;
 
 type Object = Arc<[u8]>;
+type Load = unsafe extern "C" fn(*const *const u8, *const usize, usize, usize, *const c_char);
 
 /// peers/hip.c, over the stand-in.
 struct Peer(PathBuf, StandIn);
@@ -48,47 +50,47 @@ fn files_of(Context { scratch, .. }: &Context, bytes: &[u8]) -> Result<[PathBuf;
     ])
 }
 
-/// Each row's title and code objects.
-fn sets(context: &Context, device: &Target) -> Result<Vec<(String, Vec<Object>)>> {
+/// Each row's title, device and code objects.
+fn sets(context: &Context) -> Result<Vec<(String, &'static str, Vec<Object>)>> {
     let mut sets = Vec::new();
     for library in
         [&installed("librocrand.so.1", "librocrand1")?].into_iter().chain(&context.args.library)
     {
-        let module = Module::open(library, device)?;
+        let open = |id: &'static str| anyhow::Ok((id, Module::open(library, &id.parse()?)?));
+        let (id, module) = open(DEVICES[0]).or_else(|_| open(DEVICES[1]))?;
         let objects =
             module.objects().iter().filter(|parsed| !parsed.object().kernels().is_empty());
         let title = library.file_name().unwrap_or_default().display().to_string();
-        sets.push((title, objects.map(|parsed| parsed.image().bytes().into()).collect()));
+        sets.push((title, id, objects.map(|parsed| parsed.image().bytes().into()).collect()));
     }
     for count in [200, 8_000] {
         let object = inputs::code_object(&context.scratch, &inputs::varied(count))?;
-        sets.push(("generated".into(), vec![fs::read(object)?.into()]));
+        sets.push(("generated".into(), DEVICES[0], vec![fs::read(object)?.into()]));
     }
     Ok(sets)
 }
 
 pub fn run(context: &Context) -> Result<()> {
     let hip = Peer::build(context)?;
-    let (device, peak) = (&DEVICE.parse()?, context.c_side("gcc", "peak")?);
+    let peak = context.c_side("gcc", "peak")?;
     // SAFETY: those are their types in peers/load.c and peers/peak.c.
     let (in_c, start_peak, peak_bytes) = unsafe {
         (
-            context.c_side("gcc", "load")?.function::<super::parse::Load>("load")?,
+            context.c_side("gcc", "load")?.function::<Load>("load")?,
             peak.function::<extern "C" fn()>("start_peak")?,
             peak.function::<extern "C" fn() -> i64>("peak_bytes")?,
         )
     };
-    let (services, device_in_c) = (&deferred(), CString::new(DEVICE)?);
+    let services = &deferred();
     let plan = |kernel: &Kernel| kernel.plan(services).expect("each kernel was planned before");
 
-    println!(
-        "\nLoading the code for {DEVICE} and planning every kernel, beside hipModuleLoadData and"
-    );
+    println!("\nLoading one device's code and planning every kernel, beside hipModuleLoadData and");
     println!(
         "hipModuleGetFunction. HIP's time leaves out HSA's loader, its walks of the symbols, and unloading.\n"
     );
     println!("| | kernels | | ms | times faster than HIP | peak MB |\n|---|--:|---|--:|--:|--:|");
-    for (title, objects) in sets(context, device)? {
+    for (title, id, objects) in sets(context)? {
+        let (device, device_in_c): (&Target, _) = (&id.parse()?, CString::new(id)?);
         let (mut files, mut kernels) = (Vec::new(), 0);
         for bytes in &objects {
             files.extend(files_of(context, bytes)?);
@@ -96,7 +98,7 @@ pub fn run(context: &Context) -> Result<()> {
             object.kernels().iter().try_for_each(|kernel| kernel.plan(services).map(drop))?;
             kernels += object.kernels().len();
         }
-        // Like HIP, Rust keeps every object and plan until all are made.
+        // Like HIP, each side keeps every object and plan until all are made.
         let load = |open: &dyn Fn(&Object) -> Result<Module, Error>| {
             let modules = objects.iter().map(|bytes| open(black_box(bytes)).expect("it fits"));
             let modules: Vec<_> = modules.collect();
@@ -106,11 +108,11 @@ pub fn run(context: &Context) -> Result<()> {
         };
         let mut in_place = || load(&|bytes| Module::from_shared(bytes.clone(), device));
         let mut copied = || load(&|bytes| Module::from_bytes(bytes, device));
-        let mut from_c = || {
-            for bytes in &objects {
-                // SAFETY: the pointer and the length are those of one slice, and the device ends in a zero.
-                unsafe { in_c(bytes.as_ptr(), bytes.len(), device_in_c.as_ptr(), true) };
-            }
+        let (starts, sizes): (Vec<_>, Vec<_>) =
+            objects.iter().map(|it| (it.as_ptr(), it.len())).unzip();
+        // SAFETY: both arrays have an entry for each object, and the device ends in a zero.
+        let mut from_c = || unsafe {
+            in_c(starts.as_ptr(), sizes.as_ptr(), objects.len(), kernels, device_in_c.as_ptr());
         };
         let mut jobs: [&mut dyn FnMut(); 3] = [&mut in_place, &mut copied, &mut from_c];
 
@@ -124,13 +126,12 @@ pub fn run(context: &Context) -> Result<()> {
         }
         let mut best = [f64::MAX; 4];
         for _ in 0..TURNS {
-            let [nanos, peak] = hip.run(DEVICE, "load", &files)?[..].try_into()?;
+            let [nanos, peak] = hip.run(id, "load", &files)?[..].try_into()?;
             peaks[0] = peak;
             let times = [nanos].into_iter().chain(race(400, &mut jobs));
             best.iter_mut().zip(times).for_each(|(best, time)| *best = time.min(*best));
         }
-        let names =
-            ["HIP", "Module::from_shared", "Module::from_bytes", "C library, keeping no plan"];
+        let names = ["HIP", "Module::from_shared", "Module::from_bytes", "C library"];
         for ((name, time), peak) in names.iter().zip(best).zip(peaks) {
             let (millis, ratio, peak) = (time / MILLI, best[0] / time, peak / 1e6);
             println!("| {title} | {kernels} | {name} | {millis:.3} | {ratio:.0} | {peak:.1} |");

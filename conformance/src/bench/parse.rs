@@ -14,8 +14,7 @@ use crate::tools::{Run, images, installed, source};
 /// The most code objects that are taken from one library.
 const SAMPLE: usize = 12;
 
-/// `load` in peers/load.c.
-pub type Load = unsafe extern "C" fn(*const u8, usize, *const c_char, bool) -> usize;
+type OpenAndClose = unsafe extern "C" fn(*const u8, usize, *const c_char);
 
 pub fn run(context: &Context) -> Result<()> {
     let scratch = &context.scratch;
@@ -39,7 +38,8 @@ pub fn run(context: &Context) -> Result<()> {
     }
     let peers = peers(context)?;
     // SAFETY: that is its type in peers/load.c.
-    let through_c: Load = unsafe { context.c_side("gcc", "load")?.function("load") }?;
+    let through_c: OpenAndClose =
+        unsafe { context.c_side("gcc", "load")?.function("open_and_close") }?;
 
     println!("\nReading code objects, in ns for each kernel\n");
     println!(
@@ -73,7 +73,7 @@ pub fn run(context: &Context) -> Result<()> {
         });
         let c = ours(&|bytes, device| {
             // SAFETY: the pointer and the length are those of one slice, and the device ends in a zero.
-            _ = unsafe { through_c(bytes.as_ptr(), bytes.len(), device.as_ptr(), false) }
+            unsafe { through_c(bytes.as_ptr(), bytes.len(), device.as_ptr()) }
         });
         let (comgr, llvm) = (peer(&peers[0], &files, kernels)?, peer(&peers[1], &files, kernels)?);
         let (allocations, bytes) = (used.allocations as f64 / kernels as f64, used.bytes / kernels);
