@@ -118,9 +118,13 @@ impl<const ROOM: usize> Signature<ROOM> {
         kernel: &KernelInfo,
         services: &Services,
     ) -> Option<Result<Plan<ROOM>, PlanError>> {
-        let plan =
-            || check_alignment(kernel).and_then(|()| Plan::join(kernel, self.clone(), services));
-        self.fits(kernel).then(plan)
+        if !self.fits(kernel) {
+            return None;
+        }
+        Some(match check_alignment(kernel) {
+            Ok(()) => Plan::join(kernel, self.clone(), services),
+            Err(error) => Err(error),
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use amdgpu_abi::{CodeObjectVersion, HiddenKind};
 use object::elf::{self, Dyn64, FileHeader64, ProgramHeader64, Rela64, SectionHeader64, Sym64};
 use object::read::elf::{Dyn, FileHeader, NoteIterator, ProgramHeader, SectionHeader, Sym};
-use object::{LittleEndian as LE, ReadCache};
+use object::{LittleEndian as LE, ReadCache, ReadRef};
 
 use crate::budget::Budget;
 use crate::bytes::range_in;
@@ -55,7 +55,13 @@ pub fn is_plausible(head: &[u8]) -> bool {
 
 /// The length of the code object that `data` starts with: to the last of its tables, sections and segments.
 pub fn length(data: &Data, budget: &Budget) -> Result<usize, Error> {
-    let file = &ReadCache::new(Window::new(data));
+    match data {
+        Data::Memory(bytes) => length_in(&**bytes, data, budget),
+        Data::File(..) => length_in(&ReadCache::new(Window::new(data)), data, budget),
+    }
+}
+
+fn length_in<'a>(file: impl ReadRef<'a>, data: &Data, budget: &Budget) -> Result<usize, Error> {
     let cut = |cause| Error::malformed(0, format_args!("{cause}: is it cut short?"));
     let header = FileHeader64::<LE>::parse(file).map_err(cut)?;
     let (sections, segments) = (
@@ -67,12 +73,10 @@ pub fn length(data: &Data, budget: &Budget) -> Result<usize, Error> {
         [(header.e_shoff(LE), size_of_val(sections)), (header.e_phoff(LE), size_of_val(segments))];
     let tables =
         tables.into_iter().filter(|table| table.1 > 0).map(|(offset, size)| (offset, size as u64));
-    tables.chain(filled_places(sections, segments)).try_fold(
-        size_of_val(header),
-        |end, (offset, size)| {
-            Ok(data.span(0, "a part of the ELF file", offset, size)?.end.max(end))
-        },
-    )
+    let places = tables.chain(filled_places(sections, segments));
+    let (offset, size) =
+        places.max_by_key(|place| place.0.saturating_add(place.1)).unwrap_or_default();
+    Ok(data.span(0, "a part of the ELF file", offset, size)?.end.max(size_of_val(header)))
 }
 
 /// The offset and the size of each section and segment that has bytes in the file.

@@ -250,7 +250,8 @@ impl<'a> Kernel<'a> {
             list.signature.get_or_init(|| Signature::new(&info, args(), &[]).ok()).as_ref()
         });
         match signature.and_then(|signature| signature.plan(&info, services)) {
-            Some(plan) => plan.map_err(refuse),
+            Some(Ok(plan)) => Ok(plan),
+            Some(Err(cause)) => Err(refuse(cause)),
             None => Plan::with_values(&info, args(), services, values).map_err(refuse),
         }
     }
