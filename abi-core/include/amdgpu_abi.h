@@ -14,7 +14,7 @@
  * that start with amdgpu_abi_ or AMDGPU_ABI_ are private to it.
  */
 
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x10868ee7u
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x36e836a1u
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 
@@ -23,7 +23,7 @@
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the spec's meaning or the layout of a struct does. */
-#define AMDGPU_SPEC_FINGERPRINT 0x10868ee7u
+#define AMDGPU_SPEC_FINGERPRINT 0x36e836a1u
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -115,8 +115,8 @@ typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_implicit_args_v5 {
   /* The synchronisation state of a cooperative launch, and null in any other. Its contents
    * belong to the device library's release. */
   amdgpu_u64 multigrid_sync_arg;
-  /* The state of device-side malloc: zeroed memory, one per device. It works only together with
-   * a hostcall buffer. */
+  /* The state of device-side malloc, one per device. It starts as the `heap_` constants say, and
+   * works only together with a hostcall buffer. */
   amdgpu_u64 heap_v1;
   /* The default queue for OpenCL device-side enqueue, and null in an ordinary launch. */
   amdgpu_u64 default_queue;
@@ -270,6 +270,74 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_kernel_descriptor, 64);
 #define AMDGPU_KERNEL_DESCRIPTOR_KERNEL_CODE_PROPERTIES_OFFSET 56
 #define AMDGPU_KERNEL_DESCRIPTOR_KERNARG_PRELOAD_OFFSET 58
 
+/* The start of what `hostcall_buffer` points to. An entry of a stack is a packet's index under
+ * `index_mask`, with a tag in its other bits, or 0 for the end. */
+typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_hostcall_buffer {
+  amdgpu_u64 headers; /* The header of each packet. */
+  amdgpu_u64 payloads; /* The payload of each packet, which has a row for each lane. */
+  amdgpu_u64 doorbell; /* The signal to which a wavefront adds 1 when it has pushed a packet. */
+  amdgpu_u64 free_stack; /* The top entry of the packets that no wavefront has. */
+  amdgpu_u64 ready_stack; /* The top entry of the packets that wait for the host. */
+  amdgpu_u64 index_mask; /* The number of packets rounded up to a power of two, less one. */
+} amdgpu_hostcall_buffer;
+AMDGPU_ABI_ASSERT_SIZE(amdgpu_hostcall_buffer, 48);
+#define AMDGPU_HOSTCALL_BUFFER_SIZE 48
+#define AMDGPU_HOSTCALL_BUFFER_ALIGN 8
+#define AMDGPU_HOSTCALL_BUFFER_HEADERS_OFFSET 0
+#define AMDGPU_HOSTCALL_BUFFER_PAYLOADS_OFFSET 8
+#define AMDGPU_HOSTCALL_BUFFER_DOORBELL_OFFSET 16
+#define AMDGPU_HOSTCALL_BUFFER_FREE_STACK_OFFSET 24
+#define AMDGPU_HOSTCALL_BUFFER_READY_STACK_OFFSET 32
+#define AMDGPU_HOSTCALL_BUFFER_INDEX_MASK_OFFSET 40
+
+/* The header of a hostcall packet, which is one wavefront's request. */
+typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_hostcall_header {
+  amdgpu_u64 next; /* The entry below this one in its stack. */
+  amdgpu_u64 active_lanes; /* A bit for each lane that takes part. */
+  amdgpu_u32 service; /* What is asked for. */
+  amdgpu_u32 control; /* Bit 0 is set until the host has replied. */
+} amdgpu_hostcall_header;
+AMDGPU_ABI_ASSERT_SIZE(amdgpu_hostcall_header, 24);
+#define AMDGPU_HOSTCALL_HEADER_SIZE 24
+#define AMDGPU_HOSTCALL_HEADER_ALIGN 8
+#define AMDGPU_HOSTCALL_HEADER_NEXT_OFFSET 0
+#define AMDGPU_HOSTCALL_HEADER_ACTIVE_LANES_OFFSET 8
+#define AMDGPU_HOSTCALL_HEADER_SERVICE_OFFSET 16
+#define AMDGPU_HOSTCALL_HEADER_CONTROL_OFFSET 20
+
+/* One lane's row of a hostcall packet's payload. */
+typedef struct AMDGPU_ABI_ALIGNED(8) amdgpu_hostcall_lane {
+  amdgpu_u64 word_0; /* A function, a descriptor or an address, and then the reply. */
+  amdgpu_u64 word_1; /* An argument, and then a function's second result. */
+  amdgpu_u64 word_2, word_3, word_4, word_5, word_6, word_7; /* An argument. */
+} amdgpu_hostcall_lane;
+AMDGPU_ABI_ASSERT_SIZE(amdgpu_hostcall_lane, 64);
+#define AMDGPU_HOSTCALL_LANE_SIZE 64
+#define AMDGPU_HOSTCALL_LANE_ALIGN 8
+#define AMDGPU_HOSTCALL_LANE_WORD_0_OFFSET 0
+#define AMDGPU_HOSTCALL_LANE_WORD_1_OFFSET 8
+#define AMDGPU_HOSTCALL_LANE_WORD_2_OFFSET 16
+#define AMDGPU_HOSTCALL_LANE_WORD_3_OFFSET 24
+#define AMDGPU_HOSTCALL_LANE_WORD_4_OFFSET 32
+#define AMDGPU_HOSTCALL_LANE_WORD_5_OFFSET 40
+#define AMDGPU_HOSTCALL_LANE_WORD_6_OFFSET 48
+#define AMDGPU_HOSTCALL_LANE_WORD_7_OFFSET 56
+
+/* What a wavefront uses of HSA's `amd_signal_t`. All zeroes serve a host that polls. */
+typedef struct AMDGPU_ABI_ALIGNED(64) amdgpu_hostcall_doorbell {
+  amdgpu_u8 reserved_0[8];
+  amdgpu_u64 value; /* It grows by 1 for each packet. */
+  amdgpu_u64 mailbox; /* Where to store `event_id` and raise an interrupt, or 0. */
+  amdgpu_u32 event_id; /* Which event wakes the host. */
+  amdgpu_u8 reserved_28[36];
+} amdgpu_hostcall_doorbell;
+AMDGPU_ABI_ASSERT_SIZE(amdgpu_hostcall_doorbell, 64);
+#define AMDGPU_HOSTCALL_DOORBELL_SIZE 64
+#define AMDGPU_HOSTCALL_DOORBELL_ALIGN 64
+#define AMDGPU_HOSTCALL_DOORBELL_VALUE_OFFSET 8
+#define AMDGPU_HOSTCALL_DOORBELL_MAILBOX_OFFSET 16
+#define AMDGPU_HOSTCALL_DOORBELL_EVENT_ID_OFFSET 24
+
 #endif /* AMDGPU_ABI_LAYOUTS_H */
 
 /* ---- Statuses -------------------------------------------------------------------------------- */
@@ -301,8 +369,39 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_kernel_descriptor, 64);
 #define AMDGPU_ABI_GLOBAL
 #endif
 
-/* Bytes of zeroed memory that `heap_v1` points to. */
+/* Bytes that `heap_v1` points to. They start as zeroes, but for one table. */
 #define AMDGPU_RUNTIME_HEAP_SIZE 131072
+/* Where that table starts. It has a 32-bit entry for each size of block. */
+#define AMDGPU_RUNTIME_HEAP_TABLE_OFFSET 4096
+/* Bytes from one entry to the next. */
+#define AMDGPU_RUNTIME_HEAP_TABLE_STRIDE 128
+/* How many entries it has. */
+#define AMDGPU_RUNTIME_HEAP_TABLE_ENTRIES 16
+/* What each starts as, which is how many slabs the heap can record. AMD's allocator crashes on
+ * 0. */
+#define AMDGPU_RUNTIME_HEAP_TABLE_VALUE 256
+/* The size of a slab. Device memory of exactly this size must also be aligned to it. */
+#define AMDGPU_RUNTIME_HEAP_SLAB_SIZE 2097152
+/* The alignment of any other device memory, by which `free` tells it from a block of a slab. */
+#define AMDGPU_RUNTIME_HEAP_PAGE_SIZE 4096
+/* Bytes of a hostcall packet's payload, which has rows for 64 lanes. */
+#define AMDGPU_RUNTIME_HOSTCALL_PAYLOAD_SIZE 4096
+/* The service that calls a host function with 7 arguments, for 2 results. */
+#define AMDGPU_RUNTIME_HOSTCALL_SERVICE_FUNCTION_CALL 1
+/* The service that takes a descriptor and up to 7 words of a message to print. */
+#define AMDGPU_RUNTIME_HOSTCALL_SERVICE_PRINTF 2
+/* The service that takes 0 and a size to allocate, or an address to free. */
+#define AMDGPU_RUNTIME_HOSTCALL_SERVICE_DEVICE_MEMORY 3
+/* The service that reports a bad access. */
+#define AMDGPU_RUNTIME_HOSTCALL_SERVICE_SANITIZER 4
+/* The bit of a descriptor that begins a message. The host's reply has the id. */
+#define AMDGPU_RUNTIME_HOSTCALL_MESSAGE_BEGIN 1
+/* The bit that ends it. The host's reply is printf's result. */
+#define AMDGPU_RUNTIME_HOSTCALL_MESSAGE_END 2
+/* Where a descriptor has 3 bits that count the words after it. */
+#define AMDGPU_RUNTIME_HOSTCALL_MESSAGE_LENGTH_SHIFT 5
+/* Where the message's id starts, which has the remaining bits. */
+#define AMDGPU_RUNTIME_HOSTCALL_MESSAGE_ID_SHIFT 8
 /* Where the printf buffer holds its 32-bit count of used bytes, which starts at 0. */
 #define AMDGPU_RUNTIME_PRINTF_USED_OFFSET 0
 /* Where the printf buffer holds its 32-bit capacity, which is its size less the header. */
@@ -1165,8 +1264,8 @@ typedef struct amdgpu_services {
   /* The synchronisation state of a cooperative launch, and null in any other. Its contents
    * belong to the device library's release. */
   amdgpu_u64 multigrid_sync_arg;
-  /* The state of device-side malloc: zeroed memory, one per device. It works only together with
-   * a hostcall buffer. */
+  /* The state of device-side malloc, one per device. It starts as the `heap_` constants say, and
+   * works only together with a hostcall buffer. */
   amdgpu_u64 heap_v1;
   /* The default queue for OpenCL device-side enqueue, and null in an ordinary launch. */
   amdgpu_u64 default_queue;
@@ -2315,8 +2414,8 @@ AMDGPU_ABI_DEVICE AMDGPU_ABI_GLOBAL void *amdgpu_get_multigrid_sync_arg(void) {
       AMDGPU_ABI_BLOCK(v5)->multigrid_sync_arg : AMDGPU_ABI_BLOCK(v4)->multigrid_sync_arg);
 }
 
-/* The state of device-side malloc: zeroed memory, one per device. It works only together with a
- * hostcall buffer. Null in a version that does not have it. */
+/* The state of device-side malloc, one per device. It starts as the `heap_` constants say, and
+ * works only together with a hostcall buffer. Null in a version that does not have it. */
 AMDGPU_ABI_DEVICE AMDGPU_ABI_GLOBAL void *amdgpu_get_heap_v1(void) {
   return AMDGPU_ABI_POINTER(AMDGPU_ABI_SINCE(5) ?
       AMDGPU_ABI_BLOCK(v5)->heap_v1 : AMDGPU_ABI_U64(0));

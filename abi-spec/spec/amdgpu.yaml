@@ -144,8 +144,8 @@ layouts:
         attribute: amdgpu-no-heap-ptr
         service: required
         doc: >-
-          The state of device-side malloc: zeroed memory, one per device. It works only together
-          with a hostcall buffer.
+          The state of device-side malloc, one per device. It starts as the `heap_` constants say,
+          and works only together with a hostcall buffer.
 
       - name: default_queue
         offset: 104
@@ -915,6 +915,62 @@ records:
       - { name: private_segment_wavefront_offset,
           given_by: system_sgpr_private_segment_wavefront_offset }
 
+  # Hostcall's stack transport, as ockl's hostcall_impl.cl has it from ROCm 3.0 to 10.1.
+  - name: hostcall_buffer
+    size: 48
+    align: 8
+    doc: >-
+      The start of what `hostcall_buffer` points to. An entry of a stack is a packet's index under
+      `index_mask`, with a tag in its other bits, or 0 for the end.
+    fields:
+      - { name: headers, offset: 0, type: address, doc: "The header of each packet." }
+      - { name: payloads, offset: 8, type: address,
+          doc: "The payload of each packet, which has a row for each lane." }
+      - { name: doorbell, offset: 16, type: address,
+          doc: "The signal to which a wavefront adds 1 when it has pushed a packet." }
+      - { name: free_stack, offset: 24, type: u64,
+          doc: "The top entry of the packets that no wavefront has." }
+      - { name: ready_stack, offset: 32, type: u64,
+          doc: "The top entry of the packets that wait for the host." }
+      - { name: index_mask, offset: 40, type: u64,
+          doc: "The number of packets rounded up to a power of two, less one." }
+
+  - name: hostcall_header
+    size: 24
+    align: 8
+    doc: The header of a hostcall packet, which is one wavefront's request.
+    fields:
+      - { name: next, offset: 0, type: u64, doc: "The entry below this one in its stack." }
+      - { name: active_lanes, offset: 8, type: u64, doc: "A bit for each lane that takes part." }
+      - { name: service, offset: 16, type: u32, doc: "What is asked for." }
+      - { name: control, offset: 20, type: u32, doc: "Bit 0 is set until the host has replied." }
+
+  - name: hostcall_lane
+    size: 64
+    align: 8
+    doc: One lane's row of a hostcall packet's payload.
+    fields:
+      - { name: word_0, offset: 0, type: u64,
+          doc: "A function, a descriptor or an address, and then the reply." }
+      - { name: word_1, offset: 8, type: u64,
+          doc: "An argument, and then a function's second result." }
+      - { name: word_2, offset: 16, type: u64, doc: "An argument." }
+      - { name: word_3, offset: 24, type: u64, doc: "An argument." }
+      - { name: word_4, offset: 32, type: u64, doc: "An argument." }
+      - { name: word_5, offset: 40, type: u64, doc: "An argument." }
+      - { name: word_6, offset: 48, type: u64, doc: "An argument." }
+      - { name: word_7, offset: 56, type: u64, doc: "An argument." }
+
+  - name: hostcall_doorbell
+    size: 64
+    align: 64
+    doc: What a wavefront uses of HSA's `amd_signal_t`. All zeroes serve a host that polls.
+    fields:
+      - { name: value, offset: 8, type: u64, doc: "It grows by 1 for each packet." }
+      - { name: mailbox, offset: 16, type: address,
+          doc: "Where to store `event_id` and raise an interrupt, or 0." }
+      - { name: event_id, offset: 24, type: u32, doc: "Which event wakes the host." }
+
 # What device code can ask for, besides each service's pointer. A code object version uses the
 # first of the `reads` whose fields it has, in its block or in the packet.
 accessors:
@@ -944,7 +1000,52 @@ accessors:
 constants:
   - name: heap_size
     value: 131072
-    doc: Bytes of zeroed memory that `heap_v1` points to.
+    doc: Bytes that `heap_v1` points to. They start as zeroes, but for one table.
+  - name: heap_table_offset
+    value: 4096
+    doc: Where that table starts. It has a 32-bit entry for each size of block.
+  - name: heap_table_stride
+    value: 128
+    doc: Bytes from one entry to the next.
+  - name: heap_table_entries
+    value: 16
+    doc: How many entries it has.
+  - name: heap_table_value
+    value: 256
+    doc: What each starts as, which is how many slabs the heap can record. AMD's allocator crashes on 0.
+  - name: heap_slab_size
+    value: 2097152
+    doc: The size of a slab. Device memory of exactly this size must also be aligned to it.
+  - name: heap_page_size
+    value: 4096
+    doc: The alignment of any other device memory, by which `free` tells it from a block of a slab.
+  - name: hostcall_payload_size
+    value: 4096
+    doc: Bytes of a hostcall packet's payload, which has rows for 64 lanes.
+  - name: hostcall_service_function_call
+    value: 1
+    doc: The service that calls a host function with 7 arguments, for 2 results.
+  - name: hostcall_service_printf
+    value: 2
+    doc: The service that takes a descriptor and up to 7 words of a message to print.
+  - name: hostcall_service_device_memory
+    value: 3
+    doc: The service that takes 0 and a size to allocate, or an address to free.
+  - name: hostcall_service_sanitizer
+    value: 4
+    doc: The service that reports a bad access.
+  - name: hostcall_message_begin
+    value: 1
+    doc: The bit of a descriptor that begins a message. The host's reply has the id.
+  - name: hostcall_message_end
+    value: 2
+    doc: The bit that ends it. The host's reply is printf's result.
+  - name: hostcall_message_length_shift
+    value: 5
+    doc: Where a descriptor has 3 bits that count the words after it.
+  - name: hostcall_message_id_shift
+    value: 8
+    doc: Where the message's id starts, which has the remaining bits.
   - name: printf_used_offset
     value: 0
     doc: Where the printf buffer holds its 32-bit count of used bytes, which starts at 0.
