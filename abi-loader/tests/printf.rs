@@ -139,3 +139,13 @@ fn damage_is_an_error_that_says_where_after_the_text_before_it() {
         );
     }
 }
+
+#[test]
+fn a_long_format_that_prints_nothing_is_not_read_for_each_record() {
+    for idle in ["%n", "%.0s"] {
+        let entry = format!("0:0:a1,{}", idle.repeat(200_000));
+        let text = decode(&[&entry], &[&b"\x32\0\0\0\xa1\0\0\0\0\0\0\0"[..]; 30], 0, true);
+        assert!(text.starts_with("[at offset 0x8") && text.contains("64 times as long"), "{text}");
+    }
+    assert!(opencl(&format!("1:0:{}", "%n".repeat(200_000)), b"").contains("64 times as long"));
+}

@@ -1,7 +1,8 @@
-//! A format string's conversions, and the text of one value. `fish_printf` formats the numbers.
+//! A format string's conversions, and the arguments that each takes.
 
-use fish_printf::{Arg, printf_c_locale};
+use std::io::Write;
 
+use super::number::{Flags, Style};
 use crate::bytes::little_endian;
 
 /// The most that a width or a precision may be.
@@ -9,9 +10,11 @@ pub const MAX_WIDTH: usize = 1 << 16;
 /// The most bytes of text that one record may make.
 pub const MAX_TEXT: usize = 16 << 20;
 
+const MAX_FORMAT_RATIO: usize = 64;
+
 pub enum Piece<'f> {
     Text(&'f [u8]),
-    Conversion(Conversion<'f>),
+    Conversion(Conversion),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,8 +26,8 @@ enum Amount {
 }
 
 #[derive(Clone, Copy)]
-pub struct Conversion<'f> {
-    flags: &'f [u8],
+pub struct Conversion {
+    flags: Flags,
     width: Amount,
     precision: Amount,
     /// The elements of an OpenCL vector, as in `%v4d`, or 1.
@@ -69,10 +72,15 @@ pub fn pieces(mut rest: &[u8]) -> impl Iterator<Item = Piece<'_>> {
         if !eat(&mut rest, b"%") {
             return Some(Piece::Text(take(&mut rest, |&byte| byte != b'%')));
         }
-        let (flags, width) = (take(&mut rest, |flag| b"-+ #0".contains(flag)), amount(&mut rest));
+        let (flags, width) = (
+            Flags::new(take(&mut rest, |flag| matches!(flag, b'-' | b'+' | b' ' | b'#' | b'0'))),
+            amount(&mut rest),
+        );
         let precision = if eat(&mut rest, b".") { amount(&mut rest) } else { Amount::Absent };
         let elements = if eat(&mut rest, b"v") { number(&mut rest) } else { 1 };
-        let bytes = match take(&mut rest, |length| b"hlLjzt".contains(length)) {
+        let bytes = match take(&mut rest, |length| {
+            matches!(length, b'h' | b'l' | b'L' | b'j' | b'z' | b't')
+        }) {
             b"hh" => 1,
             b"h" => 2,
             b"" | b"hl" => 4,
@@ -99,21 +107,43 @@ pub fn arguments(format: &[u8]) -> impl Iterator<Item = bool> {
         .flatten()
 }
 
-pub fn print<'r>(format: &[u8], source: &mut impl Source<'r>) -> Result<Vec<u8>, String> {
-    let mut text = Vec::new();
+/// Appends the text of one call to `text`, and after an error some of it.
+pub fn print<'r>(
+    format: &[u8],
+    source: &mut impl Source<'r>,
+    text: &mut Vec<u8>,
+) -> Result<(), String> {
+    let start = text.len();
     for piece in pieces(format) {
         match piece {
-            Piece::Text(piece) => text.extend(piece),
-            Piece::Conversion(conversion) => conversion.print(source, &mut text)?,
+            Piece::Text(piece) => text.extend_from_slice(piece),
+            Piece::Conversion(conversion) => conversion.print(source, text)?,
         }
-        if text.len() > MAX_TEXT {
+        if text.len() - start > MAX_TEXT {
             return Err(format!("the record's text is past the limit of {} MiB", MAX_TEXT >> 20));
         }
     }
-    Ok(text)
+    Ok(())
 }
 
-impl Conversion<'_> {
+/// The text of a record of `size` bytes that only refers to its format. Each such record reads the format
+/// again, so the format may not be far longer than the record and its text.
+pub fn print_record<'r>(
+    format: &[u8],
+    source: &mut impl Source<'r>,
+    size: usize,
+) -> Result<Vec<u8>, String> {
+    let mut text = Vec::new();
+    print(format, source, &mut text)?;
+    match format.len() / MAX_FORMAT_RATIO > size + text.len() {
+        true => Err(format!(
+            "its format is over {MAX_FORMAT_RATIO} times as long as the record and its text"
+        )),
+        false => Ok(text),
+    }
+}
+
+impl Conversion {
     fn print<'r>(self, source: &mut impl Source<'r>, text: &mut Vec<u8>) -> Result<(), String> {
         let mut resolve = |amount| match amount {
             Amount::Absent => Ok(None),
@@ -127,7 +157,8 @@ impl Conversion<'_> {
             resolve(self.width)?.unwrap_or(0),
             resolve(self.precision)?.filter(|&digits| digits >= 0),
         );
-        let (is_left, width) = (width < 0 || self.flags.contains(&b'-'), width.unsigned_abs());
+        let flags = Flags { is_left: width < 0 || self.flags.is_left, ..self.flags };
+        let width = width.unsigned_abs();
         let digits = precision.filter(|_| self.letter != b's').unwrap_or(0).unsigned_abs();
         if width.max(digits) > MAX_WIDTH as u64 {
             return Err(format!(
@@ -135,45 +166,34 @@ impl Conversion<'_> {
                 width.max(digits)
             ));
         }
-        let mut padded = |bytes: &[u8]| {
-            let padding = vec![b' '; (width as usize).saturating_sub(bytes.len())];
-            text.extend(if is_left { [bytes, &padding] } else { [&padding, bytes] }.concat());
-        };
+        let precision = precision.map(|digits| digits.try_into().unwrap_or(usize::MAX));
+        let (style, start) =
+            (Style { flags, width: width as usize, precision, letter: self.letter }, text.len());
         match self.letter {
             // It would store to the device's memory.
-            b'n' => drop(source.value()),
+            b'n' => {
+                _ = source.value();
+                return Ok(());
+            }
             b's' => {
                 let string = source.string()?;
-                padded(
-                    &string
-                        [..precision.map_or(string.len(), |most| string.len().min(most as usize))],
+                text.extend_from_slice(
+                    &string[..string.len().min(precision.unwrap_or(usize::MAX))],
                 );
             }
-            b'c' => padded(&source.value()?[..1]),
+            b'c' => text.push(source.value()?[0]),
             b'p' => match little_endian(source.value()?) {
-                0 => padded(b"(nil)"),
-                address => padded(format!("{address:#x}").as_bytes()),
+                0 => text.extend(b"(nil)"),
+                address => _ = write!(text, "{address:#x}"),
             },
-            letter => {
-                let flags: String = "+ #0"
-                    .chars()
-                    .filter(|&flag| self.flags.contains(&(flag as u8)))
-                    .chain(is_left.then_some('-'))
-                    .collect();
-                let width = if width == 0 { String::new() } else { width.to_string() };
-                let precision = precision.map_or(String::new(), |digits| format!(".{digits}"));
-                self.numbers(
-                    &format!("%{flags}{width}{precision}{}", letter as char),
-                    source.value()?,
-                    text,
-                )?;
-            }
+            _ => return self.numbers(style, source.value()?, text),
         }
+        style.pad(text, start, None);
         Ok(())
     }
 
     /// The size of an element follows from the argument's. A vector of 3 takes the room of 4.
-    fn numbers(self, format: &str, bytes: &[u8], text: &mut Vec<u8>) -> Result<(), String> {
+    fn numbers(self, style: Style, bytes: &[u8], text: &mut Vec<u8>) -> Result<(), String> {
         let size = bytes.len() / self.elements.next_power_of_two();
         let unfit = || format!("an argument of {} bytes does not fit its conversion", bytes.len());
         if !matches!(size, 1 | 2 | 4 | 8) {
@@ -182,21 +202,18 @@ impl Conversion<'_> {
         // OpenCL lets a vector's length modifier be left out.
         let counted =
             if self.elements > 1 && self.bytes == 4 { size } else { self.bytes.min(size) };
-        let mut printed = String::new();
         for (index, element) in bytes.chunks_exact(size).take(self.elements).enumerate() {
             let (bits, unused) = (little_endian(element), 64 - 8 * counted as u32);
-            let value = match (self.letter, size) {
-                (b'd' | b'i', _) => Arg::SInt((bits << unused) as i64 >> unused, 64),
-                (b'o' | b'u' | b'x' | b'X', _) => Arg::UInt(bits << unused >> unused),
-                (_, 2) => Arg::Float(half::f16::from_bits(bits as u16).to_f64()),
-                (_, 4) => Arg::Float(f32::from_bits(bits as u32).into()),
-                (_, 8) => Arg::Float(f64::from_bits(bits)),
+            text.extend((index > 0).then_some(b','));
+            match (self.letter, size) {
+                (b'd' | b'i', _) => style.signed((bits << unused) as i64 >> unused, text),
+                (b'o' | b'u' | b'x' | b'X', _) => style.unsigned(bits << unused >> unused, text),
+                (_, 2) => style.float(half::f16::from_bits(bits as u16).to_f64(), text),
+                (_, 4) => style.float(f32::from_bits(bits as u32).into(), text),
+                (_, 8) => style.float(f64::from_bits(bits), text),
                 _ => return Err(unfit()),
-            };
-            printed.extend((index > 0).then_some(','));
-            printf_c_locale(&mut printed, format, &mut [value]).map_err(|_| unfit())?;
+            }
         }
-        text.extend(printed.as_bytes());
         Ok(())
     }
 }

@@ -20,13 +20,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod conversion;
 mod formats;
 mod hip;
 mod opencl;
 
+pub use super::conversion::{MAX_TEXT, MAX_WIDTH};
 use amdgpu_abi::constants::{PRINTF_CAPACITY_OFFSET, PRINTF_HEADER_SIZE, PRINTF_USED_OFFSET};
-pub use conversion::{MAX_TEXT, MAX_WIDTH};
 pub use formats::Formats;
 
 /// What [`prepare`] leaves in each word, so that one which a kernel did not write can be told.

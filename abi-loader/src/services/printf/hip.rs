@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::conversion::{self, Source, until_zero};
 use super::{CUT_SHORT, Printed, word};
 use crate::bytes::little_endian;
+use crate::services::conversion::{self, Source, until_zero};
 
 const SLOT: usize = 8;
 
@@ -35,7 +35,7 @@ pub fn read(
     };
     let mut arguments =
         Arguments { left: conversion::arguments(format).count(), has_constant_format, ..arguments };
-    Ok((Printed { text: conversion::print(format, &mut arguments)?, is_stderr }, size))
+    Ok((Printed { text: conversion::print_record(format, &mut arguments, size)?, is_stderr }, size))
 }
 
 struct Arguments<'r> {

@@ -9,9 +9,9 @@ use std::ops::Range;
 
 use amdgpu_abi::constants::PRINTF_HEADER_SIZE;
 
-use super::conversion::{self, Piece, Source, until_zero};
 use super::formats::OpenCl;
 use super::{CUT_SHORT, Formats, Printed, UNWRITTEN, word};
+use crate::services::conversion::{self, Piece, Source, until_zero};
 
 const WORD: usize = 4;
 
@@ -64,7 +64,11 @@ impl<'f> Layouts<'f> {
     pub fn read(&self, bytes: &[u8]) -> Result<(Printed, usize), String> {
         let (id, entry, body) = split(self.formats, bytes)?;
         let places = self.places.get(&id).map_or(&[][..], Vec::as_slice).iter();
-        let text = conversion::print(&entry.format, &mut Arguments { body, places })?;
+        let text = conversion::print_record(
+            &entry.format,
+            &mut Arguments { body, places },
+            WORD + body.len(),
+        )?;
         Ok((Printed { text, is_stderr: false }, WORD + body.len()))
     }
 }
