@@ -32,7 +32,7 @@ pub use module::{Candidate, LookupError, Module, ModuleKernel};
 pub use no_match::NoMatch;
 pub use options::Options;
 pub use select::{Coverage, MissingUnit};
-pub use services::printf;
+pub use services::{heap, hostcall, printf};
 pub use target::{BadTargetId, Mismatch, Setting, Target};
 pub use tree::Threads;
 pub use walk::{Listing, Walk};

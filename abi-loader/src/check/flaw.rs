@@ -130,6 +130,11 @@ pub enum Flaw {
     /// A warning: the code object is the input to a linker, as only some runtimes want it.
     #[error("it is not linked, so HSA and HIP will not load it; link it with `ld.lld -shared`")]
     Unlinked,
+    /// A warning: only a runtime that has AMD's newer hostcall can run it.
+    #[error(
+        "it uses hostcall's phase transport, which runtimes up to ROCm 10.1 and this library do not serve"
+    )]
+    OtherTransport,
     /// The code object uses a symbol that it does not define: an error, unless it is yet to be linked.
     #[error("undefined symbol {}", name.escape_debug())]
     UndefinedSymbol {
@@ -206,7 +211,7 @@ impl Flaw {
             LabelDiffers { runs, .. } => !runs,
             HiddenPastSegment { .. } | ExplicitPastSegment { .. } | OffsetDiffers { .. } => false,
             Unlinked | DescriptorDiffers { .. } | MetadataTargetDiffers { .. } => false,
-            MetadataVersionDiffers { .. } | GroupLimitTooLarge(_) => false,
+            MetadataVersionDiffers { .. } | GroupLimitTooLarge(_) | OtherTransport => false,
             _ => true,
         }
     }

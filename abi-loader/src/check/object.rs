@@ -7,6 +7,7 @@ use crate::check::loading;
 use crate::formats::msgpack::MetadataValue;
 use crate::image::Image;
 use crate::object::code_object::CodeObject;
+use crate::services::hostcall::Transport;
 use crate::target::Target;
 
 pub fn flaws(object: &CodeObject) -> Vec<Flaw> {
@@ -14,6 +15,7 @@ pub fn flaws(object: &CodeObject) -> Vec<Flaw> {
     flaws.extend(runs_nowhere(object).map(Flaw::RunsNowhere));
     flaws.extend(loading::flaws(object));
     flaws.extend(metadata(object));
+    flaws.extend(Transport::Stack.check(object).err().map(|_| Flaw::OtherTransport));
     flaws
 }
 

@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, reason = "each test file uses a part")]
 
 mod containers;
+pub mod device;
 
 use amdgpu_abi_loader::{Error, File, Image, Options, Walk};
 pub use containers::*;
