@@ -5,9 +5,9 @@
  *
  * A function that can fail returns a status, and on failure leaves its outputs alone;
  * amdgpu_loader_last_error then says why. A null pointer is refused unless a function says
- * otherwise. Handles do not change once they are made, so any number of threads may use one.
+ * otherwise. Any number of threads may use one handle at once.
  *
- * You close modules, plans and printf formats. Objects and kernels belong to their module.
+ * Objects and kernels belong to their module. You release every other handle.
  *
  * If there is no memory for something whose size a file states, the status says so. If any other
  * allocation fails, the process aborts, as it does in every Rust library.
@@ -21,7 +21,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0x10868ee7u
+#if AMDGPU_SPEC_FINGERPRINT != 0x36e836a1u
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 
@@ -100,7 +100,22 @@ typedef enum {
    * Several translation units have different kernels or variables of that name.
    */
   AMDGPU_LOADER_AMBIGUOUS = 14,
+  /**
+   * A kernel's request was refused. It has its reply, and the server can go on.
+   */
+  AMDGPU_LOADER_REQUEST_REFUSED = 15,
 } amdgpu_loader_status;
+
+/**
+ * Where one heap gets its memory. The hostcall servers of all a device's queues share one, since a kernel
+ * may free what a kernel on another queue allocated.
+ */
+typedef struct amdgpu_device_memory amdgpu_device_memory;
+
+/**
+ * The host's side of one hostcall buffer. Each queue needs a buffer of its own.
+ */
+typedef struct amdgpu_hostcall amdgpu_hostcall;
 
 /**
  * The code in a file for one device. It owns what it read.
@@ -153,6 +168,65 @@ typedef struct {
  * Takes a finding, and the `context` that was given with this function. It must not throw.
  */
 typedef void (*amdgpu_finding_callback)(const amdgpu_finding *finding, void *context);
+
+/**
+ * Gives the address on the device of `size` new bytes that are aligned to `align`, or 0 if there is no
+ * room. They need not be zeroed.
+ */
+typedef uint64_t (*amdgpu_allocate_callback)(uint64_t size, uint64_t align, void *context);
+
+/**
+ * Frees what the `amdgpu_allocate_callback` gave. It gets no other address, and none twice.
+ */
+typedef void (*amdgpu_free_callback)(uint64_t address, void *context);
+
+/**
+ * How wavefronts hand packets to the host. The device library that a kernel was built with decides it.
+ */
+typedef uint32_t amdgpu_hostcall_transport;
+
+/**
+ * Takes text that a kernel printed, which lasts until it returns, and the `context` that was given
+ * with this function. It must not throw.
+ */
+typedef void (*amdgpu_print_callback)(amdgpu_text text, bool is_stderr, void *context);
+
+/**
+ * Calls the host function that a kernel asked for with its 7 `arguments`, stores its 2 `results`, and
+ * returns true. The device picks `function`, so return false for any that you did not give out.
+ */
+typedef bool (*amdgpu_function_callback)(uint64_t function,
+                                         const uint64_t *arguments,
+                                         uint64_t *results,
+                                         void *context);
+
+/**
+ * What a server does for kernels. All zeroes are the defaults. No function here may throw, or use the
+ * server.
+ */
+typedef struct {
+  /**
+   * The handle of the HSA signal that wavefronts ring, or 0 for a server that is polled.
+   */
+  uint64_t doorbell;
+  /**
+   * Takes the text of one or more whole calls of printf, and must keep none back, since a failed `assert`
+   * traps once it returns. If it is null, text goes to standard output and standard error.
+   */
+  amdgpu_print_callback print;
+  /**
+   * Where `malloc` gets memory. If it is null, so is what `malloc` gives.
+   */
+  const amdgpu_device_memory *memory;
+  /**
+   * Calls host functions. If it is null, such calls are refused.
+   */
+  amdgpu_function_callback call;
+  /**
+   * What `print` and `call` are given.
+   */
+  void *context;
+} amdgpu_hostcall_options;
 
 /**
  * A kernel's descriptor, and where it and the kernel's code are.
@@ -641,10 +715,9 @@ typedef struct {
 } amdgpu_printf_format;
 
 /**
- * Takes the text of one call of printf, which lasts until it returns, and the `context` that was given
- * with this function. It must not throw.
+ * The transport of two lock-free stacks, as in ROCm 3.0 to 10.1.
  */
-typedef void (*amdgpu_print_callback)(amdgpu_text text, bool is_stderr, void *context);
+#define AMDGPU_HOSTCALL_STACK 1
 
 #ifdef __cplusplus
 extern "C" {
@@ -698,6 +771,82 @@ uint32_t amdgpu_dispatch_set(amdgpu_dispatch *dispatch,
 uint32_t amdgpu_submission_init(amdgpu_submission *submission,
                                 uint64_t kernel_object,
                                 uint64_t kernarg_address);
+
+/**
+ * Makes the first `AMDGPU_RUNTIME_HEAP_SIZE` of the `size` bytes at `heap` an empty heap. Once they are in device
+ * memory, their address is the `heap_v1` service. A device has one heap, which is prepared once.
+ *
+ * # Safety
+ *
+ * `heap` has room for `size` bytes.
+ */
+amdgpu_loader_status amdgpu_heap_prepare(void *heap,
+                                         size_t size);
+
+/**
+ * Wraps a runtime's allocator, whose functions get `context` on any thread and must not throw. Release it
+ * with `amdgpu_device_memory_destroy`.
+ */
+amdgpu_loader_status amdgpu_device_memory_create(amdgpu_allocate_callback allocate,
+                                                 amdgpu_free_callback deallocate,
+                                                 void *context,
+                                                 amdgpu_device_memory **memory);
+
+/**
+ * Once no server has it either, frees all that kernels still have allocated. Null is ignored.
+ */
+void amdgpu_device_memory_destroy(amdgpu_device_memory *memory);
+
+/**
+ * How many packets a buffer needs on a device such as "gfx90a": one for each wavefront that it can hold at
+ * once. A device does not notice when it runs out, and corrupts the buffer. `compute_units` is what HSA or the
+ * driver reports. From gfx10 on, HIP's `multiProcessorCount` is half of it.
+ *
+ * # Safety
+ *
+ * `device` ends in a zero byte.
+ */
+amdgpu_loader_status amdgpu_hostcall_packets(const char *device,
+                                             uint32_t compute_units,
+                                             uint32_t *packets);
+
+/**
+ * The bytes of a buffer with this many packets. It is 0 for an unknown transport, for no packets, and for
+ * more than 262,144.
+ */
+size_t amdgpu_hostcall_size(amdgpu_hostcall_transport transport,
+                            uint32_t packets);
+
+/**
+ * Makes the `size` bytes at `buffer` an empty hostcall buffer with as many packets as fit, and makes its
+ * server. `device_address` is where the device sees it, and is the `hostcall_buffer` service of each launch.
+ * `options` may be null. Release the server with `amdgpu_hostcall_destroy`.
+ *
+ * # Safety
+ *
+ * `buffer` is aligned to 8, and is memory in which the host and the device see each other's atomic
+ * operations, such as HSA's fine-grained memory. It lasts until the server is destroyed.
+ */
+amdgpu_loader_status amdgpu_hostcall_create(amdgpu_hostcall_transport transport,
+                                            void *buffer,
+                                            size_t size,
+                                            uint64_t device_address,
+                                            const amdgpu_hostcall_options *options,
+                                            amdgpu_hostcall **server);
+
+/**
+ * Serves the packets that are ready now, and counts them. It never waits for the device.
+ *
+ * If a request fails, the others are still served, and the status is `AMDGPU_LOADER_REQUEST_REFUSED`.
+ * `AMDGPU_LOADER_BAD_INPUT` means that the buffer was overwritten, so that its queue should be ended.
+ */
+amdgpu_loader_status amdgpu_hostcall_serve(const amdgpu_hostcall *server,
+                                           size_t *served);
+
+/**
+ * Releases a server, whose buffer no kernel may use any longer. Null is ignored.
+ */
+void amdgpu_hostcall_destroy(amdgpu_hostcall *server);
 
 /**
  * The kernel's descriptor. The status is `AMDGPU_LOADER_NOT_FOUND` if its code object has none.

@@ -47,9 +47,11 @@ pub enum Status {
     AmdgpuLoaderIoError = 13,
     /// Several translation units have different kernels or variables of that name.
     AmdgpuLoaderAmbiguous = 14,
+    /// A kernel's request was refused. It has its reply, and the server can go on.
+    AmdgpuLoaderRequestRefused = 15,
 }
 
-const TEXTS: [&CStr; 15] = [
+const TEXTS: [&CStr; 16] = [
     c"success",
     c"a pointer was null",
     c"invalid argument",
@@ -65,6 +67,7 @@ const TEXTS: [&CStr; 15] = [
     c"out of memory",
     c"the file cannot be read",
     c"several things have that name",
+    c"a kernel's request was refused",
 ];
 
 /// Bytes of text that belong to the handle that gave them. They need not end in a zero byte.
@@ -82,6 +85,20 @@ impl Text {
         let text = text.as_ref();
         let data = if text.is_empty() { c"".as_ptr() } else { text.as_ptr().cast() };
         Self { data, size: text.len() }
+    }
+}
+
+/// A pointer that C gets back in its callbacks, on any thread. Rust never follows it.
+#[derive(Clone, Copy)]
+pub(crate) struct Context(usize);
+
+impl Context {
+    pub(crate) fn new(pointer: *mut c_void) -> Self {
+        Self(pointer.expose_provenance())
+    }
+
+    pub(crate) fn get(self) -> *mut c_void {
+        std::ptr::with_exposed_provenance_mut(self.0)
     }
 }
 

@@ -3,6 +3,8 @@
 mod boundary;
 mod check;
 mod dispatch;
+mod heap;
+mod hostcall;
 mod kernel;
 mod launch;
 mod load;
@@ -17,6 +19,8 @@ mod threads;
 pub use boundary::{Status, Text, amdgpu_loader_last_error, amdgpu_loader_status_text};
 pub use check::*;
 pub use dispatch::*;
+pub use heap::*;
+pub use hostcall::*;
 pub use kernel::*;
 pub use launch::*;
 pub use load::*;

@@ -25,7 +25,7 @@ pub struct PrintfFormat {
     pub text: Text,
 }
 
-/// Takes the text of one call of printf, which lasts until it returns, and the `context` that was given
+/// Takes text that a kernel printed, which lasts until it returns, and the `context` that was given
 /// with this function. It must not throw.
 pub type PrintCallback = Option<extern "C" fn(text: Text, is_stderr: bool, context: *mut c_void)>;
 
