@@ -2,11 +2,13 @@
 
 mod common;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use amdgpu_abi_loader::{ErrorKind, Module, Options, Target, limits};
-use common::{archive, compressed, contents, errors, fixture, listed, unit, zip, zstd};
+use amdgpu_abi_loader::{CodeObject, ErrorKind, Module, Options, Target, Walk, limits};
+use common::{
+    archive, compressed, contents, errors, fixture, listed, unit, with_payload, zip, zstd,
+};
 
 fn device(id: &str) -> Target {
     id.parse().unwrap()
@@ -42,6 +44,30 @@ fn one_reading_serves_several_devices() {
         modules.unwrap().into_iter().map(taken).collect::<Vec<_>>(),
         ["gfx1100", "none", "gfx90a"]
     );
+}
+
+#[test]
+fn threads_start_on_the_largest_bundle() {
+    // A skippable frame makes a bundle larger, and changes nothing in it.
+    let bundle = |(name, size): (&str, u32)| {
+        let plain = unit("gfx90a", name);
+        let skipped = [&b"\x50\x2a\x4d\x18"[..], &size.to_le_bytes(), &vec![0; size as usize]];
+        with_payload(&plain, plain.len(), &[zstd(&plain), skipped.concat()].concat())
+    };
+    let bytes = [("middle", 300_000), ("small", 200_000), ("large", 400_000)].map(bundle).concat();
+    let (started, mut listed) = (Mutex::new(Vec::new()), Vec::new());
+    let work = |_: &_, object: &CodeObject| {
+        let name = object.kernels()[0].name().to_owned();
+        started.lock().unwrap().push(name.clone());
+        name
+    };
+    let walk = Walk { threads: Some(&|count, job| (0..count).for_each(job)), ..Walk::default() };
+    let Ok(()) = walk.run(&[Options::new().borrow(&bytes)], work, |listing| {
+        listed = listing.objects;
+        Ok::<_, std::convert::Infallible>(())
+    });
+    assert_eq!(*started.lock().unwrap(), ["large", "middle", "small"]);
+    assert_eq!(listed, ["middle", "small", "large"]);
 }
 
 #[test]

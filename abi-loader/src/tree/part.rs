@@ -122,9 +122,9 @@ impl<'a> Part<'a> {
     /// About how many bytes it takes to read it.
     pub fn size(&self) -> usize {
         match &self.what {
-            // None of a bundle's bytes stay in memory after it is read, so its size need not be exact.
+            // Shipped bundles expand 13 to 30 times.
             What::Found(Format::Compressed, data) | What::Frame(data, _) => {
-                data.len().saturating_mul(16).min(2 << 20)
+                data.len().saturating_mul(16)
             }
             What::Member(index) => {
                 let package = self.origin.as_ref().and_then(|origin| origin.files.package());
@@ -136,6 +136,15 @@ impl<'a> Part<'a> {
             // A guess saves asking the system twice.
             What::File(None) => 256 << 10,
             What::Unlisted(_) | What::Failed(_) => 0,
+        }
+    }
+
+    /// What it counts for against the size of a batch. An expanded bundle is dropped as soon as it is read,
+    /// so a batch can have many large ones.
+    pub fn size_in_batch(&self) -> usize {
+        match self.what {
+            What::Found(Format::Compressed, _) | What::Frame(..) => self.size().min(2 << 20),
+            _ => self.size(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The one walk over the parts of files. Its results come in order, on any number of threads.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
@@ -71,27 +72,29 @@ impl<'a, T: Send> Traversal<'_, 'a, T> {
     }
 
     fn open_all(&self, items: Vec<Item<'a, T>>, threads: Threads) -> Vec<Item<'a, T>> {
-        let is_waiting = |item: &Item<T>| matches!(item, Item::Waiting(_));
-        let jobs: Vec<_> = (0..items.len()).filter(|&at| is_waiting(&items[at])).collect();
-        let found: Vec<_> = items.iter().map(|_| Mutex::new(Vec::new())).collect();
-        let items: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
-        let finish = |at: usize| {
-            let item = lock(&items[at]).take();
-            item.into_iter().for_each(|item| *lock(&found[at]) = self.finish(item));
+        let mut found: Vec<_> = items.iter().map(|_| Vec::new()).collect();
+        let mut jobs = Vec::new();
+        for (item, found) in items.into_iter().zip(&mut found) {
+            match item {
+                Item::Waiting(part) => jobs.push((part, found)),
+                ready => found.push(ready),
+            }
+        }
+        // Threads take the largest part that is left, however the lender deals out its numbers, so that none
+        // ends on a large one alone. That gains a tenth on a library of three uneven bundles.
+        jobs.sort_by_key(|(part, _)| Reverse(part.size()));
+        let (count, jobs) = (jobs.len(), Mutex::new(jobs.into_iter()));
+        let open_the_rest = || {
+            for (part, found) in std::iter::from_fn(|| lock(&jobs).next()) {
+                *found = self.open(part, true);
+            }
         };
         // A single job wakes no thread.
-        if jobs.len() > 1 {
-            threads(jobs.len(), &|job| finish(jobs[job]));
+        if count > 1 {
+            threads(count, &|_| open_the_rest());
         }
-        (0..items.len()).for_each(finish);
-        found.iter().flat_map(|found| std::mem::take(&mut *lock(found))).collect()
-    }
-
-    fn finish(&self, item: Item<'a, T>) -> Vec<Item<'a, T>> {
-        match item {
-            Item::Waiting(part) => self.open(part, true),
-            ready => vec![ready],
-        }
+        open_the_rest();
+        found.into_iter().flatten().collect()
     }
 
     /// Opens one level of `part`. If it `goes_on`, it also opens what is too little to share among threads.
@@ -119,8 +122,12 @@ impl<'a, T: Send> Traversal<'_, 'a, T> {
         let is_small = goes_on && !is_worth_sharing(&parts);
         let end = part.is_file().then_some(Item::Ready(Event::End(nothing)));
         drop(part);
-        for inner in parts.into_iter().map(Item::Waiting) {
-            if is_small { items.extend(self.finish(inner)) } else { items.push(inner) }
+        for inner in parts {
+            if is_small {
+                items.extend(self.open(inner, true))
+            } else {
+                items.push(Item::Waiting(inner))
+            }
         }
         items.extend(end);
         items
@@ -145,7 +152,7 @@ fn batch<'a, T>(first: Item<'a, T>, queue: &mut VecDeque<Item<'a, T>>) -> Vec<It
         let Item::Waiting(part) = item else { return true };
         let is_full = parts >= BATCH_PARTS || (parts >= LEAST_BATCH && bytes >= BATCH_BYTES);
         let must_wait = part.is_kpack_file() && has_other_files;
-        (parts, bytes) = (parts + 1, bytes.saturating_add(part.size()));
+        (parts, bytes) = (parts + 1, bytes.saturating_add(part.size_in_batch()));
         has_other_files |= !part.is_kpack_file();
         !is_full && !must_wait
     };
