@@ -3,6 +3,7 @@
  *   hip load (OBJECT NAMES)...   prints the least nanoseconds and the peak bytes
  *   hip launch (OBJECT NAMES LAUNCHES)...   prints, for each, the least nanoseconds for all its launches
  *
+ * To load, OBJECT may also be a bundle, plain or compressed.
  * NAMES is a file of kernels' names, each with a zero after it. */
 #define _GNU_SOURCE
 #include "hip.h"

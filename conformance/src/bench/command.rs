@@ -12,13 +12,11 @@ use crate::tools::{Run, extract, installed};
 pub fn run(context: &Context) -> Result<()> {
     let scratch = &context.scratch;
     let usual = inputs::fat_library(scratch, 1000, 5, false)?;
-    against_llvm(
-        context,
-        &[
-            ("librocrand.so.1", &installed("librocrand.so.1", "librocrand1")?),
-            ("20,000 kernels", &usual),
-        ],
-    )?;
+    let always = [
+        ("librocrand.so.1".into(), installed("librocrand.so.1", "librocrand1")?),
+        ("20,000 kernels".into(), usual.clone()),
+    ];
+    against_llvm(context, always.into_iter().chain(context.libraries()))?;
 
     let (one, folder) = (inputs::code_object(scratch, &inputs::varied(1))?, scratch.path("folder"));
     let few = inputs::fat_library(scratch, 5, 1, true)?;
@@ -31,14 +29,17 @@ pub fn run(context: &Context) -> Result<()> {
     by_cores(context)
 }
 
-fn against_llvm(context: &Context, libraries: &[(&str, &Path)]) -> Result<()> {
+fn against_llvm(
+    context: &Context,
+    libraries: impl Iterator<Item = (String, PathBuf)>,
+) -> Result<()> {
     println!("\nWhole commands in ms, and how many times faster they are than LLVM's tools\n");
     println!(
         "| | objdump | readelf | cxxfilt | extract | check | inspect --json | kernels |\n|---|{}",
         "--:|".repeat(7)
     );
     for (name, library) in libraries {
-        let isolated = context.scratch.isolate(library)?;
+        let isolated = context.scratch.isolate(&library)?;
         let notes = || {
             extract(&isolated)
                 .map(|files| files.iter().fold(Run::new("llvm-readelf-22", "--notes"), Run::arg))
@@ -54,7 +55,7 @@ fn against_llvm(context: &Context, libraries: &[(&str, &Path)]) -> Result<()> {
         let cxxfilt =
             time_program(Run::new("sh", "-c").arg(r#"exec llvm-cxxfilt-22 <"$0""#).arg(names))?;
         let ours = |command: Run, peer: f64| {
-            time_program(command.arg(library))
+            time_program(command.arg(&library))
                 .map(|time| format!("{:.1} ({:.1}x)", time / MILLI, peer / time))
         };
         println!(
@@ -135,16 +136,13 @@ fn by_size(context: &Context, paths: &[PathBuf; 4]) -> Result<()> {
 
 fn by_cores(context: &Context) -> Result<()> {
     println!(
-        "\n| check, compressed | one core, ms | two cores | times faster | peak MB |\n|---|{}",
+        "\n| check | one core, ms | two cores | times faster | peak MB |\n|---|{}",
         "--:|".repeat(4)
     );
     let generated = [40, 400].map(|units| {
         Ok((format!("{units} bundles"), inputs::fat_library(&context.scratch, 250, units, true)?))
     });
-    let given = context.args.library.iter().map(|path| {
-        anyhow::Ok((path.file_name().unwrap_or_default().display().to_string(), path.clone()))
-    });
-    for library in generated.into_iter().chain(given) {
+    for library in generated.into_iter().chain(context.libraries().map(anyhow::Ok)) {
         let (name, path) = library?;
         let on = |cores: &str| {
             Run::new("taskset", "-c")

@@ -19,21 +19,21 @@ use crate::tools::{Run, installed};
 /// A library is loaded for the first of these that it has code for.
 const DEVICES: [&str; 2] = ["gfx90a:sramecc+:xnack-", "gfx942:sramecc+:xnack-"];
 /// HIP is in another process, and the two sides take this many turns, so that noise hits them alike.
-const TURNS: usize = 3;
+pub const TURNS: usize = 3;
 
 type Object = Arc<[u8]>;
 type Load = unsafe extern "C" fn(*const *const u8, *const usize, usize, usize, *const c_char);
 
 /// peers/hip.c, over the stand-in.
-struct Peer(PathBuf, StandIn);
+pub struct Peer(PathBuf, StandIn);
 
 impl Peer {
-    fn build(Context { args, scratch, .. }: &Context) -> Result<Self> {
+    pub fn build(Context { args, scratch, .. }: &Context) -> Result<Self> {
         Ok(Self(args.hip.program(scratch, "peers/hip.c")?, StandIn::build(scratch)?))
     }
 
     /// The numbers that it prints.
-    fn run(&self, device: &str, task: &str, files: &[PathBuf]) -> Result<Vec<f64>> {
+    pub fn run(&self, device: &str, task: &str, files: &[PathBuf]) -> Result<Vec<f64>> {
         let run = self.1.run(&self.0, Some(device), None).arg(task);
         let said = files.iter().fold(run, Run::arg).text()?;
         Ok(said.split_whitespace().map(str::parse).collect::<Result<_, _>>()?)
@@ -167,6 +167,6 @@ pub fn launches<'m>(
     Ok(times.iter().map(|time| time / LAUNCHES as f64).collect())
 }
 
-fn deferred() -> Services {
+pub fn deferred() -> Services {
     KindSet::REQUIRED.iter().fold(Services::new(), Services::deferring)
 }

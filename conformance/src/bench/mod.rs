@@ -1,6 +1,7 @@
 //! `cargo xtask bench`. Every figure is the best of many rounds, and every ratio is from one run.
 
 mod command;
+mod compressed;
 mod fill;
 mod heap;
 mod hip;
@@ -55,12 +56,13 @@ pub struct Context<'a> {
 
 type Bench = fn(&Context) -> Result<()>;
 
-const BENCHES: [(&str, Bench); 7] = [
+const BENCHES: [(&str, Bench); 8] = [
     ("fill", fill::run),
     ("launch", launch::run),
     ("parse", parse::run),
     ("module", module::run),
     ("hip", hip::run),
+    ("compressed", compressed::run),
     ("command", command::run),
     ("lds", lds::run),
 ];
@@ -86,6 +88,12 @@ pub fn run(args: &Args) -> Result<()> {
 impl Context<'_> {
     fn command(&self, words: &str) -> Run {
         Run::new(self.built.join("amdgpu-abi"), words)
+    }
+
+    /// The libraries that were given, each with its name.
+    fn libraries(&self) -> impl Iterator<Item = (String, PathBuf)> {
+        let name = |path: &PathBuf| path.file_name().unwrap_or_default().display().to_string();
+        self.args.library.iter().map(move |path| (name(path), path.clone()))
     }
 
     /// A C file of `peers`, with the loader linked as a plugin would link it.

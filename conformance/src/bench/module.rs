@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result};
 use super::{Context, MILLI, inputs, peak_memory, time};
 use crate::tools::Run;
 
-const DEVICE: &str = "gfx90a:sramecc+:xnack-";
+pub const DEVICE: &str = "gfx90a:sramecc+:xnack-";
 
 type OpenInC =
     unsafe extern "C" fn(*const std::ffi::c_char, *const std::ffi::c_char, *const std::ffi::c_char);
