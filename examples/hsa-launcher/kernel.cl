@@ -21,8 +21,8 @@ __attribute__((destructor)) void finish(void) { printf("the fini kernel ran\n");
 
 // The order of `out` is that of `expected` in src/report.rs.
 kernel void report(global ulong *out, global uchar *visits, uchar small, ulong large) {
-  uint group[3] = {__builtin_amdgcn_workgroup_size_x(), __builtin_amdgcn_workgroup_size_y(),
-                   __builtin_amdgcn_workgroup_size_z()};
+  // From clang 23 on, the builtins for these give a partial group its own size.
+  uint group[3] = {HIDDEN(ushort, 12), HIDDEN(ushort, 14), HIDDEN(ushort, 16)};
   // The hardware's own ids show that the packet ran each work-item, and no other.
   uint x = __builtin_amdgcn_workgroup_id_x() * group[0] + __builtin_amdgcn_workitem_id_x();
   uint y = __builtin_amdgcn_workgroup_id_y() * group[1] + __builtin_amdgcn_workitem_id_y();

@@ -5,19 +5,24 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::Context;
 use crate::stand_in::{Record, StandIn, number};
-use crate::tools::cargo;
+use crate::tools::{cargo, installed};
 
 /// Each device, and whether its kernels read the apertures from the block.
 const DEVICES: [(&str, bool); 3] =
-    [("gfx803", true), ("gfx90a:sramecc+:xnack-", false), ("gfx1100", false)];
+    [("gfx803", true), ("gfx90a:sramecc+:xnack-", false), ("gfx1030", false)];
 
 pub fn run(Context { scratch, .. }: &Context) -> Result<String> {
     cargo("build", "--bin hsa-launcher").both()?;
     let (launcher, stand_in) =
         (std::env::current_exe()?.with_file_name("hsa-launcher"), StandIn::build(scratch)?);
+    let library = installed("amdgcn/bitcode/ockl.bc", "rocm-device-libs")?.with_file_name("");
     let fails = |device, clang: &str, records, words: &str| {
-        let output =
-            stand_in.run(&launcher, device, records).env("CLANG", clang).command().output()?;
+        let output = stand_in
+            .run(&launcher, device, records)
+            .env("CLANG", clang)
+            .env("HIP_DEVICE_LIB_PATH", &library)
+            .command()
+            .output()?;
         let said = String::from_utf8_lossy(&output.stderr);
         ensure!(
             output.status.code() == Some(1) && said.contains(words),
@@ -30,19 +35,26 @@ pub fn run(Context { scratch, .. }: &Context) -> Result<String> {
     let files = DEVICES.map(|_| scratch.path("records"));
     for ((device, has_apertures), file) in DEVICES.into_iter().zip(&files) {
         // Nothing executes, and the launcher must not take that for a success.
-        fails(Some(device), "clang-22", Some(file), "the kernel wrote nothing")?;
+        fails(
+            Some(device),
+            "clang-22",
+            Some(file),
+            "wrote nothing\nerror: the launch completed, and the kernel printed nothing",
+        )?;
         check(&Record::read_all(file)?, has_apertures).context(device)?;
     }
     Ok(format!(
-        "its init kernel, launch and fini kernel reach the doorbell with the right bytes, on {} processors; none ran",
+        "its init kernel, two launches and fini kernel reach the doorbell with the right bytes, on {} processors; none ran",
         DEVICES.len()
     ))
 }
 
 fn check(records: &[Record], has_apertures: bool) -> Result<()> {
     let symbols: Vec<_> = records.iter().map(|record| &record.symbol[..]).collect();
-    let (["amdgcn.device.init.kd", "report.kd", "amdgcn.device.fini.kd"], [init, report, fini]) =
-        (&symbols[..], records)
+    let (
+        ["amdgcn.device.init.kd", "report.kd", "amdgcn.device.fini.kd", "allocate_and_print.kd"],
+        [init, report, fini, served],
+    ) = (&symbols[..], records)
     else {
         bail!("it launches {symbols:?}");
     };
@@ -79,6 +91,11 @@ fn check(records: &[Record], has_apertures: bool) -> Result<()> {
             &[(0, 2, &[0x1502, 3, 1, 1, 1]), (12, 4, &[1, 1, 1, 16384])],
         )?;
     }
+    let [hostcall, heap] = [80, 96].map(|offset| number(&served.kernarg, offset, 8));
+    ensure!(hostcall != 0 && heap != 0 && hostcall != heap, "it lacks a hostcall buffer or a heap");
+    let fields: &[Fields] =
+        &[(0, 4, &[3, 1, 1]), (12, 2, &[64, 1, 1]), (64, 2, &[3]), (80, 8, &[hostcall, 0, heap])];
+    holds(served, &served.kernarg[..256], &[fields, &services[1..]].concat())?;
     let is_complete =
         |record: &Record| number(&record.packet, 48, 8) == 0 && number(&record.packet, 56, 8) != 0;
     ensure!(

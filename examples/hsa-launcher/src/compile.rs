@@ -1,4 +1,4 @@
-//! Compiling the kernel for the GPU that was found.
+//! Compiling a kernel for the GPU that was found.
 
 use std::io::Write;
 use std::path::Path;
@@ -10,8 +10,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::hsa::rocm;
 
-/// The linked code object, from the first clang that can make it.
-pub fn kernel(target: &Target) -> Result<Vec<u8>> {
+/// The linked code object of some OpenCL C, from the first clang that can make it.
+pub fn kernel(source: &str, options: &str, target: &Target) -> Result<Vec<u8>> {
     let mut clangs = vec![rocm().join("llvm/bin/clang"), "clang".into()];
     clangs.extend((16..=30).rev().map(|major| format!("clang-{major}").into()));
     if let Some(chosen) = env::var_os("CLANG") {
@@ -19,7 +19,7 @@ pub fn kernel(target: &Target) -> Result<Vec<u8>> {
     }
     let mut complaints = String::new();
     for clang in clangs.into_iter().filter(|clang| is_recent(clang)) {
-        match compile(&clang, target) {
+        match compile(&clang, source, options, target) {
             Ok(bytes) => return Ok(bytes),
             Err(error) => complaints += &format!("\n{}: {error:#}", clang.display()),
         }
@@ -38,10 +38,11 @@ fn is_recent(clang: &Path) -> bool {
     major().is_some_and(|major| major >= 16)
 }
 
-fn compile(clang: &Path, target: &Target) -> Result<Vec<u8>> {
+fn compile(clang: &Path, source: &str, options: &str, target: &Target) -> Result<Vec<u8>> {
     let output = env::temp_dir().join(format!("hsa-launcher-{}.co", process::id()));
     let mut child = Command::new(clang)
-        .args("--target=amdgcn-amd-amdhsa -nogpulib -mcode-object-version=5 -O2".split(' '))
+        .args("--target=amdgcn-amd-amdhsa -mcode-object-version=5 -O2".split(' '))
+        .args(options.split_whitespace())
         .arg(format!("-mcpu={target}"))
         .args("-x cl -cl-std=CL2.0 - -o".split(' '))
         .arg(&output)
@@ -49,7 +50,7 @@ fn compile(clang: &Path, target: &Target) -> Result<Vec<u8>> {
         .stderr(Stdio::piped())
         .spawn()?;
     // A clang that refuses its options reads nothing, and its complaint says more than the broken pipe.
-    let written = child.stdin.take().context("no pipe")?.write_all(include_bytes!("../kernel.cl"));
+    let written = child.stdin.take().context("no pipe")?.write_all(source.as_bytes());
     let ended = child.wait_with_output()?;
     ensure!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr).trim());
     written?;

@@ -1,6 +1,8 @@
 //! The GPU, with one queue and memory that the host shares with it.
 
 use std::ptr::{null, null_mut};
+use std::sync::atomic::AtomicU64;
+use std::time::{Duration, Instant};
 
 use amdgpu_abi::{Packet, Services};
 use amdgpu_abi_loader::Target;
@@ -8,11 +10,15 @@ use anyhow::{Context, Result};
 
 use crate::hsa::{self, Handle, Hsa, Queue};
 
+/// Every kernel here takes far less.
+const PATIENCE: Duration = Duration::from_secs(30);
+
 /// What it holds of HSA's lasts until the process ends.
 pub struct Gpu {
     pub hsa: Hsa,
     pub agent: Handle,
     pub target: Target,
+    pub compute_units: u32,
     /// The signal that each packet must name for its completion.
     pub done: Handle,
     pool: Handle,
@@ -42,7 +48,10 @@ impl Gpu {
             ))?;
             hsa.check((hsa.signal_create)(0, 0, null(), &mut done))?;
         }
-        Ok(Self { hsa, agent, target, done, pool, queue })
+        // SAFETY: the agent is HSA's, and the count is a u32.
+        let compute_units =
+            unsafe { hsa.get(hsa.agent_get_info, agent, hsa::AGENT_INFO_COMPUTE_UNIT_COUNT) }?;
+        Ok(Self { hsa, agent, target, compute_units, done, pool, queue })
     }
 
     /// The services that come with the queue.
@@ -67,8 +76,8 @@ impl Gpu {
         Ok(Memory { hsa, start, size })
     }
 
-    /// Submits a packet and waits until it completes.
-    pub fn run(&self, packet: &Packet) {
+    /// Submits a packet, and calls `meanwhile` again and again until it completes.
+    pub fn run(&self, packet: &Packet, mut meanwhile: impl FnMut()) {
         let (hsa, queue) = (&self.hsa, self.queue);
         // SAFETY: the queue and the signals are live. Each earlier packet has completed, and `Gpu` is
         // not `Sync`, so the slot is free and is this thread's.
@@ -78,15 +87,21 @@ impl Gpu {
             let slot = (index % u64::from((*queue).size)) as usize;
             packet.publish((*queue).base_address.add(slot * size_of::<Packet>()));
             (hsa.signal_store_screlease)((*queue).doorbell, index as i64);
-            // HSA lets a wait end early.
-            while (hsa.signal_wait_scacquire)(
-                self.done,
-                hsa::CONDITION_LT,
-                1,
-                u64::MAX,
-                hsa::WAIT_BLOCKED,
-            ) > 0
-            {}
+        }
+        let start = Instant::now();
+        // SAFETY: the signal is live.
+        while unsafe {
+            (hsa.signal_wait_scacquire)(self.done, hsa::CONDITION_LT, 1, 0, hsa::WAIT_ACTIVE)
+        } > 0
+        {
+            meanwhile();
+            if start.elapsed() > PATIENCE {
+                // Returning would free memory that the kernel still uses.
+                eprintln!(
+                    "error: a kernel has not ended in {PATIENCE:?}; hostcall needs PCIe atomics"
+                );
+                std::process::exit(1);
+            }
         }
     }
 }
@@ -100,6 +115,12 @@ pub struct Memory<'g> {
 impl Memory<'_> {
     pub fn address(&self) -> u64 {
         self.start as u64
+    }
+
+    /// The memory as words that the GPU may change at any time.
+    pub fn words(&self) -> &[AtomicU64] {
+        // SAFETY: the bytes are ours, initialised and aligned, and `bytes` cannot borrow them meanwhile.
+        unsafe { std::slice::from_raw_parts(self.start.cast(), self.size / 8) }
     }
 
     pub fn bytes(&mut self) -> &mut [u8] {

@@ -15,6 +15,7 @@ pub type Visitor = extern "C" fn(Handle, &mut Vec<Handle>) -> Status;
 
 pub const AGENT_INFO_QUEUE_MIN_SIZE: u32 = 13;
 pub const AGENT_INFO_DEVICE: u32 = 17;
+pub const AGENT_INFO_COMPUTE_UNIT_COUNT: u32 = 0xa002;
 pub const DEVICE_TYPE_CPU: u32 = 0;
 pub const DEVICE_TYPE_GPU: u32 = 1;
 pub const ISA_INFO_NAME_LENGTH: u32 = 0;
@@ -25,7 +26,7 @@ pub const SEGMENT_GLOBAL: u32 = 0;
 pub const POOL_FLAG_KERNARG: u32 = 1;
 pub const QUEUE_TYPE_MULTI: u32 = 0;
 pub const CONDITION_LT: u32 = 2;
-pub const WAIT_BLOCKED: u32 = 0;
+pub const WAIT_ACTIVE: u32 = 1;
 pub const PROFILE_FULL: u32 = 1;
 pub const ROUNDING_DEFAULT: u32 = 0;
 pub const SYMBOL_INFO_KERNEL_OBJECT: u32 = 22;

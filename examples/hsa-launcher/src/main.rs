@@ -2,7 +2,8 @@
 //!
 //! `cargo run -p hsa-launcher` needs ROCm's `libhsa-runtime64`, and ROCm's clang or another with lld
 //! from version 16 on. `CLANG` chooses one. The launcher compiles `kernel.cl` for the first GPU,
-//! launches it, and compares what it writes back with what was asked.
+//! launches it, and compares what it writes back with what was asked. Then it serves `hostcall.cl`,
+//! which allocates and prints through ROCm's device library. `HIP_DEVICE_LIB_PATH` tells clang where that is.
 //!
 //! It has not run on a GPU. `cargo xtask verify --only launcher` runs it over a stand-in for HSA, as
 //! far as the doorbell.
@@ -12,6 +13,7 @@ mod gpu;
 mod hsa;
 mod program;
 mod report;
+mod services;
 
 use std::process::ExitCode;
 
@@ -23,19 +25,21 @@ use gpu::Gpu;
 use program::Program;
 
 fn main() -> ExitCode {
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
+    let outcomes = match Gpu::first() {
+        Ok(gpu) => {
+            println!("GPU: {}", gpu.target);
+            vec![confirm_launch(&gpu), services::confirm(&gpu)]
         }
-    }
+        Err(error) => vec![Err(error)],
+    };
+    let errors: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
+    errors.iter().for_each(|error| eprintln!("error: {error:#}"));
+    if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn run() -> Result<()> {
-    let gpu = Gpu::first()?;
-    println!("GPU: {}", gpu.target);
-    let module = Module::from_bytes(&compile::kernel(&gpu.target)?, &gpu.target)?;
+fn confirm_launch(gpu: &Gpu) -> Result<()> {
+    let code = compile::kernel(include_str!("../kernel.cl"), "-nogpulib", &gpu.target)?;
+    let module = Module::from_shared(code, &gpu.target)?;
 
     let (mut out, mut visits) = (gpu.allocate(4096)?, gpu.allocate(report::VISITS)?);
     let mut printed = gpu.allocate(4096)?;
@@ -47,13 +51,13 @@ fn run() -> Result<()> {
         .with_printf_buffer(printed.address())
         .with_null(amdgpu_abi::HiddenKind::HostcallBuffer)
         .with_null(amdgpu_abi::HiddenKind::HeapV1);
-    let program = Program::load(&gpu, &module, services)?;
+    let program = Program::load(gpu, &module, services)?;
 
     // The last group is partial in each dimension.
     let dispatch =
         Dispatch::from_grid([100, 10, 5], [16, 4, 2])?.with_global_offset([7, 1 << 40, 9])?;
     let arguments = (out.address(), visits.address(), 0x5a_u8, 0x0123_4567_89ab_cdef_u64);
-    program.launch(module.kernel("report")?, &dispatch, arguments)?;
+    program.launch(module.kernel("report")?, &dispatch, arguments, || {})?;
     program.unload()?;
 
     let mut text = String::new();

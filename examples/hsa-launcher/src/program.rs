@@ -28,12 +28,13 @@ impl<'a> Program<'a> {
         Ok(program)
     }
 
-    /// Launches a kernel and waits for it. A runtime with many launches would keep the plan.
+    /// Launches a kernel and calls `meanwhile` until it ends. A runtime with many launches would keep the plan.
     pub fn launch(
         &self,
         kernel: ModuleKernel,
         dispatch: &Dispatch,
         arguments: impl Arguments,
+        meanwhile: impl FnMut(),
     ) -> Result<()> {
         let plan = kernel.plan(&self.services)?;
         let mut kernarg = self.gpu.allocate(plan.kernarg_size())?;
@@ -41,7 +42,7 @@ impl<'a> Program<'a> {
         submission.completion_signal = self.gpu.done;
         let packet =
             plan.launch(dispatch, arguments, &Services::new(), &submission, kernarg.bytes())?;
-        self.gpu.run(&packet);
+        self.gpu.run(&packet, meanwhile);
         Ok(())
     }
 
@@ -60,7 +61,7 @@ impl<'a> Program<'a> {
     }
 
     fn launch_alone(&self, kernel: ModuleKernel) -> Result<()> {
-        self.launch(kernel, &Dispatch::from_grid([1; 3], [1; 3])?, ())
+        self.launch(kernel, &Dispatch::from_grid([1; 3], [1; 3])?, (), || {})
     }
 
     fn kernel_object(&self, kernel: ModuleKernel) -> Result<u64> {
