@@ -14,14 +14,18 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (files, targets) = ([file], ["gfx90a:xnack-".parse().unwrap()]);
     let (mut chosen, mut is_damaged) = (0, false);
     let walk = Walk { targets: &targets, only_chosen: true, threads: None };
-    let walked = walk.run(&files, |image, _| printable(image.location()), |listing| {
-        chosen += listing.objects.len();
-        for error in listing.errors {
-            is_damaged |= !error.kind().is_unsupported() && !error.kind().is_nothing();
-            printable(error);
-        }
-        if listing.is_package { Err(()) } else { Ok(()) }
-    });
+    let walked = walk.run(
+        &files,
+        |image, _| printable(image.location()),
+        |listing| {
+            chosen += listing.objects.len();
+            for error in listing.errors {
+                is_damaged |= !error.kind().is_unsupported() && !error.kind().is_nothing();
+                printable(error);
+            }
+            if listing.is_package { Err(()) } else { Ok(()) }
+        },
+    );
 
     match Module::new(&files[0], &targets[0]) {
         Ok(module) => {
