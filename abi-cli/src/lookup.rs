@@ -20,7 +20,7 @@ const LISTED: usize = 12;
 
 #[derive(clap::Args)]
 pub struct FileChoice {
-    /// A code object, bundle, library, archive or wheel; - is standard input
+    /// A code object, bundle, library, archive or package; - is standard input
     pub file: PathBuf,
     /// The device, such as gfx90a; needed if the file has the kernel for several
     #[arg(long, value_name = "ID")]

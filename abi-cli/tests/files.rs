@@ -122,8 +122,17 @@ fn the_gate_needs_code_in_every_unit() {
     );
     sh.write("empty.whl", "");
     sh.check("check empty.whl @library.so", 2, &["a wheel must be a zip"]);
+    sh.write("packed/k.co.lz4", b"\x04\x22\x4d\x18");
+    sh.check("check packed @library.so", 0, &["packed/k.co.lz4: compressed with lz4"]);
     sh.write("packed/k.co.gz", b"\x1f\x8b\x08");
-    sh.check("check packed @library.so", 0, &["packed/k.co.gz: compressed with gzip"]);
+    sh.check(
+        "check packed @library.so",
+        2,
+        &["packed/k.co.gz: it is compressed with gzip, and is cut"],
+    );
+    let data = common::zstd(&common::tar(&[("./usr/lib/k.o", &fixture("v4.o"))]));
+    sh.write("foo.deb", common::archive(&[("debian-binary", b"2.0\n"), ("data.tar.zst", &data)]));
+    sh.check("check foo.deb", 0, &["foo.deb/data.tar.zst/usr/lib/k.o"]);
     sh.check("check --deny heap --deny hidden_printf_buffer @library.so", 0, &[]);
     sh.check("check --deny h @library.so", 2, &["the services are printf_buffer, hostcall_buffer"]);
     let launch = "--grid 1 --group 1 @units.so --kernel";

@@ -35,6 +35,9 @@ pub enum ErrorKind {
     /// It is compressed by this program, whose format this crate does not read.
     #[error("compressed with {0}: unpack it first")]
     Compressed(&'static str),
+    /// It is in the format of this name, and this crate's Cargo feature of the same name is off.
+    #[error("packed with {0}: unpack it first, or build amdgpu-abi-loader with its `{0}` feature")]
+    NeedsFeature(&'static str),
     /// It is sound, but not an AMD HSA code object.
     #[error("{0}, not an AMD HSA code object")]
     Foreign(&'static str),
@@ -77,7 +80,8 @@ impl ErrorKind {
     /// Whether the entry may well be sound, and is only not something that this crate can launch.
     pub fn is_unsupported(&self) -> bool {
         use ErrorKind::{
-            Bitcode, Compressed, Foreign, KpackSplit, NoDevicePackage, OtherVendor, Version,
+            Bitcode, Compressed, Foreign, KpackSplit, NeedsFeature, NoDevicePackage, OtherVendor,
+            Version,
         };
         matches!(
             self,
@@ -86,6 +90,7 @@ impl ErrorKind {
                 | KpackSplit
                 | NoDevicePackage(_)
                 | Compressed(_)
+                | NeedsFeature(_)
                 | Foreign(_)
                 | OtherVendor
         )

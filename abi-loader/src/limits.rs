@@ -8,6 +8,8 @@ pub const ENTRIES: usize = 1 << 18;
 pub const SPLIT_UNITS: usize = 1 << 15;
 /// The most bytes in the name of a package's member.
 pub const MEMBER_NAME: usize = 1024;
+/// The most bytes of headers and padding between two members of a tar file.
+pub const TAR_HEADERS: u64 = 16 << 20;
 /// The default of [`Options::max_bundle`](crate::Options::max_bundle).
 pub const DECOMPRESSED_BUNDLE: u64 = 8 << 30;
 /// The default of [`Options::max_total`](crate::Options::max_total).

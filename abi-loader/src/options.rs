@@ -42,7 +42,8 @@ impl Options {
         Self { any_setting, ..self }
     }
 
-    /// The most bytes that one compressed bundle, compressed file or member of a zip may expand to.
+    /// The most bytes that one compressed bundle, compressed file or member of a package may expand to.
+    /// A compressed tar file may be larger, since it is read a member at a time.
     #[must_use]
     pub const fn max_bundle(self, bytes: u64) -> Self {
         Self { max_bundle: bytes, ..self }

@@ -74,7 +74,53 @@ fn a_magic_alone_is_no_code() {
     let strings = b"__CLANG_OFFLOAD_BUNDLE__\0__CLANG_OFFLOAD_BUNDLE____START__\0CCOB\0\x10\xff\x10\xad\x7fELF\x02\x01\x01".repeat(9);
     assert_eq!(*common::errors(&host(&[(".rodata", &strings)]))[0].kind(), ErrorKind::NoCode);
     assert_eq!(*common::errors(b"MZ is how this text starts")[0].kind(), ErrorKind::Unrecognised);
-    is_refused(b"\x1f\x8b\x08 and so on", "compressed with gzip");
+}
+
+#[test]
+fn a_format_that_is_not_read_is_named() {
+    let formats: [(&[u8], _); 4] = [
+        (b"\x04\x22\x4d\x18\x64\x40", "lz4"),
+        (b"7z\xbc\xaf\x27\x1c\0\x04", "7z"),
+        (b"\xed\xab\xee\xdb\x03\0", "rpm"),
+        (b"\x5d\0\0\x80\0\xff", "lzma"),
+    ];
+    for (bytes, name) in formats {
+        let deb = archive(&[("debian-binary", b"2.0\n"), ("data.tar.x", bytes)]);
+        is_refused(&deb, &format!("data.tar.x at 0x84: compressed with {name}: unpack it first"));
+    }
+    let mut wheel = zip(&[("secret", b"text")]);
+    let directory = wheel.windows(4).position(|word| word == b"PK\x01\x02").unwrap();
+    wheel[directory + 8] = 1;
+    is_refused(&wheel, "secret: zip: the member is encrypted");
+}
+
+#[test]
+fn a_feature_that_is_off_is_named() {
+    let formats: [(&[u8], _, _); 4] = [
+        (b"\x1f\x8b\x08\0", "gzip", cfg!(feature = "gzip")),
+        (b"\xfd7zXZ\0", "xz", cfg!(feature = "xz")),
+        (b"BZh91AY&SY", "bzip2", cfg!(feature = "bzip2")),
+        (&common::tar_header("a", b'0', "", 1), "tar", cfg!(feature = "tar")),
+    ];
+    for (start, name, is_on) in formats {
+        let off = format!("build amdgpu-abi-loader with its `{name}` feature");
+        is_refused(start, if is_on { "is cut short" } else { &off });
+    }
+}
+
+#[test]
+fn a_zip_may_follow_a_script() {
+    let (line, bundle) = (b"#!/usr/bin/env python3\n", unit("gfx90a", "k"));
+    let mut script = [&line[..], &zip(&[("k", &bundle)])].concat();
+    assert_eq!(contents(&script), [K]);
+    // Python's zipapp counts offsets from the start of the script.
+    let directory = script.windows(4).rposition(|word| word == b"PK\x01\x02").unwrap();
+    let end = script.len() - 6;
+    script[directory + 42] = line.len() as u8;
+    script[end..][..4].copy_from_slice(&(directory as u32).to_le_bytes());
+    assert_eq!(common::images(&script)[0].location().file(), "k");
+    is_refused(&script[..end], "zip: ");
+    assert_eq!(contents(&[&line[..], &bundle].concat()), [K]);
 }
 
 #[test]

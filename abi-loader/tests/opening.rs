@@ -138,6 +138,30 @@ fn a_file_in_a_folder_counts_once_however_many_links_lead_to_it() {
     assert_eq!((files.collect::<Vec<_>>(), errors), (vec!["a/lib.so.1", "lib.so.1"], vec![]));
 }
 
+/// A loop of links and a path that is too long stop even root, whom permissions do not.
+#[cfg(unix)]
+#[test]
+fn a_link_or_a_subfolder_that_cannot_be_read_is_named() {
+    let root = tempfile::tempdir().unwrap();
+    let at = |name: &str| root.path().join(name);
+    std::fs::write(at("good"), unit("gfx90a", "k")).unwrap();
+    std::os::unix::fs::symlink("loop", at("loop")).unwrap();
+    std::fs::create_dir(at("deep")).unwrap();
+    for _ in 0..24 {
+        std::fs::create_dir(at("outer")).unwrap();
+        std::fs::rename(at("deep"), at("outer").join("d".repeat(200))).unwrap();
+        std::fs::rename(at("outer"), at("deep")).unwrap();
+    }
+    let file = Options::new().open(&root).unwrap();
+    let (images, errors) = listed(&file);
+    assert_eq!((images.len(), errors.len()), (1, 2));
+    for (error, name) in errors.iter().zip(["deep/d", "loop"]) {
+        assert!(error.location().file().starts_with(at(name).to_str().unwrap()), "{error}");
+        assert!(matches!(error.kind(), ErrorKind::Io(..)), "{error}");
+    }
+    assert!(Module::new(&file, &device("gfx90a")).is_err());
+}
+
 #[test]
 fn containers_nest_up_to_the_limit() {
     let nested = |depth| {

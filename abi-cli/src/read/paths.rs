@@ -13,7 +13,7 @@ use crate::terminal::escape;
 
 #[derive(clap::Args)]
 pub struct Paths {
-    /// Files of any kind, folders, wheels and other zip files; - is standard input
+    /// Files of any kind, folders, and packages such as .whl, .tar.gz, .deb and .conda; - is standard input
     #[arg(value_name = "PATH", required = true)]
     pub all: Vec<PathBuf>,
     #[command(flatten)]
@@ -22,7 +22,7 @@ pub struct Paths {
 
 #[derive(clap::Args)]
 pub struct Limits {
-    /// The most that one bundle, zstd file or zip member may expand to, such as 512M
+    /// The most that one bundle, compressed file or member of a package may expand to, such as 512M
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits", default_value = format!("{}G", limits::DECOMPRESSED_BUNDLE >> 30))]
     max_bundle: u64,
     /// The most that one file may expand to in all

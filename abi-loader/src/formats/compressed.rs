@@ -94,7 +94,7 @@ impl Header {
 /// What the compressed bundle that is all of `data` holds.
 pub fn expand(data: &Data, budget: &Budget) -> Result<Bytes<'static>, Error> {
     let header = Header::parse(Window::new(data).get(0, HEADER_SIZES[2])?)?;
-    let plain = expand::expand(&data.from(header.size), header.method, Some(header.plain), budget)?;
+    let plain = expand::expand(&data.from(header.size), header.method, header.plain, budget)?;
     if budget.options.verify_hashes && Md5::digest(&*plain)[..header.hash.len()] != header.hash {
         return Err(ErrorKind::WrongHash.into());
     }

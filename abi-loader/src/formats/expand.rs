@@ -13,7 +13,7 @@ pub const ZSTD_MAGIC: &[u8; 4] = b"\x28\xb5\x2f\xfd";
 
 /// A plain size is only a claim, so a buffer starts at this multiple of the bytes that are really there,
 /// which is above real ratios, and grows only when it has been filled.
-const FIRST_RATIO: usize = 64;
+pub const FIRST_RATIO: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -35,21 +35,16 @@ fn failure(cause: impl std::fmt::Display) -> Error {
 
 const WRONG_SIZE: &str = "the plain size is not the one in the header";
 
-/// What `payload` expands to, which must be the `stated` size if there is one.
+/// What `payload` expands to, which must be the `stated` size.
 pub fn expand(
     payload: &Data,
     method: Method,
-    stated: Option<u64>,
+    stated: u64,
     budget: &Budget,
 ) -> Result<Bytes<'static>, Error> {
-    let most = budget.room(stated)?;
+    let most = budget.room(Some(stated))?;
     // Its own pool, since the large buffers of the file's are for what is expanded.
     let payload = payload.load(&Default::default())?;
-    let claimed =
-        (method == Method::Zstd).then(|| zstd_safe::get_frame_content_size(&payload).ok()?);
-    if let Some(size) = claimed.flatten().filter(|_| stated.is_none()) {
-        budget.room(Some(size))?;
-    }
     let mut room = payload.len().saturating_mul(FIRST_RATIO).min(most);
     loop {
         let mut buffer = budget.pool.take(room)?;
@@ -60,16 +55,14 @@ pub fn expand(
         };
         match attempt {
             Ok(None) if room < most => room = room.max(1).saturating_mul(4).min(most),
-            Ok(Some(size)) if stated.is_none() || size == most => {
+            Ok(Some(size)) if size == most => {
                 budget.expand(size)?;
                 return Ok(Bytes::shared(buffer).slice(0..size));
             }
             _ => {
                 budget.expand(room)?;
                 attempt?;
-                return Err(
-                    stated.map_or_else(|| budget.too_large("it expands"), |_| failure(WRONG_SIZE))
-                );
+                return Err(failure(WRONG_SIZE));
             }
         }
     }

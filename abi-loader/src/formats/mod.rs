@@ -14,5 +14,11 @@ pub mod msgpack;
 pub mod offload;
 pub mod package;
 pub mod scan;
+pub mod script;
 pub mod sequence;
+pub mod stream;
+#[cfg(feature = "tar")]
+pub mod tar;
+#[cfg(feature = "tar")]
+pub mod tarball;
 pub mod zip;

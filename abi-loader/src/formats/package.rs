@@ -1,4 +1,6 @@
-//! What all formats share whose members are files with paths, as a zip's are.
+//! What all formats share whose members are files with paths, as those of zip and tar are.
+
+use std::path::PathBuf;
 
 use crate::budget::Budget;
 use crate::error::{Error, ErrorKind};
@@ -24,10 +26,30 @@ impl Member {
     }
 }
 
+/// Another name for a file. Both paths are from the package's root.
+pub struct Link {
+    pub path: PathBuf,
+    pub target: PathBuf,
+}
+
 pub trait Package<'a>: Send + Sync {
     /// Its regular files.
     fn members(&self) -> &[Member];
 
-    /// The bytes of the member at `index`.
+    fn links(&self) -> &[Link] {
+        &[]
+    }
+
+    /// Why there may be members that are not listed.
+    fn damage(&self) -> Option<Error> {
+        None
+    }
+
+    /// The bytes of the member at `index`. Each is asked for once, and nearly in order.
     fn read(&self, index: usize, budget: &Budget) -> Result<Data<'a>, Error>;
+
+    /// The same at any time, for a member that should be a kpack archive. Another may come back empty.
+    fn read_archive(&self, index: usize, budget: &Budget) -> Result<Data<'a>, Error> {
+        self.read(index, budget)
+    }
 }

@@ -49,13 +49,13 @@ pub fn find(window: &mut Window, start: usize) -> Result<Option<(usize, Format)>
 
 fn judge(chunk: &[u8], at: usize) -> Option<(usize, Format)> {
     let head = &chunk[at..];
-    let format = Format::of(head);
+    let format = Format::of(&head[..head.len().min(HEAD)]);
     let is_real = match format {
         Format::CodeObject => elf::is_plausible(head),
         Format::Bundle => bundle::is_plausible(head),
         Format::Compressed => compressed::is_plausible(head),
         Format::OffloadBinary => offload::is_plausible(head),
-        Format::Zstd => {
+        Format::Stream(_) => {
             let mut starts =
                 compressed::HEADER_SIZES.iter().filter_map(|size| at.checked_sub(*size));
             let start = starts.find(|&start| compressed::is_plausible(&chunk[start..]))?;

@@ -8,7 +8,10 @@ use super::expand::{self, Method};
 use super::package::{Member, Package};
 use crate::budget::{self, Budget};
 use crate::error::{Error, ErrorKind};
-use crate::io::Data;
+use crate::io::{Data, Window};
+
+/// How much of a stored member is in memory while its checksum is taken.
+const CHUNK: usize = 128 << 10;
 
 pub struct Zip<'a> {
     archive: ZipArchive<Data<'a>>,
@@ -73,22 +76,25 @@ impl<'a> Package<'a> for Zip<'a> {
             self.archive.get_entry(member.place).map_err(damaged)?.compressed_data_range();
         let payload = data.slice(data.span(0, "a member", start, end.saturating_sub(start))?);
         budget.charge(payload.len())?;
-        let size = Some(self.members[index].size);
+        let size = self.members[index].size;
+        let expanded = |method| expand::expand(&payload, method, size, budget).map(Data::Memory);
         let plain = match member.method {
             _ if member.is_encrypted => return Err(damaged("the member is encrypted")),
-            CompressionMethod::STORE => {
-                budget.room(Some(payload.len() as u64)).and_then(|_| payload.load(&budget.pool))?
-            }
-            CompressionMethod::DEFLATE => expand::expand(&payload, Method::Deflate, size, budget)?,
-            CompressionMethod::ZSTD => expand::expand(&payload, Method::Zstd, size, budget)?,
+            // It stays in its file, as the gigabytes of a conda package's tar file must.
+            CompressionMethod::STORE => payload,
+            CompressionMethod::DEFLATE => expanded(Method::Deflate)?,
+            CompressionMethod::ZSTD => expanded(Method::Zstd)?,
             other => {
                 return Err(damaged(format_args!("method {other} is not stored, deflate or zstd")));
             }
         };
         let mut crc = flate2::Crc::new();
-        crc.update(&plain);
+        let mut window = Window::new(&plain);
+        for offset in (0..plain.len()).step_by(CHUNK) {
+            crc.update(window.get(offset, CHUNK)?);
+        }
         if crc.sum() == member.crc {
-            Ok(Data::Memory(plain))
+            Ok(plain)
         } else {
             Err(damaged("the member's checksum is wrong"))
         }

@@ -1,24 +1,20 @@
 //! Opening one part: which reader its bytes go to, and what that one's entries become.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use super::origin::{Archive, FileSystem, Origin};
-use super::part::{Contents, Memory, Part, What, archives_last};
+use super::origin::Archive;
+use super::part::{Contents, Memory, Part, What};
 use super::split;
-use crate::budget::{self, Budget};
+use crate::budget;
 use crate::error::{Error, ErrorKind};
 use crate::formats::entry::Entry;
 use crate::formats::expand::{self, Method};
-use crate::formats::format::{Format, HEAD, not_a_code_object};
+use crate::formats::format::{Format, HEAD, TAR_BLOCK, not_a_code_object};
 use crate::formats::host::{self, Role};
 use crate::formats::marker::Marker;
-use crate::formats::package::Package;
 use crate::formats::sequence::{Between, Found, Sequence};
 use crate::formats::zip::Zip;
 use crate::formats::{archive, bundle, compressed, elf, offload, scan};
 use crate::image::Image;
-use crate::io::{Bytes, Data, Window, folder};
+use crate::io::{Bytes, Data, Window};
 use crate::limits;
 use crate::location::{Layer, Unit, UnitKind};
 
@@ -49,7 +45,7 @@ impl<'a> Part<'a> {
             What::Found(Format::CodeObject, data) => return self.image(data.load(&budget.pool)?),
             What::Frame(data, size) => {
                 budget.charge(data.len())?;
-                let plain = expand::expand(data, Method::Zstd, Some(*size), budget)?;
+                let plain = expand::expand(data, Method::Zstd, *size, budget)?;
                 return self.expanded(What::Entry(Data::Memory(plain)), Memory::Bundle).read();
             }
             What::Found(Format::Compressed, data) => {
@@ -69,68 +65,8 @@ impl<'a> Part<'a> {
         parts.map(Contents::Parts)
     }
 
-    fn expanded(&self, what: What<'a>, memory: Memory) -> Self {
+    pub(super) fn expanded(&self, what: What<'a>, memory: Memory) -> Self {
         Self { memory: self.memory.max(memory), ..self.with(what) }
-    }
-
-    fn file(&self) -> Result<Contents<'a>, Error> {
-        let origin = self.origin.as_ref();
-        if let Some(archive) =
-            origin.filter(|_| self.is_kpack_file()).and_then(Origin::known_archive)
-        {
-            self.budget.include(archive.data.len());
-            return Ok(self.unclaimed(&archive));
-        }
-        let data = match (&self.what, origin.map(|origin| (origin, origin.files.package()))) {
-            (What::Member(index), Some((_, Some(package)))) => {
-                return self.any(&package.read(*index, &self.budget)?);
-            }
-            (What::File(Some(data)), _) => data.clone(),
-            (_, Some((origin, _))) if !self.location.is_in_member() && origin.path.is_dir() => {
-                return self.folder(origin);
-            }
-            (_, origin) => Data::open(origin.map_or(Path::new(""), |(origin, _)| &origin.path))?,
-        };
-        self.budget.include(data.len());
-        self.any(&data)
-    }
-
-    /// Each file of a folder has limits of its own.
-    fn folder(&self, Origin { files, path }: &Origin<'a>) -> Result<Contents<'a>, Error> {
-        let part = |(name, listed): folder::Listed| {
-            let what =
-                listed.map_or_else(|error| What::Unlisted(error.into()), |()| What::File(None));
-            Self {
-                budget: Budget::new(self.budget.options).into(),
-                origin: Some(Origin { files: files.clone(), path: path.join(&name).into() }),
-                ..self.child(self.location.member(&name.to_string_lossy()), what)
-            }
-        };
-        Ok(Contents::Files(archives_last(folder::files_in(path)?.into_iter().map(part).collect())))
-    }
-
-    fn package(&self, package: impl Package<'a> + 'a) -> Contents<'a> {
-        let files = Arc::new(FileSystem::of_package(package));
-        let members = files.package().into_iter().flat_map(|package| package.members());
-        let parts = members.enumerate().map(|(index, member)| Self {
-            memory: self.memory.max(if member.is_compressed {
-                Memory::File
-            } else {
-                Memory::Nothing
-            }),
-            origin: Some(Origin { files: files.clone(), path: Path::new(&member.name).into() }),
-            ..self.child(self.location.member(&member.name), What::Member(index))
-        });
-        Contents::Files(archives_last(parts.collect()))
-    }
-
-    /// The code of a kpack archive to which no library has led. An archive with none left is not empty.
-    fn unclaimed(&self, archive: &Archive<'a>) -> Contents<'a> {
-        let part = |entry| split::part_of(self, &self.location, archive, entry);
-        match archive.unclaimed().into_iter().map(part).collect::<Vec<_>>() {
-            parts if parts.is_empty() => Contents::Files(parts),
-            parts => Contents::Parts(parts),
-        }
     }
 
     /// The part for an entry of `data`, or for the error that it has.
@@ -154,19 +90,19 @@ impl<'a> Part<'a> {
         Image::new(bytes, self.location.clone(), self.unit.clone()).map(Contents::Image)
     }
 
-    fn any(&self, data: &Data<'a>) -> Result<Contents<'a>, Error> {
+    pub(super) fn any(&self, data: &Data<'a>) -> Result<Contents<'a>, Error> {
         if self.depth > limits::DEPTH {
             let cause = format!("containers nest past the limit of {}", limits::DEPTH);
             return Err(ErrorKind::Limit(cause).into());
         }
         self.budget.charge(data.len())?;
-        let mut head = [0; HEAD];
+        let mut head = [0; TAR_BLOCK];
         let head = data.copy(0, &mut head).map(|count| &head[..count])?;
         let parts = match Format::of(head) {
             Format::CodeObject => return self.code_objects(data),
             // Other vendors put their own formats under these labels.
             _ if self.is_for_another_device() => Err(ErrorKind::OtherVendor.into()),
-            format @ (Format::Other | Format::Elf) if self.is_listed_as_code() => {
+            format @ (Format::Other | Format::Script | Format::Elf) if self.is_listed_as_code() => {
                 Err(not_code(format))
             }
             Format::Bundle | Format::Compressed | Format::OffloadBinary => {
@@ -179,11 +115,9 @@ impl<'a> Part<'a> {
                     .collect())
             }
             Format::Zip => return Ok(self.package(Zip::open(data)?)),
-            Format::Zstd => {
-                let plain = Data::Memory(expand::expand(data, Method::Zstd, None, &self.budget)?);
-                let location = self.location.inner(Layer::Stream("zstd"), b"", 0);
-                Ok(vec![Self { location, ..self.expanded(What::Any(plain), Memory::File) }])
-            }
+            Format::Tar => return self.tar(data.clone(), false),
+            Format::Stream(codec) => return self.stream(data, codec),
+            Format::Script => return self.script(data),
             Format::Kpack => return Ok(self.unclaimed(&Archive::read(data.clone(), &self.budget)?)),
             Format::Elf | Format::Other => self.host(data),
             Format::Bitcode if self.location.is_host_entry() => Ok(Vec::new()),
@@ -235,9 +169,11 @@ impl<'a> Part<'a> {
 
     fn section(&self, data: &Data<'a>) -> Parts<'a> {
         match Format::of(Window::new(data).get(0, HEAD)?) {
-            Format::Bundle | Format::Compressed | Format::OffloadBinary | Format::Other => {
-                self.sequence(data, 0, Between::Zeroes)
-            }
+            Format::Bundle
+            | Format::Compressed
+            | Format::OffloadBinary
+            | Format::Other
+            | Format::Script => self.sequence(data, 0, Between::Zeroes),
             _ => Ok(vec![self.with(What::Entry(data.clone()))]),
         }
     }
@@ -264,7 +200,7 @@ impl<'a> Part<'a> {
     }
 
     /// The sections that hold code, and all the bytes between them, which may hold more.
-    fn host(&self, data: &Data<'a>) -> Parts<'a> {
+    pub(super) fn host(&self, data: &Data<'a>) -> Parts<'a> {
         let search =
             |start, end| self.child(self.location.clone(), What::Search(data.slice(0..end), start));
         let mut sections = match host::sections(data, &self.budget) {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use crate::budget::Budget;
 use crate::error::Error;
 use crate::formats::kpack::{self, Packed};
-use crate::formats::package::Package;
+use crate::formats::package::{Link, Package};
 use crate::io::Data;
 
 /// The disk or one package, for as long as one reading lasts.
@@ -15,6 +15,8 @@ use crate::io::Data;
 pub struct FileSystem<'a> {
     package: Option<Box<dyn Package<'a> + 'a>>,
     by_path: OnceLock<BTreeMap<PathBuf, usize>>,
+    /// Many libraries can look in one folder, which is listed for the first.
+    folders: Mutex<HashMap<Arc<Path>, Arc<[String]>>>,
     /// Many libraries can share an archive, whose table is read for the first.
     archives: Mutex<HashMap<PathBuf, Arc<OnceLock<Opened<'a>>>>>,
 }
@@ -67,9 +69,26 @@ impl<'a> FileSystem<'a> {
         self.package.as_deref()
     }
 
+    /// The member at each path. A link to a member is another path for it.
     fn by_path(&self, package: &dyn Package<'a>) -> &BTreeMap<PathBuf, usize> {
-        let paths = || package.members().iter().map(|member| normalised(member.name.as_ref()));
-        self.by_path.get_or_init(|| paths().zip(0..).collect())
+        self.by_path.get_or_init(|| {
+            let paths = package.members().iter().map(|member| from_root(member.name.as_ref()));
+            let mut all: BTreeMap<_, _> = paths.zip(0..).collect();
+            let mut links = HashMap::<_, Vec<_>>::new();
+            for Link { path, target } in package.links() {
+                links.entry(from_root(target)).or_default().push(from_root(path));
+            }
+            let mut reached: Vec<_> =
+                links.keys().filter_map(|path| Some((path.clone(), *all.get(path)?))).collect();
+            reached.sort();
+            while let Some((target, index)) = reached.pop() {
+                for path in links.remove(&target).unwrap_or_default() {
+                    all.entry(path.clone()).or_insert(index);
+                    reached.push((path, index));
+                }
+            }
+            all
+        })
     }
 }
 
@@ -84,8 +103,16 @@ impl<'a> Origin<'a> {
     /// Its path, in the one spelling that any way to it leads to. AMD's runtime takes a library's from
     /// `/proc/self/maps`, where links are resolved.
     fn real_path(&self) -> PathBuf {
-        let real = self.files.package.is_none().then(|| self.path.canonicalize().ok()).flatten();
-        real.unwrap_or_else(|| normalised(&self.path))
+        match self.files.package() {
+            Some(package) => from_root(
+                self.member().map_or(&self.path, |index| package.members()[index].name.as_ref()),
+            ),
+            None => self.path.canonicalize().unwrap_or_else(|_| normalised(&self.path)),
+        }
+    }
+
+    fn member(&self) -> Option<usize> {
+        self.files.by_path(self.files.package()?).get(&from_root(&self.path)).copied()
     }
 
     /// The place at `path` from this file's folder.
@@ -95,10 +122,15 @@ impl<'a> Origin<'a> {
     }
 
     /// The names in this folder, in order. There are none if it is not there.
-    pub fn names(&self) -> Vec<String> {
+    pub fn names(&self) -> Arc<[String]> {
+        lock(&self.files.folders).entry(self.path.clone()).or_insert_with(|| self.list()).clone()
+    }
+
+    fn list(&self) -> Arc<[String]> {
+        let folder = from_root(&self.path);
         let mut names: Vec<String> = match self.files.package() {
-            Some(package) => (self.files.by_path(package).range(self.path.to_path_buf()..))
-                .map_while(|(path, _)| path.strip_prefix(&self.path).ok())
+            Some(package) => (self.files.by_path(package).range(folder.clone()..))
+                .map_while(|(path, _)| path.strip_prefix(&folder).ok())
                 .filter_map(|path| Some(path.iter().next()?.to_str()?.into()))
                 .collect(),
             None => (self.path.read_dir().into_iter().flatten())
@@ -107,19 +139,19 @@ impl<'a> Origin<'a> {
         };
         names.sort();
         names.dedup();
-        names
+        names.into()
     }
 
     /// The kpack archive that is here, if a regular file is.
     pub fn archive(&self, budget: &Budget) -> Option<Opened<'a>> {
         let member = match self.files.package() {
-            Some(package) => Some((package, *self.files.by_path(package).get(&*self.path)?)),
+            Some(package) => Some((package, self.member()?)),
             None if self.path.is_file() => None,
             None => return None,
         };
         let read = || {
             let data = match member {
-                Some((package, index)) => package.read(index, budget)?,
+                Some((package, index)) => package.read_archive(index, budget)?,
                 None => Data::open(&self.path)?,
             };
             budget.include(data.len());
@@ -134,6 +166,11 @@ impl<'a> Origin<'a> {
         let archives = Some(lock(&self.files.archives)).filter(|all| !all.is_empty())?;
         archives.get(&self.real_path())?.get()?.clone().ok()
     }
+}
+
+/// A package's root stands for that of the system where it is installed.
+fn from_root(path: &Path) -> PathBuf {
+    normalised(path).components().filter(|&component| component != Component::RootDir).collect()
 }
 
 fn normalised(path: &Path) -> PathBuf {

@@ -57,7 +57,7 @@ pub enum What<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Memory {
     Nothing,
-    /// A decompressed file, or a member of a zip.
+    /// A decompressed file, or a compressed member of a package.
     File,
     /// A decompressed bundle.
     Bundle,

@@ -116,7 +116,9 @@ fn matching<'a>(origin: &Origin<'a>, pattern: &str) -> Vec<Candidate<'a>> {
     let (folder, prefix) = before.split_at(before.rfind(['/', '\\']).map_or(0, |slash| slash + 1));
     let suffix = after.split(['/', '\\']).next().unwrap_or_default();
     let names = origin.beside(Path::new(folder)).names();
-    let targets = names.iter().filter_map(|name| name.strip_prefix(prefix)?.strip_suffix(suffix));
+    let names = &names[names.partition_point(|name| name.as_str() < prefix)..];
+    let rests = names.iter().map_while(|name| name.strip_prefix(prefix));
+    let targets = rests.filter_map(|rest| rest.strip_suffix(suffix));
     // Another group's archives can share the prefix, as `blas_lt_` does with `blas_`.
     let targets =
         targets.filter(|target| target.starts_with("gfx") || target.starts_with("amdgcn"));

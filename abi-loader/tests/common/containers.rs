@@ -153,3 +153,24 @@ pub fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
         .map(u32::to_le_bytes);
     [&body, &directory, &b"PK\x05\x06"[..], end.as_flattened(), &[0; 2]].concat()
 }
+
+/// A ustar header. `kind` is its type flag, and `link` the target of a link.
+pub fn tar_header(name: &str, kind: u8, link: &str, size: usize) -> Vec<u8> {
+    let (mode, time, kind) = ("0000644\0".repeat(3), 0, char::from(kind));
+    let fields =
+        format!("{name:\0<100}{mode}{size:011o}\0{time:011o}\0{:8}{kind}{link:\0<100}", "");
+    let mut header = format!("{:\0<512}", fields + "ustar\x0000").into_bytes();
+    let sum: u32 = header.iter().map(|&byte| u32::from(byte)).sum();
+    header[148..155].copy_from_slice(format!("{sum:06o}\0").as_bytes());
+    header
+}
+
+pub fn tar_entry(name: &str, kind: u8, link: &str, data: &[u8]) -> Vec<u8> {
+    let padding = &[0; 511][..data.len().wrapping_neg() % 512];
+    [&tar_header(name, kind, link, data.len()), data, padding].concat()
+}
+
+pub fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let entries = members.iter().map(|(name, data)| tar_entry(name, b'0', "", data));
+    entries.chain([vec![0; 1024]]).collect::<Vec<_>>().concat()
+}

@@ -71,7 +71,10 @@ pub fn list(items: &[Vec<u8>]) -> Vec<u8> {
 pub fn map(pairs: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let body: Vec<u8> =
         pairs.iter().flat_map(|(key, value)| [text(key), value.clone()].concat()).collect();
-    [&[0x80 + pairs.len() as u8][..], &body].concat()
+    match pairs.len() {
+        count @ ..16 => [&[0x80 + count as u8][..], &body].concat(),
+        count => [&[0xdf][..], &(count as u32).to_be_bytes(), &body].concat(),
+    }
 }
 
 /// A version 6 code object for `target`, with a kernel for each word of `kernels`. A word is a name,
