@@ -71,15 +71,17 @@ pub fn run(root: &Path, prefix: &Path) -> Result<()> {
 
 /// Builds the library and the command, and returns every file that cargo made.
 fn build(sh: &Shell) -> Result<Vec<PathBuf>> {
-    let packages = ["--package", "amdgpu-abi-capi", "--package", "amdgpu-abi-cli"];
     let profile = sh.var("AMDGPU_ABI_PROFILE").unwrap_or("release".into());
     let format = "--message-format=json-render-diagnostics";
-    let messages = cmd!(sh, "{CARGO} build --profile {profile} {packages...} {format}");
     let mut built = Vec::new();
-    for line in messages.read()?.lines() {
-        let message: Value = serde_json::from_str(line)?;
-        let names = message["filenames"].as_array().into_iter().flatten();
-        built.extend(names.filter_map(Value::as_str).map(PathBuf::from));
+    // One at a time, or the library would get the command's features, and its decompressors.
+    for package in ["amdgpu-abi-capi", "amdgpu-abi-cli"] {
+        let messages = cmd!(sh, "{CARGO} build --profile {profile} --package {package} {format}");
+        for line in messages.read()?.lines() {
+            let message: Value = serde_json::from_str(line)?;
+            let names = message["filenames"].as_array().into_iter().flatten();
+            built.extend(names.filter_map(Value::as_str).map(PathBuf::from));
+        }
     }
     Ok(built)
 }
