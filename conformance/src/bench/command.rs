@@ -40,6 +40,11 @@ fn against_llvm(
     );
     for (name, library) in libraries {
         let isolated = context.scratch.isolate(&library)?;
+        // llvm-objdump 22 crashes on some compressed libraries.
+        if extract(&isolated).is_err() {
+            println!("| {name} | fails |{}", " |".repeat(6));
+            continue;
+        }
         let notes = || {
             extract(&isolated)
                 .map(|files| files.iter().fold(Run::new("llvm-readelf-22", "--notes"), Run::arg))
