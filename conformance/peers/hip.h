@@ -4,6 +4,7 @@
 int hipInit(unsigned flags);
 int hipStreamCreate(void **stream);
 int hipStreamSynchronize(void *stream);
+int hipModuleLoad(void **module, const char *path);
 int hipModuleLoadData(void **module, const void *image);
 int hipModuleUnload(void *module);
 int hipModuleGetFunction(void **function, void *module, const char *name);

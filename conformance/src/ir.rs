@@ -42,11 +42,29 @@ pub fn attributes(ir: &str) -> HashMap<&str, &str> {
 /// A GPU's IR as the host can compile it. Each intrinsic of the GPU becomes a call of `host_` and its name.
 pub fn for_host(ir: &str) -> anyhow::Result<String> {
     use regex_lite::{Captures, Regex};
-    // What ties it to the GPU, and the promises about ranges that extreme launches break.
-    let gpu = r#"(?m)^(target|attributes|!|@llvm\.compiler\.used).*$|,? addrspace\(\d\)| #\d+|,? ![a-z._]+ !\d+| range\([^)]*\)|protected |amdgpu_kernel | syncscope\("[^"]*"\)"#;
-    let ir = Regex::new(gpu)?.replace_all(ir, "").replace("addrspacecast", "bitcast");
+    let ir = &read_registers_by_calls(ir);
+    // What ties it to the GPU, and the promises about ranges that extreme launches break. Strings stay.
+    let gpu = r#"(?m)( c"[^"]*")|^(target|attributes|!|@llvm\.compiler\.used).*$|,? addrspace\(\d\)| #\d+|,? ![a-z._]+ !\d+| range\([^)]*\)| immarg|protected |amdgpu_kernel | syncscope\("[^"]*"\)"#;
+    let ir = Regex::new(gpu)?.replace_all(ir, "$1").replace("addrspacecast", "bitcast");
     // The GPU stores a vector at any multiple of 4, whatever the IR claims.
     let ir = Regex::new(r"(?m)^(  store [^a].*, align )\d+")?.replace_all(&ir, "${1}1");
+    // Assembly with no instruction keeps the optimiser from moving a value.
+    let ir = Regex::new(r#""(;[^"]*)?", "=v,0""#)?.replace_all(&ir, r#""", "=r,0""#);
+    let ir = ir.replace("@llvm.trap(", "@host_trap(");
     let rename = |found: &Captures| format!("@host_{}", found[1].replace('.', "_"));
-    Ok(Regex::new(r"@llvm\.amdgcn\.([a-z.]+)")?.replace_all(&ir, rename).into())
+    Ok(Regex::new(r"@llvm\.amdgcn\.([a-z.\d]+)")?.replace_all(&ir, rename).into())
+}
+
+/// Each read of the mask of active lanes becomes a call of `host_` and the register's name.
+fn read_registers_by_calls(ir: &str) -> String {
+    let mut ir = ir.to_owned();
+    for (name, ty) in [("exec", "i64"), ("exec_lo", "i32"), ("exec_hi", "i32")] {
+        let node = format!(" = !{{!\"{name}\"}}");
+        if let Some(number) = ir.lines().find_map(|line| line.strip_suffix(&node)) {
+            let read = format!("@llvm.read_register.{ty}(metadata {number})");
+            ir = ir.replace(&read, &format!("@host_{name}()"))
+                + &format!("declare {ty} @host_{name}()\n");
+        }
+    }
+    ir
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::tools::{Run, Scratch, installed, source};
+use crate::tools::{HIP_DEVICE, Run, Scratch, installed, source};
 
 /// `RECORDED_KERNARG` in stand_in.h.
 const RECORDED_KERNARG: usize = 1024;
@@ -116,19 +116,57 @@ impl Hip {
         self.prefix().is_some()
     }
 
+    /// A file under the prefix.
+    pub fn file(&self, name: &str) -> Result<PathBuf> {
+        const INSTALL: &str = "install HIP with `micromamba create -p PREFIX -c conda-forge \
+            hip-runtime-amd=6.3.3 rocr-runtime rocm-device-libs=6.4.3`, and pass --hip PREFIX or set HIP_PATH";
+        let file = std::path::absolute(self.prefix().context(INSTALL)?.join(name))?;
+        anyhow::ensure!(file.exists(), "no {}: {INSTALL}", file.display());
+        Ok(file)
+    }
+
     /// Builds a C file of this package against the runtime.
     pub fn program(&self, scratch: &Scratch, file: &str) -> Result<PathBuf> {
-        const INSTALL: &str = "install HIP with `micromamba create -p PREFIX -c conda-forge \
-            hip-runtime-amd=6.3.3 rocr-runtime`, and pass --hip PREFIX or set HIP_PATH";
-        let folder = std::path::absolute(self.prefix().context(INSTALL)?.join("lib"))?;
-        let library = folder.join("libamdhip64.so.6");
-        anyhow::ensure!(library.exists(), "no {}: {INSTALL}", library.display());
+        self.compile(file)?.make(scratch, "hip")
+    }
+
+    fn compile(&self, file: &str) -> Result<Run> {
         // The runtime's own libraries are found beside it when it loads.
-        Run::new("cc", "-O2 -Wall -Werror -Wl,--allow-shlib-undefined")
+        Ok(Run::new("cc", "-O2 -Wall -Werror -Wl,--allow-shlib-undefined")
             .arg(source(&format!("conformance/{file}")))
-            .arg(library)
-            .arg(joined("-Wl,-rpath,", &folder))
-            .make(scratch, "hip")
+            .arg(self.file("lib/libamdhip64.so.6")?)
+            .arg(joined("-Wl,-rpath,", &self.file("lib")?)))
+    }
+}
+
+/// A program that has both our C library and, by probes/hostcall/from_hip.h, HIP's hostcall listener.
+pub struct HipListener {
+    program: PathBuf,
+    object: PathBuf,
+    stand_in: StandIn,
+}
+
+impl HipListener {
+    pub fn build(
+        hip: &Hip,
+        scratch: &Scratch,
+        file: &str,
+        options: &str,
+        c_library: &Path,
+    ) -> Result<Self> {
+        let program = hip.compile(file)?.with_headers().words(options).arg(c_library);
+        let object = Run::new("clang-22", HIP_DEVICE).words("-O2");
+        let object = object.arg(source("conformance/probes/hostcall/services.hip"));
+        Ok(Self {
+            program: program.make(scratch, "hostcall")?,
+            object: object.make(scratch, "services.co")?,
+            stand_in: StandIn::build(scratch)?,
+        })
+    }
+
+    pub fn run(&self, scratch: &Scratch) -> Run {
+        let run = self.stand_in.run(&self.program, Some("gfx90a"), Some(&scratch.path("records")));
+        run.env("SERVICES_OBJECT", &self.object)
     }
 }
 

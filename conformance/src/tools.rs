@@ -11,6 +11,8 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 pub const AMDGCN: &str = "--target=amdgcn-amd-amdhsa -nogpulib";
+pub const HIP_DEVICE: &str = "-x hip -nogpulib -nogpuinc --offload-arch=gfx90a --cuda-device-only \
+    --no-gpu-bundle-output -mcode-object-version=5";
 
 /// A path in the checkout.
 pub fn source(path: &str) -> PathBuf {
@@ -101,6 +103,13 @@ pub fn cargo(task: &str, words: &str) -> Run {
     let profile = if cfg!(debug_assertions) { "" } else { "--release" };
     let run = Run::new(env!("CARGO"), task).words(profile).words("--quiet --manifest-path");
     run.arg(source("Cargo.toml")).words(words)
+}
+
+/// Builds the static C library, which cargo puts beside this program.
+pub fn c_library() -> Result<PathBuf> {
+    // With no package named, the features are the whole workspace's, so nothing is built twice.
+    cargo("build", "--lib").both()?;
+    Ok(env::current_exe()?.with_file_name("libamdgpu_abi_capi.a"))
 }
 
 /// A temporary folder in which no two files get one name.

@@ -3,6 +3,7 @@
 
 enum {
   PAGE = 4096,
+  HUGE_PAGE = 2 << 20,
   KERNARG = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT,
   FINE = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED,
   COARSE = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
@@ -55,7 +56,9 @@ hsa_status_t hsa_amd_agent_memory_pool_get_info(hsa_agent_t agent, hsa_amd_memor
 }
 
 hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t handle, size_t size, uint32_t flags, void **made) {
-  if (posix_memalign(made, PAGE, size + RECORDED_KERNARG)) return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+  /* Device-side malloc counts on this alignment of its slabs. */
+  size_t align = size == HUGE_PAGE ? HUGE_PAGE : PAGE;
+  if (posix_memalign(made, align, size + RECORDED_KERNARG)) return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
   /* So that a byte which no one wrote cannot pass for a zero. */
   if (((const struct pool *)handle.handle)->flags & KERNARG) memset(*made, 0xcd, size + RECORDED_KERNARG);
   return OK;

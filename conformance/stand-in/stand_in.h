@@ -25,8 +25,11 @@ enum { CPU = 1, GPU };
 /* The kernarg bytes in a record. Each allocation has as many to spare, so they can always be read. */
 enum { RECORDED_KERNARG = 1024 };
 
+/* It starts as an amd_signal_t does, since the device library rings a hostcall's doorbell itself. */
 typedef struct {
+  int64_t kind;
   hsa_signal_value_t value;
+  uint64_t mailbox;
   /* The queue whose doorbell this is, if any. */
   hsa_queue_t *queue;
 } signal_state;

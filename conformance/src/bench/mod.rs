@@ -5,6 +5,7 @@ mod compressed;
 mod fill;
 mod heap;
 mod hip;
+mod hostcall;
 mod inputs;
 mod launch;
 mod lds;
@@ -56,13 +57,14 @@ pub struct Context<'a> {
 
 type Bench = fn(&Context) -> Result<()>;
 
-const BENCHES: [(&str, Bench); 8] = [
+const BENCHES: [(&str, Bench); 9] = [
     ("fill", fill::run),
     ("launch", launch::run),
     ("parse", parse::run),
     ("module", module::run),
     ("hip", hip::run),
     ("compressed", compressed::run),
+    ("hostcall", hostcall::run),
     ("command", command::run),
     ("lds", lds::run),
 ];

@@ -7,6 +7,7 @@ mod descriptor;
 mod device_library;
 mod group_ids;
 mod headers;
+mod hostcall;
 mod indirect;
 mod inference;
 mod launcher;
@@ -85,7 +86,7 @@ fn share_of_processors(count: usize) -> String {
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
-const STEPS: [(&str, Step); 22] = [
+const STEPS: [(&str, Step); 23] = [
     ("layouts", layouts::run),
     ("headers", headers::run),
     ("packet", packet::run),
@@ -107,6 +108,7 @@ const STEPS: [(&str, Step); 22] = [
     ("jit", jit),
     ("hip", runtimes::hip),
     ("offload", runtimes::offload),
+    ("hostcall", hostcall::run),
     ("launcher", launcher::run),
 ];
 

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::printf_calls::{Call, Language};
 use super::{Context, none_of};
 use crate::ir::for_host;
-use crate::tools::{AMDGCN, Clang, Library, Run, Scratch, installed, source};
+use crate::tools::{AMDGCN, Clang, HIP_DEVICE, Library, Run, Scratch, installed, source};
 
 const CALLS: usize = 400;
 
@@ -60,10 +60,15 @@ fn on_the_host(
 ) -> Result<Vec<String>> {
     let body: String = calls.iter().map(|call| format!("{};\n", call.device)).collect();
     let (options, text) = match language {
-        Language::OpenCl => (format!("{AMDGCN} -x cl -cl-std=CL2.0 -mcpu=gfx90a"), format!("kernel void k(int zero) {{\n{body}}}")),
+        Language::OpenCl => (
+            format!("{AMDGCN} -x cl -cl-std=CL2.0 -mcpu=gfx90a"),
+            format!("kernel void k(int zero) {{\n{body}}}"),
+        ),
         Language::Hip => (
-            "-x hip -nogpulib -nogpuinc --offload-arch=gfx90a --cuda-device-only --no-gpu-bundle-output -mprintf-kind=buffered".into(),
-            format!("extern \"C\" __attribute__((device)) int printf(const char *, ...);\nextern \"C\" __attribute__((global)) void k(int zero) {{\n{body}}}"),
+            format!("{HIP_DEVICE} -mprintf-kind=buffered"),
+            format!(
+                "extern \"C\" __attribute__((device)) int printf(const char *, ...);\nextern \"C\" __attribute__((global)) void k(int zero) {{\n{body}}}"
+            ),
         ),
     };
     let ir = clang
