@@ -21,7 +21,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0x36e836a1u
+#if AMDGPU_SPEC_FINGERPRINT != 0x440de0a4u
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 
@@ -35,6 +35,36 @@ typedef struct amdgpu_object amdgpu_object;
  * The version of this header: major * 1000000 + minor * 1000 + patch.
  */
 #define AMDGPU_LOADER_VERSION 3000
+
+/**
+ * In `limited_by`: the SIMD is full.
+ */
+#define AMDGPU_LIMITED_BY_SLOTS 1
+
+/**
+ * In `limited_by`: the SIMD's vector registers.
+ */
+#define AMDGPU_LIMITED_BY_VGPRS 2
+
+/**
+ * In `limited_by`: the SIMD's scalar registers, before gfx10.
+ */
+#define AMDGPU_LIMITED_BY_SGPRS 4
+
+/**
+ * In `limited_by`: the compute unit's LDS.
+ */
+#define AMDGPU_LIMITED_BY_LDS 8
+
+/**
+ * In `limited_by`: the compute unit's barriers, of which each group of several wavefronts takes one.
+ */
+#define AMDGPU_LIMITED_BY_BARRIERS 16
+
+/**
+ * In `limited_by`: another whole group does not fit, or the kernel does not allow this one.
+ */
+#define AMDGPU_LIMITED_BY_GROUP 32
 
 /**
  * How a call ended. The values never change.
@@ -336,6 +366,8 @@ typedef struct {
   amdgpu_u16 preload_end;
   /* The VGPRs that the descriptor allocates for a work-item, AGPRs included. */
   amdgpu_u16 allocated_vgprs;
+  /* The SGPRs that the descriptor allocates for a wavefront, before gfx10. */
+  amdgpu_u8 allocated_sgprs;
   /* Whether a work-group has the SIMDs of two compute units, and not of one. */
   amdgpu_u8 workgroup_processor_mode;
   amdgpu_u32 lds_limit; /* The most LDS that the processor gives a work-group, in bytes. */
@@ -344,6 +376,8 @@ typedef struct {
   /* The VGPRs of one SIMD, for wavefronts of 64. Those of 32 have twice as many. */
   amdgpu_u16 vgpr_file;
   amdgpu_u16 sgpr_file; /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
+  amdgpu_u16 lds_granule; /* The step in which a work-group gets LDS, in bytes. */
+  amdgpu_u8 barriers; /* The most work-groups of several wavefronts that a compute unit holds. */
   /* The step in which a wavefront of 64 gets VGPRs. For one of 32 it is twice as large. */
   amdgpu_u8 vgpr_granule;
   amdgpu_u8 sgpr_granule; /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
@@ -553,6 +587,33 @@ typedef struct {
 } amdgpu_object_info;
 
 /**
+ * How many of a kernel's wavefronts a processor holds at once.
+ */
+typedef struct {
+  /**
+   * The wavefronts on one SIMD, as LLVM counts them.
+   */
+  uint32_t waves;
+  /**
+   * The whole work-groups on one compute unit, or on a pair of them if the kernel has
+   * `workgroup_processor_mode`. It is 0 if the kernel cannot be launched so.
+   */
+  uint32_t groups;
+  /**
+   * An `AMDGPU_LIMITED_BY_` bit for each thing that allows no more wavefronts.
+   */
+  uint32_t limited_by;
+  /**
+   * The VGPRs that the descriptor allocates for a work-item, AGPRs included.
+   */
+  uint32_t vgprs;
+  /**
+   * The SGPRs that it allocates for a wavefront, or from gfx10 on those that are used.
+   */
+  uint32_t sgprs;
+} amdgpu_occupancy;
+
+/**
  * One piece of the library's work.
  */
 typedef void (*amdgpu_job)(void *work, size_t index);
@@ -682,6 +743,8 @@ typedef struct {
   amdgpu_u16 preload_end;
   /* The VGPRs that the descriptor allocates for a work-item, AGPRs included. */
   amdgpu_u16 allocated_vgprs;
+  /* The SGPRs that the descriptor allocates for a wavefront, before gfx10. */
+  amdgpu_u8 allocated_sgprs;
   /* Whether a work-group has the SIMDs of two compute units, and not of one. */
   amdgpu_u8 workgroup_processor_mode;
   amdgpu_u32 lds_limit; /* The most LDS that the processor gives a work-group, in bytes. */
@@ -690,6 +753,8 @@ typedef struct {
   /* The VGPRs of one SIMD, for wavefronts of 64. Those of 32 have twice as many. */
   amdgpu_u16 vgpr_file;
   amdgpu_u16 sgpr_file; /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
+  amdgpu_u16 lds_granule; /* The step in which a work-group gets LDS, in bytes. */
+  amdgpu_u8 barriers; /* The most work-groups of several wavefronts that a compute unit holds. */
   /* The step in which a wavefront of 64 gets VGPRs. For one of 32 it is twice as large. */
   amdgpu_u8 vgpr_granule;
   amdgpu_u8 sgpr_granule; /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
@@ -1070,6 +1135,15 @@ amdgpu_loader_status amdgpu_object_kernel(const amdgpu_object *object,
 amdgpu_loader_status amdgpu_object_find_kernel(const amdgpu_object *object,
                                                const char *name,
                                                const amdgpu_kernel **kernel);
+
+/**
+ * The occupancy, on the module's device, of a launch whose groups have `group` work-items and add
+ * `dynamic_lds` bytes. A `group` of 0 stands for the kernel's required size, or else its largest.
+ */
+amdgpu_loader_status amdgpu_kernel_occupancy(const amdgpu_kernel *kernel,
+                                             uint32_t group,
+                                             uint32_t dynamic_lds,
+                                             amdgpu_occupancy *occupancy);
 
 /**
  * Reads the code for a device, such as "gfx90a:sramecc+:xnack-", from the file at `path`. `options`

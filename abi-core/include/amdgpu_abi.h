@@ -14,7 +14,7 @@
  * that start with amdgpu_abi_ or AMDGPU_ABI_ are private to it.
  */
 
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x36e836a1u
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x440de0a4u
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 
@@ -23,7 +23,7 @@
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the spec's meaning or the layout of a struct does. */
-#define AMDGPU_SPEC_FINGERPRINT 0x36e836a1u
+#define AMDGPU_SPEC_FINGERPRINT 0x440de0a4u
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -408,6 +408,8 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_hostcall_doorbell, 64);
 #define AMDGPU_RUNTIME_PRINTF_CAPACITY_OFFSET 4
 /* Bytes of the printf buffer before the first record. */
 #define AMDGPU_RUNTIME_PRINTF_HEADER_SIZE 8
+/* The SGPRs that each wavefront gets for the trap handler, besides its own, before gfx10. */
+#define AMDGPU_RUNTIME_TRAP_HANDLER_SGPRS 16
 /* The least alignment at which to allocate a kernarg segment. */
 #define AMDGPU_RUNTIME_KERNARG_ALIGNMENT 16
 /* The alignment of a `local` pointer argument's memory where the metadata gives none. */
@@ -616,48 +618,54 @@ enum {
 typedef struct amdgpu_abi_processor {
   amdgpu_u32 generation;
   amdgpu_u32 lds_limit, wave_scratch_limit;
-  amdgpu_u16 vgpr_file, sgpr_file;
-  amdgpu_u8 vgpr_granule, sgpr_granule, wave_slots, simds, has_clusters, has_wide_group_ids;
+  amdgpu_u16 vgpr_file, sgpr_file, lds_granule;
+  amdgpu_u8 barriers, vgpr_granule, sgpr_granule, wave_slots, simds, has_clusters,
+      has_wide_group_ids;
   amdgpu_u8 numbers[8];
 } amdgpu_abi_processor;
 
 AMDGPU_ABI_INLINE const amdgpu_abi_processor *amdgpu_abi_find_processor(amdgpu_u32 number) {
   static const amdgpu_abi_processor rows[] = {
     /* gfx600, gfx601, gfx602 */
-    {AMDGPU_ABI_GFX6, 32768, 8387584, 256, 512, 4, 8, 10, 4, 0, 1, {0x20, 0x21, 0x3a}},
+    {AMDGPU_ABI_GFX6, 32768, 8387584, 256, 512, 256, 16, 4, 8, 10, 4, 0, 1, {0x20, 0x21, 0x3a}},
     /* gfx700, gfx701, gfx702, gfx703, gfx704, gfx705 */
-    {AMDGPU_ABI_GFX7, 65536, 8387584, 256, 512, 4, 8, 10, 4, 0, 1, {0x22, 0x23, 0x24, 0x25, 0x26,
-        0x3b}},
+    {AMDGPU_ABI_GFX7, 65536, 8387584, 256, 512, 512, 16, 4, 8, 10, 4, 0, 1, {0x22, 0x23, 0x24, 0x25,
+        0x26, 0x3b}},
     /* gfx801, gfx802, gfx803, gfx805, gfx810 */
-    {AMDGPU_ABI_GFX8, 65536, 8387584, 256, 800, 4, 16, 10, 4, 0, 1, {0x28, 0x29, 0x2a, 0x3c, 0x2b}},
+    {AMDGPU_ABI_GFX8, 65536, 8387584, 256, 800, 512, 16, 4, 16, 10, 4, 0, 1, {0x28, 0x29, 0x2a,
+        0x3c, 0x2b}},
     /* gfx900, gfx902, gfx904, gfx906, gfx908, gfx909, gfx90c, gfx9-generic */
-    {AMDGPU_ABI_GFX9, 65536, 8387584, 256, 800, 4, 16, 10, 4, 0, 1, {0x2c, 0x2d, 0x2e, 0x2f, 0x30,
-        0x31, 0x32, 0x51}},
+    {AMDGPU_ABI_GFX9, 65536, 8387584, 256, 800, 512, 16, 4, 16, 10, 4, 0, 1, {0x2c, 0x2d, 0x2e,
+        0x2f, 0x30, 0x31, 0x32, 0x51}},
     /* gfx90a */
-    {AMDGPU_ABI_GFX90A, 65536, 8387584, 512, 800, 8, 16, 8, 4, 0, 1, {0x3f}},
+    {AMDGPU_ABI_GFX90A, 65536, 8387584, 512, 800, 512, 16, 8, 16, 8, 4, 0, 1, {0x3f}},
     /* gfx940, gfx941, gfx942, gfx9-4-generic */
-    {AMDGPU_ABI_GFX942, 65536, 8387584, 512, 800, 8, 16, 8, 4, 0, 1, {0x40, 0x4b, 0x4c, 0x5f}},
+    {AMDGPU_ABI_GFX942, 65536, 8387584, 512, 800, 512, 16, 8, 16, 8, 4, 0, 1, {0x40, 0x4b, 0x4c,
+        0x5f}},
     /* gfx950 */
-    {AMDGPU_ABI_GFX950, 163840, 8387584, 512, 800, 8, 16, 8, 4, 0, 1, {0x4f}},
+    {AMDGPU_ABI_GFX950, 163840, 8387584, 512, 800, 1280, 16, 8, 16, 8, 4, 0, 1, {0x4f}},
     /* gfx1010, gfx1011, gfx1012, gfx1013, gfx10-1-generic */
-    {AMDGPU_ABI_GFX10, 65536, 8387584, 512, 0, 4, 0, 20, 2, 0, 1, {0x33, 0x34, 0x35, 0x42, 0x52}},
+    {AMDGPU_ABI_GFX10, 65536, 8387584, 512, 0, 512, 16, 4, 0, 20, 2, 0, 1, {0x33, 0x34, 0x35, 0x42,
+        0x52}},
     /* gfx1030, gfx1031, gfx1032, gfx1033, gfx1034, gfx1035, gfx1036, gfx10-3-generic */
-    {AMDGPU_ABI_GFX10, 65536, 8387584, 512, 0, 8, 0, 16, 2, 0, 1, {0x36, 0x37, 0x38, 0x39, 0x3e,
-        0x3d, 0x45, 0x53}},
+    {AMDGPU_ABI_GFX10, 65536, 8387584, 512, 0, 512, 16, 8, 0, 16, 2, 0, 1, {0x36, 0x37, 0x38, 0x39,
+        0x3e, 0x3d, 0x45, 0x53}},
     /* gfx1100, gfx1101, gfx1151 */
-    {AMDGPU_ABI_GFX11, 65536, 8387584, 768, 0, 12, 0, 16, 2, 0, 1, {0x41, 0x46, 0x4a}},
+    {AMDGPU_ABI_GFX11, 65536, 8387584, 768, 0, 512, 16, 12, 0, 16, 2, 0, 1, {0x41, 0x46, 0x4a}},
     /* gfx1102, gfx1103, gfx1150, gfx1152, gfx1153, gfx1154, gfx11-generic */
-    {AMDGPU_ABI_GFX11, 65536, 8387584, 512, 0, 8, 0, 16, 2, 0, 1, {0x47, 0x44, 0x43, 0x55, 0x58,
-        0x57, 0x54}},
+    {AMDGPU_ABI_GFX11, 65536, 8387584, 512, 0, 512, 16, 8, 0, 16, 2, 0, 1, {0x47, 0x44, 0x43, 0x55,
+        0x58, 0x57, 0x54}},
     /* gfx1170, gfx1171, gfx1172, gfx11-7-generic */
-    {AMDGPU_ABI_GFX117, 65536, 8387584, 512, 0, 8, 0, 16, 2, 0, 1, {0x5d, 0x5e, 0x5c, 0x62}},
+    {AMDGPU_ABI_GFX117, 65536, 8387584, 512, 0, 512, 16, 8, 0, 16, 2, 0, 1, {0x5d, 0x5e, 0x5c,
+        0x62}},
     /* gfx1200, gfx1201, gfx12-generic */
-    {AMDGPU_ABI_GFX12, 65536, 67106816, 768, 0, 12, 0, 16, 2, 0, 0, {0x48, 0x4e, 0x59}},
+    {AMDGPU_ABI_GFX12, 65536, 67106816, 768, 0, 512, 16, 12, 0, 16, 2, 0, 0, {0x48, 0x4e, 0x59}},
     /* gfx1250, gfx1250-strict, gfx1251, gfx12-5-generic */
-    {AMDGPU_ABI_GFX125, 327680, 67106816, 512, 0, 8, 0, 16, 4, 1, 0, {0x49, 0xeb, 0x5a, 0x5b}},
+    {AMDGPU_ABI_GFX125, 327680, 67106816, 512, 0, 2048, 16, 8, 0, 16, 4, 1, 0, {0x49, 0xeb, 0x5a,
+        0x5b}},
     /* gfx1310, gfx13-generic */
-    {AMDGPU_ABI_GFX13, 196608, 67106816, 768, 0, 12, 0, 16, 4, 1, 0, {0x50, 0x63}},
-    {AMDGPU_ABI_UNKNOWN, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}},
+    {AMDGPU_ABI_GFX13, 196608, 67106816, 768, 0, 512, 32, 12, 0, 16, 4, 1, 0, {0x50, 0x63}},
+    {AMDGPU_ABI_UNKNOWN, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}},
   };
   const amdgpu_abi_processor *row = rows;
   for (; row->numbers[0]; row++)
@@ -696,6 +704,8 @@ typedef struct amdgpu_kernel_info {
   amdgpu_u16 preload_end;
   /* The VGPRs that the descriptor allocates for a work-item, AGPRs included. */
   amdgpu_u16 allocated_vgprs;
+  /* The SGPRs that the descriptor allocates for a wavefront, before gfx10. */
+  amdgpu_u8 allocated_sgprs;
   /* Whether a work-group has the SIMDs of two compute units, and not of one. */
   amdgpu_u8 workgroup_processor_mode;
   amdgpu_u32 lds_limit; /* The most LDS that the processor gives a work-group, in bytes. */
@@ -704,6 +714,8 @@ typedef struct amdgpu_kernel_info {
   /* The VGPRs of one SIMD, for wavefronts of 64. Those of 32 have twice as many. */
   amdgpu_u16 vgpr_file;
   amdgpu_u16 sgpr_file; /* The SGPRs of one SIMD; 0 where each wavefront has its own. */
+  amdgpu_u16 lds_granule; /* The step in which a work-group gets LDS, in bytes. */
+  amdgpu_u8 barriers; /* The most work-groups of several wavefronts that a compute unit holds. */
   /* The step in which a wavefront of 64 gets VGPRs. For one of 32 it is twice as large. */
   amdgpu_u8 vgpr_granule;
   amdgpu_u8 sgpr_granule; /* The step in which a wavefront gets SGPRs; 0 where each has its own. */
@@ -722,6 +734,8 @@ AMDGPU_ABI_INLINE void amdgpu_kernel_set_limits(amdgpu_kernel_info *kernel, amdg
   kernel->wave_scratch_limit = row->wave_scratch_limit;
   kernel->vgpr_file = row->vgpr_file;
   kernel->sgpr_file = row->sgpr_file;
+  kernel->lds_granule = row->lds_granule;
+  kernel->barriers = row->barriers;
   kernel->vgpr_granule = row->vgpr_granule;
   kernel->sgpr_granule = row->sgpr_granule;
   kernel->wave_slots = row->wave_slots;
@@ -2127,6 +2141,7 @@ AMDGPU_ABI_INLINE void amdgpu_kernel_descriptor_raise(const amdgpu_kernel_descri
         (AMDGPU_ABI_GET(user_sgpr_kernarg_preload_offset) +
         AMDGPU_ABI_GET(user_sgpr_kernarg_preload_length)) : 0);
     kernel->allocated_vgprs = AMDGPU_ABI_CAST(amdgpu_u16, AMDGPU_ABI_GET(next_free_vgpr));
+    kernel->allocated_sgprs = AMDGPU_ABI_CAST(amdgpu_u8, AMDGPU_ABI_GET(next_free_sgpr));
     kernel->workgroup_processor_mode =
         AMDGPU_ABI_CAST(amdgpu_u8, AMDGPU_ABI_GET(workgroup_processor_mode));
   }

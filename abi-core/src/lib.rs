@@ -10,12 +10,14 @@ mod fixed_launch;
 mod kernel;
 #[cfg(feature = "alloc")]
 pub mod lds;
+mod occupancy;
 mod plan;
 
 pub use amdgpu_abi_derive::{ByValue, define_abi};
 pub use fixed_code::*;
 pub use fixed_launch::*;
 pub use kernel::{Arg, ArgKind, KernelInfo};
+pub use occupancy::{Limiter, NextWave, Occupancy};
 pub use plan::{ArgValue, Arguments, ByValue, InPlace, IntoValue, Local, Packed, Pointers};
 pub use plan::{ExplicitArg, FillError, KindName, Packet, Plan, PlanError, Signature};
 

@@ -333,6 +333,10 @@ launch:
       key: []
       default: 1
       doc: The VGPRs that the descriptor allocates for a work-item, AGPRs included.
+    - name: allocated_sgprs
+      type: u8
+      key: []
+      doc: The SGPRs that the descriptor allocates for a wavefront, before gfx10.
     - name: workgroup_processor_mode
       type: flag
       key: []
@@ -359,6 +363,15 @@ launch:
       type: u16
       key: []
       doc: The SGPRs of one SIMD; 0 where each wavefront has its own.
+    - name: lds_granule
+      type: u16
+      key: []
+      doc: The step in which a work-group gets LDS, in bytes.
+    - name: barriers
+      type: u8
+      key: []
+      default: 16
+      doc: The most work-groups of several wavefronts that a compute unit holds.
     - name: vgpr_granule
       type: u8
       key: []
@@ -891,6 +904,7 @@ records:
     gives:
       - { property: wavefront_size, value: "if(wavefront_size32, 32, 64)" }
       - { property: allocated_vgprs, value: next_free_vgpr }
+      - { property: allocated_sgprs, value: next_free_sgpr }
       - { property: workgroup_processor_mode, value: workgroup_processor_mode }
       - property: preload_end
         value: >-
@@ -1055,6 +1069,9 @@ constants:
   - name: printf_header_size
     value: 8
     doc: Bytes of the printf buffer before the first record.
+  - name: trap_handler_sgprs
+    value: 16
+    doc: The SGPRs that each wavefront gets for the trap handler, besides its own, before gfx10.
   - name: kernarg_alignment
     value: 16
     doc: The least alignment at which to allocate a kernarg segment.
@@ -1114,46 +1131,59 @@ numbers:
 generations:
   - name: gfx6
     limits: { lds_limit: 32768, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 512, sgpr_granule: 8, wave_slots: 10, simds: 4 }
+      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 512, sgpr_granule: 8, wave_slots: 10, simds: 4,
+      lds_granule: 256, barriers: 16 }
   - name: gfx7
     limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 512, sgpr_granule: 8, wave_slots: 10, simds: 4 }
+      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 512, sgpr_granule: 8, wave_slots: 10, simds: 4,
+      lds_granule: 512, barriers: 16 }
   - name: gfx8
     limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 800, sgpr_granule: 16, wave_slots: 10, simds: 4 }
+      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 800, sgpr_granule: 16, wave_slots: 10, simds: 4,
+      lds_granule: 512, barriers: 16 }
   - name: gfx9
     limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 800, sgpr_granule: 16, wave_slots: 10, simds: 4 }
+      vgpr_file: 256, vgpr_granule: 4, sgpr_file: 800, sgpr_granule: 16, wave_slots: 10, simds: 4,
+      lds_granule: 512, barriers: 16 }
   - name: gfx90a
     limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 512, vgpr_granule: 8, sgpr_file: 800, sgpr_granule: 16, wave_slots: 8, simds: 4 }
+      vgpr_file: 512, vgpr_granule: 8, sgpr_file: 800, sgpr_granule: 16, wave_slots: 8, simds: 4,
+      lds_granule: 512, barriers: 16 }
   - name: gfx942
     limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 512, vgpr_granule: 8, sgpr_file: 800, sgpr_granule: 16, wave_slots: 8, simds: 4 }
+      vgpr_file: 512, vgpr_granule: 8, sgpr_file: 800, sgpr_granule: 16, wave_slots: 8, simds: 4,
+      lds_granule: 512, barriers: 16 }
   - name: gfx950
     limits: { lds_limit: 163840, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 512, vgpr_granule: 8, sgpr_file: 800, sgpr_granule: 16, wave_slots: 8, simds: 4 }
+      vgpr_file: 512, vgpr_granule: 8, sgpr_file: 800, sgpr_granule: 16, wave_slots: 8, simds: 4,
+      lds_granule: 1280, barriers: 16 }
   - name: gfx10
     limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 2 }
+      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 2,
+      lds_granule: 512, barriers: 16 }
   - name: gfx11
     limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 2 }
+      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 2,
+      lds_granule: 512, barriers: 16 }
   - name: gfx117
     limits: { lds_limit: 65536, wave_scratch_limit: 8387584, has_wide_group_ids: 1,
-      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 2 }
+      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 2,
+      lds_granule: 512, barriers: 16 }
   - name: gfx12
     limits: { lds_limit: 65536, wave_scratch_limit: 67106816,
-      vgpr_file: 768, vgpr_granule: 12, wave_slots: 16, simds: 2 }
+      vgpr_file: 768, vgpr_granule: 12, wave_slots: 16, simds: 2,
+      lds_granule: 512, barriers: 16 }
   - name: gfx125
     limits: { lds_limit: 327680, wave_scratch_limit: 67106816, has_clusters: 1,
-      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 4 }
+      vgpr_file: 512, vgpr_granule: 8, wave_slots: 16, simds: 4,
+      lds_granule: 2048, barriers: 16 }
   # Where the sources differ, the larger is followed, so that nothing that works is refused: the LDS of
   # LLVM's main branch (clang 23 has 65536), and the register file of clang 23 (main has 512). Clang 23
   # gives a work-group four SIMDs, though its descriptors never ask for two compute units.
   - name: gfx13
     limits: { lds_limit: 196608, wave_scratch_limit: 67106816, has_clusters: 1,
-      vgpr_file: 768, vgpr_granule: 12, wave_slots: 16, simds: 4 }
+      vgpr_file: 768, vgpr_granule: 12, wave_slots: 16, simds: 4,
+      lds_granule: 512, barriers: 32 }
 
 # `elf` is the low byte of e_flags. Code built for a `family` runs on each of its members. A target
 # id chooses among `features`; one that is `always_on` cannot be chosen, and ids leave it out.
