@@ -43,6 +43,7 @@ pub use crate::object::descriptor::{Descriptor, DescriptorError};
 pub use crate::object::dump::{Decoded, DumpError, Inconsistency};
 pub use crate::object::kernel::{Kernel, KernelError, KernelKind, Registers};
 pub use crate::object::layout::LoadError;
+pub use crate::object::resources::Resources;
 pub use crate::object::variable::{Variable, VariableError};
 
 /// Makes `Debug` print the message, since that is what `?` in `main` and `unwrap` show.

@@ -69,6 +69,14 @@ impl Maker<'_> {
     }
 
     fn code_objects(&self) -> Result<()> {
+        for (build, name, target) in
+            [(1, "before", "gfx90a"), (2, "after", "gfx90a"), (3, "generic", "gfx11-generic")]
+        {
+            self.run(&format!(
+                "llvm-mc -triple=amdgcn-amd-amdhsa -mcpu={target} --defsym BUILD={build} -filetype=obj builds.s -o build.o
+                 ld.lld -shared build.o -o out/{name}.co"
+            ))?;
+        }
         let opencl = format!("{AMDGCN} -O0 -c kernels.cl -mcode-object-version");
         let asks =
             format!("clang-22 {AMDGCN} -O2 -c accessors.cl -mcpu=gfx90a -mcode-object-version=4");

@@ -149,6 +149,7 @@ impl<'a> Kernel<'a> {
     }
 
     /// Its machine code, if the code object has a function of its name and all of that is in the file.
+    /// A function of no stated size runs up to the next.
     pub fn code(&self) -> Option<&'a [u8]> {
         self.tables.code(self.name)
     }
@@ -162,7 +163,8 @@ impl<'a> Kernel<'a> {
         }
     }
 
-    /// Its registers and spills.
+    /// Its registers and spills, as its metadata states them. [`resources`](Self::resources) has those that it
+    /// really gets.
     pub fn registers(&self) -> Registers {
         let mut found = Registers::default();
         for (key, value) in self.entries() {

@@ -11,6 +11,7 @@ pub mod linkage;
 pub mod load;
 pub mod metadata;
 pub mod name_table;
+pub mod resources;
 pub mod symbols;
 pub mod tables;
 pub mod variable;

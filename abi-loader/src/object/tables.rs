@@ -1,18 +1,20 @@
 //! The tables that the kernels of one code object share. Most are made when they are first needed.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use amdgpu_abi::kernel_descriptor::KernelDescriptor;
 use amdgpu_abi::{PlanError, Processor};
 use object::LittleEndian as LE;
-use object::read::elf::Sym;
+use object::elf::STT_FUNC;
+use object::read::elf::{SectionHeader, Sym};
 
 use crate::bytes::range_in;
 use crate::formats::elf::{Damage, Elf, NO_SEGMENTS};
 use crate::object::arg_list::ArgLists;
 use crate::object::descriptor::{Descriptor, DescriptorError};
 use crate::object::name_table::NameTable;
-use crate::object::symbols::Symbols;
+use crate::object::symbols::{Symbol, Symbols};
 use crate::object::variable::{VariableError, Variables};
 
 pub struct Tables<'a> {
@@ -26,14 +28,28 @@ pub struct Tables<'a> {
     order: OnceLock<Vec<u32>>,
     data: OnceLock<Result<NameTable<u32>, Damage>>,
     functions: OnceLock<Result<NameTable<u32>, Damage>>,
+    /// The section and the address of each function.
+    function_starts: OnceLock<BTreeSet<(u16, u64)>>,
     variables: OnceLock<Result<Variables, Damage>>,
 }
 
 impl<'a> Tables<'a> {
     pub fn new(elf: Elf<'a>) -> Self {
         let (processor, symbols) = (Processor::from_elf(elf.flags() as u8), Symbols::of(&elf));
-        let (misbuilt, lists, order, data, functions, variables) = Default::default();
-        Self { elf, processor, misbuilt, lists, symbols, order, data, functions, variables }
+        let (misbuilt, lists, order, data, functions, function_starts, variables) =
+            Default::default();
+        Self {
+            elf,
+            processor,
+            misbuilt,
+            lists,
+            symbols,
+            order,
+            data,
+            functions,
+            function_starts,
+            variables,
+        }
     }
 
     pub fn symbols(&self) -> Result<Symbols<'a>, Damage> {
@@ -50,7 +66,24 @@ impl<'a> Tables<'a> {
         let symbols = self.symbols.ok()?;
         let functions = self.functions.get_or_init(|| symbols.table(true)).as_ref().ok()?;
         let symbol = symbols.find(functions, name)?;
-        self.elf.bytes_from(symbol)?.get(..usize::try_from(symbol.st_size(LE)).ok()?)
+        let size = Some(symbol.st_size(LE))
+            .filter(|&size| size > 0)
+            .or_else(|| self.extent(&symbols, symbol))?;
+        self.elf.bytes_from(symbol)?.get(..usize::try_from(size).ok()?)
+    }
+
+    /// Hand-written code often has no `.size`. It then runs up to the next function, or its section's end.
+    fn extent(&self, symbols: &Symbols, symbol: &Symbol) -> Option<u64> {
+        let place = |symbol: &Symbol| (symbol.st_shndx(LE).0, symbol.st_value(LE));
+        let starts = self.function_starts.get_or_init(|| {
+            symbols.all.iter().filter(|symbol| symbol.st_type() == STT_FUNC).map(place).collect()
+        });
+        let (index, start) = place(symbol);
+        let next =
+            starts.range((index, start.checked_add(1)?)..).next().filter(|next| next.0 == index);
+        let section = self.elf.sections().ok()?.get(usize::from(index));
+        let end = section.and_then(|section| section.sh_addr(LE).checked_add(section.sh_size(LE)));
+        next.map(|next| next.1).or(end)?.checked_sub(start)
     }
 
     #[inline]
