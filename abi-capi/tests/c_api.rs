@@ -291,6 +291,23 @@ fn a_whole_launch_with_a_local_pointer_and_this_queues_services() {
 }
 
 #[test]
+fn occupancy_is_that_on_the_modules_device() {
+    let on = |device, dynamic_lds| {
+        let module = open(fixture("generic.co"), device).unwrap();
+        // SAFETY: the name ends in a zero, and the kernel lasts as long as the module.
+        let found = output(|out| unsafe {
+            let found =
+                output(|out| amdgpu_module_find_kernel(Some(&module), c"wide".as_ptr(), out));
+            amdgpu_kernel_occupancy(found.unwrap().kernel.as_ref(), 0, dynamic_lds, out)
+        });
+        found.map(|it| [it.vgprs, it.waves, it.groups, it.limited_by]).unwrap()
+    };
+    assert_eq!(on(c"gfx1100", 0), [104, 12, 6, AMDGPU_LIMITED_BY_VGPRS]);
+    assert_eq!(on(c"gfx1102", 0), [104, 9, 4, AMDGPU_LIMITED_BY_VGPRS]);
+    assert_eq!(on(c"gfx1102", 65536), [104, 4, 2, AMDGPU_LIMITED_BY_LDS]);
+}
+
+#[test]
 fn descriptors_and_any_key() {
     let kernel = find("library.so", c"saxpy").unwrap();
     let descriptor = output(|out| amdgpu_kernel_find_descriptor(Some(kernel), out)).unwrap();
