@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use amdgpu_abi::{
-    ArgKind, KernelProperties, Packet, Processor, Quantity, cluster_packet, kernel_descriptor,
-    packet,
+    ArgKind, KernelProperties, Limiter, NextWave, Packet, Processor, Quantity, cluster_packet,
+    kernel_descriptor, packet,
 };
-use amdgpu_abi_loader::{Argument, Descriptor, Kernel, Variable};
+use amdgpu_abi_loader::{Argument, Descriptor, Kernel, Resources, Variable};
 
-use crate::terminal;
+use crate::table::Launch;
+use crate::terminal::{self, count};
 
 /// How many bytes of a large argument are shown.
 const SHOWN: usize = 16;
@@ -56,6 +57,38 @@ pub fn variables(out: &mut impl Write, variables: &[(&Variable, Arc<str>)]) -> i
     };
     let rows: Vec<_> = variables.iter().map(row).collect();
     terminal::table(out, &[">address", ">size", "variable"], &rows)
+}
+
+/// The occupancy, what limits it, and what would gain a wavefront.
+pub fn occupancy(resources: &Resources, launch: Launch) -> Vec<String> {
+    let Some(found) = resources.occupancy(launch.group, launch.dynamic_lds) else {
+        return vec!["not known".into()];
+    };
+    let (kernel, groups) = (&resources.properties, count(found.groups as usize, "group"));
+    let group = launch.group.unwrap_or_else(|| kernel.default_group());
+    let unit =
+        if kernel.workgroup_processor_mode { "pair of compute units" } else { "compute unit" };
+    let mut lines = vec![
+        format!("{} of {} waves on a SIMD", found.waves, found.slots),
+        format!("{groups} of {group} work-items on a {unit}"),
+    ];
+    if found.is_limited_by(Limiter::Slots) {
+        return lines;
+    }
+    lines.push(format!(
+        "limited by {}",
+        found.limiters().map(Limiter::name).collect::<Vec<_>>().join(" and ")
+    ));
+    lines.push(match found.next {
+        Some(NextWave { vgprs, sgprs, lds, .. }) => {
+            let each = [(vgprs, "VGPRs"), (sgprs, "SGPRs"), (lds, "bytes of LDS")].into_iter();
+            let most: Vec<_> =
+                each.filter_map(|(most, what)| Some(format!("{} {what}", most?))).collect();
+            format!("the next wave needs at most {}", most.join(" and "))
+        }
+        None => "the next wave needs a group of another size".into(),
+    });
+    lines
 }
 
 /// Each property that the kernel sets, such as "reqd_workgroup_size 64,1,1".

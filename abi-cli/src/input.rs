@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use amdgpu_abi_spec::Model;
 use anyhow::{Context, Result, ensure};
 
-use crate::{hex_dump, output};
+use crate::hex_dump;
 
 /// The most bytes of a kernarg segment that are made or read. Devices take a few thousand.
 pub const MAX_SEGMENT: usize = 1 << 20;
@@ -26,15 +26,20 @@ impl Spec {
     }
 }
 
+/// Whether it stands for standard input or output.
+pub fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 pub fn name(path: &Path) -> String {
-    if output::is_dash(path) { "standard input".into() } else { path.display().to_string() }
+    if is_dash(path) { "standard input".into() } else { path.display().to_string() }
 }
 
 /// Up to `limit` bytes from the start of a file, or of standard input for `-`.
 pub fn read_start(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut read = |stream: &mut dyn Read| stream.take(limit as u64).read_to_end(&mut bytes);
-    let outcome = if output::is_dash(path) {
+    let outcome = if is_dash(path) {
         read(&mut std::io::stdin())
     } else {
         File::open(path).and_then(|mut file| read(&mut file))

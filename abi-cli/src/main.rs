@@ -13,14 +13,15 @@ mod object_json;
 mod output;
 mod read;
 mod status;
+mod table;
 mod terminal;
 mod value;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
+use commands::{Cli, Command};
 use status::{Refused, Status};
 
 fn main() -> ExitCode {
@@ -39,12 +40,14 @@ fn main() -> ExitCode {
 
 fn run(command: Command, status: &mut Status) -> anyhow::Result<()> {
     use commands::{
-        check, decode, extract, generate, inspect, kernarg, kernels, layout, lds, printf,
+        check, decode, diff, extract, generate, inspect, kernarg, kernels, layout, lds, printf,
     };
     // Text for people passes a filter that drops colour off a terminal. Data has none to drop.
     let sink: Box<dyn Write> = match &command {
         Command::Inspect(inspect::Args { json: true, .. })
         | Command::Check(check::Args { json: true, .. })
+        | Command::Kernels(kernels::Args { json: true, .. } | kernels::Args { csv: true, .. })
+        | Command::Diff(diff::Args { json: true, .. })
         | Command::Lds(lds::Args { json: true, .. })
         | Command::Printf(_)
         | Command::Generate(_) => Box::new(io::stdout().lock()),
@@ -58,6 +61,7 @@ fn run(command: Command, status: &mut Status) -> anyhow::Result<()> {
         Command::Inspect(args) => inspect::run(&args, out, status)?,
         Command::Check(args) => check::run(&args, out, status)?,
         Command::Kernels(args) => kernels::run(&args, out, status)?,
+        Command::Diff(args) => diff::run(&args, out, status)?,
         Command::Extract(args) => extract::run(&args, out, status)?,
         Command::Printf(args) => printf::run(&args, out)?,
         Command::Kernarg(args) => kernarg::run(&args, out)?,

@@ -6,15 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
 
-use crate::input::name;
+use crate::input::{is_dash, name};
 
 /// How the name of a file starts until it is whole.
 pub const STAGED: &str = ".amdgpu-abi-";
-
-/// Whether it stands for standard input or output.
-pub fn is_dash(path: &Path) -> bool {
-    path == Path::new("-")
-}
 
 /// The one spelling of a path, whose file need not be there yet.
 pub fn resolved(path: &Path) -> PathBuf {

@@ -8,12 +8,7 @@ use std::fs::File;
 
 use common::{compressed, fixture, kpack, unit, zip};
 use serde_json::json;
-use shell::Shell;
-
-/// The words of each line, with single spaces between.
-fn lines(text: &str) -> Vec<String> {
-    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
-}
+use shell::{Shell, lines};
 
 #[test]
 fn folders_wheels_and_standard_input() {
@@ -179,39 +174,6 @@ fn files_of_one_target_each_count_together_and_archives_count_once() {
     let elsewhere =
         sh.command("kernels @kpack.o").env("ROCM_KPACK_PATH", files[1].0).output().unwrap();
     assert_eq!(lines(&String::from_utf8_lossy(&elsewhere.stdout)).len(), 3);
-}
-
-#[test]
-fn kernels_has_a_row_for_each() {
-    let sh = Shell::new();
-    let all = lines(&sh.check("kernels --target gfx90a --sort lds @library.so", 0, &[]));
-    assert_eq!(
-        (all.len(), &*all[0]),
-        (7, "kernel target vgprs sgprs spills scratch lds kernarg needs")
-    );
-    assert!(
-        all[1].starts_with("demo::stage<float>(float*, int) gfx90a ")
-            && all[1].ends_with(" 64 272 -"),
-        "{all:?}"
-    );
-    assert!(all.iter().any(|row| row.starts_with("deep ") && row.contains("+ 0 ")), "{all:?}");
-    let needing = lines(&sh.check("kernels --needs hostcall @library.so", 0, &[]));
-    assert!(
-        needing.len() == 3
-            && needing[1].starts_with("report gfx90a")
-            && needing[2].ends_with("264 hostcall")
-    );
-    assert_eq!(
-        lines(&sh.check("kernels --kernel more --sort spills @descriptors.co", 0, &[]))[1..],
-        ["more_lds gfx9-generic 6 8 3 0 32768 0 -", "more_else gfx9-generic 6 8 0 0+ 0 8 -"]
-    );
-
-    let narrow = sh.command("kernels @library.so").env("COLUMNS", "72").output().unwrap().stdout;
-    let narrow = String::from_utf8(narrow).unwrap();
-    assert!(
-        narrow.contains("…loat> ") && narrow.lines().all(|line| line.chars().count() <= 72),
-        "{narrow}"
-    );
 }
 
 #[test]

@@ -3,14 +3,13 @@ use std::collections::hash_map::Entry;
 use std::io::Write;
 use std::sync::Arc;
 
-use amdgpu_abi::HiddenKind;
 use amdgpu_abi_loader::Target;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::args::service;
 use crate::read::{self, Item, Paths, Request};
 use crate::status::Status;
+use crate::table::{Bound, COLUMNS_HELP, Launch, Origin, Row};
 use crate::terminal::{self, Escaped, Level, count};
 use crate::{json, names};
 
@@ -18,14 +17,17 @@ use crate::{json, names};
 const WARNINGS_SHOWN: usize = 100;
 
 #[derive(clap::Args)]
-#[command(after_help = "\
-Errors are what will not load or cannot be launched right, such as an undefined symbol, a missing
-descriptor or more LDS than the processor has. Warnings are what works but is odd, and leave the exit
+#[command(after_help = format!("\
+Errors are what will not load or cannot be launched right, such as an undefined symbol, a missing \
+descriptor or more LDS than the processor has. Warnings are what works but is odd, and leave the exit \
 status 0.
+
+{COLUMNS_HELP}
 
 Examples:
   amdgpu-abi check build/lib
-  amdgpu-abi check --target gfx942 --target gfx1100 --deny hostcall dist/foo.whl")]
+  amdgpu-abi check --target gfx942 --target gfx1100 --deny hostcall dist/foo.whl
+  amdgpu-abi check --deny 'scratch>0' --deny 'occupancy<4' libfoo.so"))]
 pub struct Args {
     /// Print the findings as JSON
     #[arg(long)]
@@ -33,11 +35,13 @@ pub struct Args {
     /// Fail unless every translation unit has code for this device; may be repeated
     #[arg(long, value_name = "ID")]
     target: Vec<Target>,
-    /// Fail on a kernel that uses this service, such as hostcall, which HIP's usual printf uses; may be repeated
-    #[arg(long, value_name = "KIND", value_parser = service)]
-    deny: Vec<HiddenKind>,
+    /// Fail on a kernel that uses a service, such as hostcall, or that has 'COLUMN>N' or 'COLUMN<N'; may be repeated
+    #[arg(long, value_name = "KIND|BOUND")]
+    deny: Vec<Bound>,
     #[command(flatten)]
     paths: Paths,
+    #[command(flatten)]
+    launch: Launch,
 }
 
 #[derive(Default, Serialize)]
@@ -63,6 +67,9 @@ struct Finding {
     #[serde(flatten)]
     subject: Option<Subject>,
     message: String,
+    /// The kernel's figure that a bound forbids.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    figure: Option<String>,
     #[serde(skip)]
     times: usize,
 }
@@ -80,12 +87,12 @@ fn level_name<S: serde::Serializer>(level: &Level, serializer: S) -> Result<S::O
 }
 
 /// How many kernels a code object has, and its findings.
-fn check(object: &read::Object, denied: &[HiddenKind]) -> (usize, Vec<Finding>) {
+fn check(object: &read::Object, args: &Args) -> (usize, Vec<Finding>) {
     let finding = |severity, kernel: &str, message| {
         let (location, target_id) =
             (object.image.location().to_string(), object.image.target().to_string());
         let subject = Some(Subject { location, target_id, kernel: kernel.into() });
-        Finding { severity, file: object.file.into(), subject, message, times: 1 }
+        Finding { severity, file: object.file.into(), subject, message, figure: None, times: 1 }
     };
     let flaws = object.image.check(object.code).into_iter().map(|found| {
         finding(
@@ -94,10 +101,14 @@ fn check(object: &read::Object, denied: &[HiddenKind]) -> (usize, Vec<Finding>) 
             found.flaw.to_string(),
         )
     });
-    let uses = denied.iter().flat_map(|&kind| {
-        let users = object.code.kernels().iter().filter(move |kernel| kernel.uses(kind));
-        users.map(move |kernel| {
-            finding(Level::Error, kernel.name(), format!("it needs {kind}, which --deny forbids"))
+    let (origin, needs_rows) =
+        (Origin::new(object, None), args.deny.iter().any(|bound| bound.needs_row()));
+    let uses = object.code.kernels().iter().flat_map(|kernel| {
+        let row = needs_rows.then(|| Row::new(kernel, &origin, args.launch));
+        let breaches = args.deny.iter().filter_map(move |bound| bound.breach(kernel, row.as_ref()));
+        breaches.map(|(message, figure)| Finding {
+            figure,
+            ..finding(Level::Error, kernel.name(), message)
         })
     });
     (object.code.kernels().len(), flaws.chain(uses).collect())
@@ -127,7 +138,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     let mut report = Report::default();
     let totals = read::each_object(
         &request,
-        |object| Ok(check(object, &args.deny)),
+        |object| Ok(check(object, args)),
         |item| {
             match item {
                 Item::Object((kernels, findings)) => {
@@ -146,6 +157,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
                             file,
                             subject: None,
                             message: problem.message,
+                            figure: None,
                             times: 1,
                         },
                         !args.json,
@@ -195,7 +207,8 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
 }
 
 fn print(out: &mut impl Write, finding: &Finding, kernel: Arc<str>) -> std::io::Result<()> {
-    let Finding { severity, file, subject, message, times } = finding;
+    let Finding { severity, file, subject, message, figure, times } = finding;
+    let message = figure.as_ref().map_or(message.clone(), |figure| format!("{message}: {figure}"));
     let repeats = if *times > 1 { format!(" ({times} times in all)") } else { String::new() };
     let Some(Subject { target_id, .. }) = subject else {
         out.flush()?;

@@ -8,6 +8,7 @@ use anyhow::Result;
 use crate::names::{self, Pattern};
 use crate::read::{self, Item, Object, Paths, Request, Totals};
 use crate::status::Status;
+use crate::table::{Launch, Origin};
 use crate::terminal::{self, BOLD, DIM, Escaped, Level, count};
 use crate::{describe, json, object_json};
 
@@ -32,6 +33,8 @@ pub struct Args {
     variable: Option<Pattern>,
     #[command(flatten)]
     paths: Paths,
+    #[command(flatten)]
+    launch: Launch,
 }
 
 impl Args {
@@ -67,7 +70,9 @@ fn describe(args: &Args, object: &Object) -> Result<Described> {
         let json = object_json::object(object, &kernels, &variables, args.kernel.is_some());
         json::write(&mut text, &json)?;
     } else if variables.is_empty() {
-        kernels.iter().try_for_each(|(kernel, name)| detail(&mut text, object, kernel, name))?;
+        kernels
+            .iter()
+            .try_for_each(|(kernel, name)| detail(&mut text, args, object, kernel, name))?;
     } else {
         let place = format!("{}: {}", object.file, object.image.location());
         writeln!(text, "{BOLD}{}{BOLD:#} in {}", object.code.target(), Escaped(&place))?;
@@ -174,9 +179,16 @@ fn summarise(
     terminal::table(out, &heads, &summary.iter().map(row).collect::<Vec<_>>())
 }
 
-fn detail(out: &mut impl Write, object: &Object, kernel: &Kernel, name: &str) -> io::Result<()> {
+fn detail(
+    out: &mut impl Write,
+    args: &Args,
+    object: &Object,
+    kernel: &Kernel,
+    name: &str,
+) -> io::Result<()> {
     let Object { file, image, .. } = object;
-    let (used, kind) = (kernel.registers(), kernel.kind().name());
+    let resources = Origin::new(object, args.target.as_ref()).resources(kernel);
+    let (used, kind) = (resources.registers, kernel.kind().name());
     let place = kernel
         .descriptor()
         .ok()
@@ -195,9 +207,14 @@ fn detail(out: &mut impl Write, object: &Object, kernel: &Kernel, name: &str) ->
     section("kernarg", &[format!("{} bytes", kernel.kernarg_segment_size())])?;
     section(
         "registers",
-        &[format!("{} VGPRs, {} AGPRs, {} SGPRs", used.vgprs, used.agprs, used.sgprs)],
+        &[format!("{} VGPRs ({} AGPRs), {} SGPRs", used.vgprs, used.agprs, used.sgprs)],
     )?;
     section("spills", &[format!("{} of VGPRs, {} of SGPRs", used.vgpr_spills, used.sgpr_spills)])?;
+    section(
+        "code",
+        &[kernel.code().map_or("not known".into(), |code| format!("{} bytes", code.len()))],
+    )?;
+    section("occupancy", &describe::occupancy(&resources, args.launch))?;
     section(
         "needs",
         &[if kernel.needs().is_empty() { "none".into() } else { kernel.needs().to_string() }],

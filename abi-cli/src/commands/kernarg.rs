@@ -62,7 +62,7 @@ enum Given {
 
 impl Args {
     pub fn writes_data_to_stdout(&self) -> bool {
-        [&self.out, &self.packet].into_iter().flatten().any(|path| output::is_dash(path))
+        [&self.out, &self.packet].into_iter().flatten().any(|path| input::is_dash(path))
     }
 
     fn plan(&self, kernel: &Kernel) -> Result<Plan> {

@@ -7,8 +7,7 @@ use amdgpu_abi_loader::{File, Options, limits};
 use anyhow::{Context, Result, ensure};
 
 use crate::args::size;
-use crate::input::name;
-use crate::output::is_dash;
+use crate::input::{is_dash, name};
 use crate::terminal::escape;
 
 #[derive(clap::Args)]
@@ -20,7 +19,7 @@ pub struct Paths {
     pub limits: Limits,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Copy)]
 pub struct Limits {
     /// The most that one bundle, compressed file or member of a package may expand to, such as 512M
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits", default_value = format!("{}G", limits::DECOMPRESSED_BUNDLE >> 30))]

@@ -9,6 +9,11 @@ use tempfile::TempDir;
 
 pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../abi-loader/tests/fixtures");
 
+/// The words of each line, with single spaces between.
+pub fn lines(text: &str) -> Vec<String> {
+    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+}
+
 /// A folder to run in. In a command, `@name` stands for that fixture.
 pub struct Shell(pub TempDir);
 
