@@ -16,6 +16,8 @@ pub struct Resources {
     pub properties: KernelProperties,
     /// Whether its arguments show that a launch adds LDS. A launch may add some to any kernel.
     pub has_dynamic_lds: bool,
+    /// The metadata's counts.
+    stated: Registers,
     /// Whether its descriptor was read for a processor whose limits the spec has.
     is_known: bool,
 }
@@ -26,6 +28,7 @@ impl Kernel<'_> {
     pub fn resources(&self) -> Resources {
         let (mut info, mut registers, descriptor) =
             (*self.info(), self.registers(), self.descriptor());
+        let stated = registers;
         descriptor.iter().for_each(|found| info.reconcile(&found.fields, self.processor()));
         let (properties, is_known) =
             (info.properties, descriptor.is_ok() && self.processor().is_some_and(has_limits));
@@ -41,7 +44,7 @@ impl Kernel<'_> {
                 ArgKind::LocalPointer { .. } | ArgKind::Hidden(HiddenKind::DynamicLdsSize)
             )
         });
-        Resources { registers, properties, has_dynamic_lds, is_known }
+        Resources { registers, properties, has_dynamic_lds, stated, is_known }
     }
 }
 
@@ -62,6 +65,25 @@ impl Resources {
     /// the spec lacks its processor's limits.
     pub fn occupancy(&self, group: Option<u32>, dynamic_lds: u32) -> Option<Occupancy> {
         let group = group.unwrap_or_else(|| self.properties.default_group());
-        self.is_known.then(|| self.properties.occupancy(group, dynamic_lds))
+        let [real, unpadded] =
+            [self.properties, self.unpadded()].map(|it| it.occupancy(group, dynamic_lds));
+        let is_padding_idle = (real.waves, real.groups) == (unpadded.waves, unpadded.groups);
+        self.is_known.then_some(if is_padding_idle { unpadded } else { real })
+    }
+
+    /// Where something else limits a kernel, LLVM pads its registers just past the next wavefront's share
+    /// (`getMinNumVGPRs`). Those would pass for a limiter, and they go when the other does.
+    fn unpadded(&self) -> KernelProperties {
+        let mut it = self.properties;
+        let granule = u16::from(it.vgpr_granule) * if it.wavefront_size == 32 { 2 } else { 1 };
+        let [vgprs, sgprs] = [
+            (it.allocated_vgprs, granule, self.stated.vgprs),
+            (it.allocated_sgprs.into(), it.sgpr_granule.into(), self.stated.sgprs),
+        ]
+        .map(|(allocated, granule, used)| {
+            used.clamp(allocated.saturating_sub(granule).into(), allocated.into())
+        });
+        (it.allocated_vgprs, it.allocated_sgprs) = (vgprs as u16, sgprs as u8);
+        it
     }
 }
