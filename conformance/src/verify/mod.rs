@@ -15,6 +15,7 @@ mod layouts;
 mod lds;
 mod limits;
 mod load;
+mod occupancy;
 mod packet;
 mod printf;
 mod printf_calls;
@@ -86,7 +87,7 @@ fn share_of_processors(count: usize) -> String {
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
-const STEPS: [(&str, Step); 23] = [
+const STEPS: [(&str, Step); 24] = [
     ("layouts", layouts::run),
     ("headers", headers::run),
     ("packet", packet::run),
@@ -96,6 +97,7 @@ const STEPS: [(&str, Step); 23] = [
     ("limits", limits::run),
     ("group-ids", group_ids::run),
     ("registers", registers::run),
+    ("occupancy", occupancy::run),
     ("indirect", indirect::run),
     ("accessors", accessors::run),
     ("device-library", device_library::run),

@@ -6,7 +6,7 @@ use amdgpu_abi::{Dispatch, KernelInfo, KernelProperties};
 use amdgpu_abi_loader::CodeObject;
 use anyhow::{Context as _, Result, ensure};
 
-use super::backend::{Backend, planned};
+use super::backend::{Backend, Mode, UNMARKED_WGP, figure, planned};
 use super::{Context, share_of_processors};
 
 /// The groups for which LLVM allocates under pressure. For the first it must reach our bound.
@@ -16,9 +16,6 @@ const COUNTS: [u32; 14] = [1, 25, 33, 41, 49, 65, 73, 81, 85, 97, 121, 129, 169,
 /// The VGPRs that an instruction can name on every processor.
 const ADDRESSABLE: u16 = 256;
 
-/// Here clang 23 allocates for four SIMDs by default, and no descriptor tells that from its other mode.
-/// The spec gives every kernel four, so only the default is compared.
-const UNMARKED_WGP: &str = "gfx13";
 /// These always take 96 SGPRs, and LLVM's occupancy would show that limit in place of the VGPRs'.
 const FIXED_SGPRS: [&str; 2] = ["gfx802", "gfx805"];
 
@@ -33,19 +30,6 @@ const PLANTS: [(&str, Plant); 6] = [
     ("larger count of SIMDs", |it| it.simds *= 2),
     ("smaller count of SIMDs", |it| it.simds /= 2),
 ];
-
-#[derive(Clone, Copy)]
-struct Mode {
-    wave: u32,
-    /// Whether a group has a work-group processor, and not one compute unit.
-    is_wgp: bool,
-}
-
-impl fmt::Display for Mode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "wave{}_{}", self.wave, if self.is_wgp { "wgp" } else { "cu" })
-    }
-}
 
 /// The plans of one mode's kernels.
 struct Compiled {
@@ -73,14 +57,7 @@ pub fn run(context: &Context) -> Result<String> {
 
 /// For each mode, in how many cases LLVM reaches our bound.
 fn check(Context { scratch, .. }: &Context, backend: &Backend) -> Result<Vec<usize>> {
-    let sizes = backend.wave_sizes();
-    let modes = sizes.iter().flat_map(|&wave| [false, true].map(|is_wgp| Mode { wave, is_wgp }));
-    let is_compared = |mode: &Mode| match mode.is_wgp {
-        true => backend.has_wgp_mode(),
-        false => backend.generation() != UNMARKED_WGP,
-    };
-    let modes: Vec<_> = modes.filter(is_compared).collect();
-
+    let modes = backend.modes();
     let (mut counted, mut others) = (String::new(), String::new());
     let clobber =
         |count: u32| format!("call void asm sideeffect \"\", \"~{{v{}}}\"()\n", count - 1);
@@ -113,7 +90,7 @@ fn check(Context { scratch, .. }: &Context, backend: &Backend) -> Result<Vec<usi
         };
         let counted = COUNTS.map(|count| {
             let name = format!("counted{count}");
-            Ok((plan(&name)?, occupancy(&assembly, &format!("{mode}_{name}"))?))
+            Ok((plan(&name)?, figure(&assembly, &format!("{mode}_{name}"), "Occupancy")?))
         });
         let pressed = GROUPS.map(|group| plan(&format!("pressed{group}")));
         let compiled = Compiled {
@@ -131,11 +108,11 @@ fn check(Context { scratch, .. }: &Context, backend: &Backend) -> Result<Vec<usi
 }
 
 fn define(text: &mut String, mode: Mode, name: &str, group: [u32; 2], body: &str) -> fmt::Result {
-    let (wave, [least, most], sign) = (mode.wave, group, if mode.is_wgp { '-' } else { '+' });
+    let ([least, most], features) = (group, mode.attribute());
     writeln!(
         text,
         "define amdgpu_kernel void @{mode}_{name}() \"amdgpu-flat-work-group-size\"=\"{least},{most}\" \
-         \"target-features\"=\"+wavefrontsize{wave},{sign}cumode\" {{\n{body}ret void\n}}"
+         {features} {{\n{body}ret void\n}}"
     )
 }
 
@@ -145,12 +122,6 @@ fn pressure() -> String {
     let make = |at| format!("%v{at} = call <8 x i32> asm sideeffect \"\", \"=v\"()\n");
     let take = |at| format!("call void asm sideeffect \"\", \"v\"(<8 x i32> %v{at})\n");
     values.clone().map(make).chain(values.map(take)).collect()
-}
-
-fn occupancy(assembly: &str, kernel: &str) -> Result<u32> {
-    let after = assembly.split_once(&format!("\n{kernel}:"));
-    let figure = after.and_then(|(_, rest)| rest.split_once("; Occupancy: ")?.1.lines().next());
-    Ok(figure.with_context(|| format!("LLVM gives {kernel} no occupancy"))?.parse()?)
 }
 
 /// Holds the plans, as `change` leaves them, against LLVM. Returns how often it reaches our bound.
