@@ -11,7 +11,8 @@ pub fn parse(file: &[u8], limit: usize) -> Result<Option<Vec<u8>>> {
     let Ok(text) = std::str::from_utf8(file) else { return Ok(None) };
     let text = text.trim_start_matches('\u{feff}');
     // Memory has zero bytes. Without any, it still seldom looks like lines of text.
-    let is_lines = text.contains(['\n', ':']) && text.contains(|c: char| c.is_ascii_alphanumeric());
+    let is_lines =
+        text.contains(['\n', '\r', ':']) && text.contains(|c: char| c.is_ascii_alphanumeric());
     (is_lines && !text.contains(|c: char| c.is_control() && !c.is_whitespace()))
         .then(|| lines(text, limit))
         .transpose()
@@ -19,7 +20,8 @@ pub fn parse(file: &[u8], limit: usize) -> Result<Option<Vec<u8>>> {
 
 fn lines(text: &str, limit: usize) -> Result<Vec<u8>> {
     let (mut bytes, mut first, mut last, mut repeats) = (Vec::new(), None, Vec::new(), false);
-    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+    let all = text.lines().flat_map(|line| line.split('\r'));
+    for (number, line) in (1..).zip(all.map(|line| without_prompt(line.trim()))) {
         if line == "*" {
             repeats = true;
         }
@@ -56,6 +58,17 @@ fn lines(text: &str, limit: usize) -> Result<Vec<u8>> {
         "it is text, and no line is as gdb's x/x, xxd or hexdump -C prints memory"
     );
     Ok(bytes)
+}
+
+/// Where gdb's commands come from a pipe, its prompt stands before the first line of each one's output.
+fn without_prompt(line: &str) -> &str {
+    let memory = line.find("0x").map(|start| &line[start..]);
+    let has_words = |rest: &&str| parse_line(rest, true).is_ok_and(|(_, bytes)| !bytes.is_empty());
+    let is_dump = line
+        .split([' ', ':'])
+        .next()
+        .is_some_and(|start| start.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    memory.filter(|rest| !is_dump && rest.contains(':')).filter(has_words).unwrap_or(line)
 }
 
 /// A line's address, if it has one, and its bytes.
@@ -97,7 +110,10 @@ fn parse_line(line: &str, has_addresses: bool) -> Result<(Option<u64>, Vec<u8>)>
         .concat()
         .into_iter()
         .map(|byte| if byte.is_ascii_graphic() || byte == b' ' { byte as char } else { '.' });
-    let is_in_order = shown.collect::<String>().trim() == characters.trim();
+    // Recent versions of `xxd -e` also put one more space before them.
+    let shown: String = shown.collect();
+    let is_in_order =
+        shown.trim() == characters.trim() && (groups.len() < 8 || shown.starts_with(characters));
     match groups.iter().map(Vec::len).max().unwrap_or(0) {
         0 | 1 => {}
         2 if is_xxd && (is_in_order || characters.is_empty()) => {}
