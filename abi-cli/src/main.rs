@@ -15,6 +15,7 @@ mod read;
 mod status;
 mod table;
 mod terminal;
+mod unfinished;
 mod value;
 
 use std::io::{self, BufWriter, Write};

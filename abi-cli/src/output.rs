@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::TempPath;
 
 use crate::input::{is_dash, name};
+use crate::unfinished;
 
 /// How the name of a file starts until it is whole.
 pub const STAGED: &str = ".amdgpu-abi-";
@@ -44,7 +44,7 @@ pub fn check_distinct<'a>(
 }
 
 /// Bytes that are on the disk, and not yet under their name.
-pub struct Output(TempPath);
+pub struct Output(PathBuf);
 
 impl Output {
     /// Writes them into the `folder` where they are to get their name.
@@ -53,14 +53,22 @@ impl Output {
         // The mode of any new file, which the umask then narrows.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.prefix(STAGED).tempfile_in(folder).with_context(|| name(folder))?;
+        let (mut file, output) = unfinished::with(|all| {
+            let (file, path) = builder.prefix(STAGED).tempfile_in(folder)?.keep()?;
+            all.insert(path.clone());
+            anyhow::Ok((file, Self(path)))
+        })
+        .with_context(|| name(folder))?;
         file.write_all(bytes).with_context(|| name(folder))?;
-        Ok(Self(file.into_temp_path()))
+        Ok(output)
     }
 
     /// It replaces a link at `path`, and does not follow it.
     pub fn commit(self, path: &Path) -> Result<()> {
-        self.0.persist(path).with_context(|| name(path))
+        let renamed = unfinished::with(|all| {
+            std::fs::rename(&self.0, path).map(|()| _ = all.remove(&self.0))
+        });
+        renamed.with_context(|| name(path))
     }
 
     /// Writes each file only if all can be written.
@@ -86,5 +94,11 @@ impl Output {
             }
         }
         staged.into_iter().try_for_each(|(output, path)| output.commit(&path))
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        unfinished::with(|all| all.take(&self.0).map(std::fs::remove_file));
     }
 }

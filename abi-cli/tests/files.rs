@@ -357,6 +357,9 @@ fn dumps_may_be_text() {
         gdb(4),
         gdb(1),
         pasted,
+        format!("(gdb) {}(gdb) ", gdb(8)),
+        format!("(rocgdb) (rocgdb) {}", gdb(4)).replace('\n', "\r"),
+        xxd.replace('\n', "\r"),
         xxd.clone(),
         squeezed + "00000118\n",
         dump(&|_, bytes| hex::encode(bytes)),
@@ -373,6 +376,8 @@ fn dumps_may_be_text() {
     for (text, cause) in [
         (xxd.replacen("00000020", "00000030", 1), "line 3 does not start"),
         (xxd.replacen("4241", "4142", 1), "order of the bytes"),
+        ("00000000: 04030201 00000000  ........\n".into(), "order of the bytes"),
+        (format!("00000000:{}   {}\n", " 0201".repeat(8), ".".repeat(16)), "order of the bytes"),
         ("0x10:\t12\t13\n".into(), "line 1"),
     ] {
         sh.write("text", text);
@@ -395,4 +400,33 @@ fn printf_prints_only_the_text() {
         "n: 7, hi\n"
     );
     sh.check("printf @v4.o dump", 2, &["it has no format strings"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_extract_leaves_no_hidden_file() {
+    let sh = Shell::new();
+    sh.write("many.bin", unit("gfx90a", "k").repeat(20_000));
+    let mut child = sh
+        .command("extract --out code many.bin")
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    let names = || {
+        sh.0.path()
+            .join("code")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().file_name())
+    };
+    while names().next().is_none() && child.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    std::process::Command::new("sh")
+        .args(["-c", &format!("kill -TERM {}", child.id())])
+        .status()
+        .unwrap();
+    assert!(matches!(child.wait().unwrap().code(), Some(0) | None));
+    assert_eq!(names().find(|name| name.as_encoded_bytes().starts_with(b".")), None);
 }

@@ -11,6 +11,7 @@ use crate::output::{self, Output};
 use crate::read::{self, Item, Paths, Request};
 use crate::status::{Status, refused};
 use crate::terminal::{self, Escaped, Level, count};
+use crate::unfinished;
 
 /// File systems allow 255 bytes.
 const LONGEST_ORIGIN: usize = 160;
@@ -47,6 +48,7 @@ struct Staged {
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
     let made: Vec<_> = args.out.ancestors().take_while(|folder| !folder.exists()).collect();
     std::fs::create_dir_all(&args.out).with_context(|| input::name(&args.out))?;
+    unfinished::with(|all| all.extend(made.iter().map(PathBuf::from)));
     let outcome = extract(args, out, status);
     // This removes only folders that are new and still empty.
     made.into_iter().for_each(|folder| drop(std::fs::remove_dir(folder)));
