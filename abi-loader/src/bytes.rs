@@ -10,5 +10,8 @@ pub fn range_in(whole: &[u8], part: &[u8]) -> Range<usize> {
 
 /// The unsigned integer in up to eight `bytes`, least first.
 pub fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+    match bytes.try_into() {
+        Ok(word) => u64::from_le_bytes(word),
+        Err(_) => bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
+    }
 }

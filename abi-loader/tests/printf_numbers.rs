@@ -58,8 +58,11 @@ fn compare(count: usize, letters: &[&str], is_double: bool, value: impl Fn(&mut 
             value(rng),
         )
     };
-    let calls: Vec<_> = (0..count).map(call).collect();
-    for ((format, word), text) in calls.iter().zip(ours(&calls)) {
+    must_agree(&Vec::from_iter((0..count).map(call)), is_double);
+}
+
+fn must_agree(calls: &[(String, u64)], is_double: bool) {
+    for ((format, word), text) in calls.iter().zip(ours(calls)) {
         assert_eq!(text, theirs(format, *word, is_double), "{format} of {word:#x}");
     }
 }
@@ -81,6 +84,21 @@ fn a_hundred_thousand_doubles() {
     let is_glibc = cfg!(all(target_os = "linux", target_env = "gnu"));
     let letters = ["e", "g", "f", "e", "g", "E", "G", "F", "a", "A"];
     compare(125_000, &letters[..if is_glibc { 10 } else { 8 }], true, double);
+}
+
+/// There the exponent changes, rounding carries, and 64 or 128 bits run out.
+#[test]
+fn doubles_beside_powers_of_ten_and_of_two() {
+    let tens = (-24..24).map(|power| format!("1e{power}").parse().unwrap());
+    let mut calls = Vec::new();
+    for bits in tens.chain((-80..66).map(|power| 2f64.powi(power))).map(f64::to_bits) {
+        for (precision, letter) in (0..22).flat_map(|it| ['e', 'f', 'g'].map(|letter| (it, letter)))
+        {
+            calls
+                .extend((bits - 1..=bits + 1).map(|word| (format!("%.{precision}{letter}"), word)));
+        }
+    }
+    must_agree(&calls, true);
 }
 
 #[test]

@@ -2,11 +2,12 @@
  *
  *   hostcall FORMAT WAVES LANES
  *
- * The text goes to standard output. Standard error gets, for HIP and then for us, the least nanoseconds for
- * a line from every lane, and the bytes of those lines. */
+ * Standard error gets, for HIP and then for us, the least nanoseconds for a line from every lane, and the
+ * bytes of those lines. */
 #define _GNU_SOURCE
 #include <amdgpu_abi_loader.h>
 #include <dlfcn.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -52,6 +53,8 @@ static uint64_t serve_by_us(void *server) {
   return now() - start;
 }
 
+static void print(amdgpu_text text, bool is_stderr, void *context) { sink(text.data, text.size); }
+
 static void race(void) {
   uint64_t best[2] = {UINT64_MAX, UINT64_MAX}, deadline = now() + BUDGET;
   for (int round = 0; round < 3 || now() < deadline; round++)
@@ -67,7 +70,7 @@ static void race(void) {
 int main(int count, char **words) {
   static char stack[1 << 20];
   uint64_t block[BLOCK_WORDS];
-  MUST(count != 4);
+  MUST(count != 4 || !freopen("/dev/null", "w", stdout));
   format = words[1];
   block_from_hip(block);
   sides[0] = (device){(void *)block[HOSTCALL_BUFFER], serve_by_hip, NULL, atoi(words[2]), atoi(words[3])};
@@ -75,7 +78,8 @@ int main(int count, char **words) {
   amdgpu_hostcall *server;
   size_t size = amdgpu_hostcall_size(AMDGPU_HOSTCALL_STACK, sides[0].buffer->index_mask + 1);
   void *buffer = aligned_alloc(64, size);
-  MUST(amdgpu_hostcall_create(AMDGPU_HOSTCALL_STACK, buffer, size, (uint64_t)buffer, NULL, &server));
+  amdgpu_hostcall_options options = {.print = print};
+  MUST(amdgpu_hostcall_create(AMDGPU_HOSTCALL_STACK, buffer, size, (uint64_t)buffer, &options, &server));
   sides[1] = (device){buffer, serve_by_us, server, sides[0].waves, sides[0].lanes};
 
   getcontext(&benchmark);

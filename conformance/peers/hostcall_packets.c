@@ -1,8 +1,15 @@
 /* The packets that wavefronts send for a call of printf, as clang and AMD's device library make them. */
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+/* Where our text goes: into a buffered stream of the C library, as HIP's does. */
+void sink(const void *text, size_t size) {
+  static FILE *file;
+  if (!file) file = fopen("/dev/null", "w");
+  if (!file || fwrite(text, 1, size, file) != size) abort();
+}
 
 /* Serves what is ready, and returns the nanoseconds that it took. */
 typedef uint64_t (*serve_function)(void *context);

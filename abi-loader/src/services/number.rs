@@ -1,9 +1,12 @@
 //! Numbers as the C library's printf writes them, with no allocation of their own.
 //!
-//! The decimal digits are Rust's, which are exact. Writing to a `Vec` cannot fail.
+//! The digits are exact: they come from `digits` where it can give them, and else from Rust.
+//! Writing to a `Vec` cannot fail.
 
 use std::io::Write;
 use std::iter::repeat_n;
+
+use super::digits;
 
 /// No double has more digits after its point, and Rust takes no precision past 65,535.
 const EXACT_DIGITS: usize = 1074;
@@ -19,17 +22,17 @@ pub struct Flags {
 
 impl Flags {
     pub fn new(letters: &[u8]) -> Self {
-        let has = |flag| letters.contains(&flag);
-        match letters {
-            [] => Self::default(),
-            _ => Self {
-                is_left: has(b'-'),
-                has_plus: has(b'+'),
-                has_space: has(b' '),
-                is_alternate: has(b'#'),
-                has_zeroes: has(b'0'),
-            },
+        let mut flags = Self::default();
+        for letter in letters {
+            match letter {
+                b'-' => flags.is_left = true,
+                b'+' => flags.has_plus = true,
+                b' ' => flags.has_space = true,
+                b'#' => flags.is_alternate = true,
+                _ => flags.has_zeroes = true,
+            }
         }
+        flags
     }
 }
 
@@ -44,21 +47,37 @@ pub struct Style {
 
 fn insert(text: &mut Vec<u8>, at: usize, byte: u8, count: usize) {
     if count > 0 {
-        text.extend(repeat_n(byte, count));
-        text[at..].rotate_right(count);
+        let end = text.len();
+        text.resize(end + count, byte);
+        text.copy_within(at..end, at + count);
+        text[at..][..count].fill(byte);
     }
+}
+
+/// Appends `scaled`, with a point before its last `places` digits.
+fn decimal(scaled: u64, places: usize, text: &mut Vec<u8>) {
+    digits::append::<10>(scaled, places + 1, text);
+    insert(text, text.len() - places, b'.', places.min(1));
+}
+
+fn power_of_ten(exponent: i32, text: &mut Vec<u8>) {
+    text.extend(if exponent < 0 { b"e-" } else { b"e+" });
+    digits::append::<10>(exponent.unsigned_abs().into(), 2, text);
 }
 
 impl Style {
     /// Widens the field that runs from `start` to the end of `text`. If it is a number that may be
     /// widened with zeroes, those go before its `digits`.
+    #[inline]
     pub fn pad(self, text: &mut Vec<u8>, start: usize, digits: Option<usize>) {
+        let missing = self.width.saturating_sub(text.len() - start);
         let (at, byte) = match digits {
+            _ if missing == 0 => return,
             _ if self.flags.is_left => (text.len(), b' '),
             Some(digits) if self.flags.has_zeroes => (digits, b'0'),
             _ => (start, b' '),
         };
-        insert(text, at, byte, self.width.saturating_sub(text.len() - start));
+        insert(text, at, byte, missing);
     }
 
     fn sign(self, is_negative: bool) -> &'static [u8] {
@@ -70,10 +89,12 @@ impl Style {
         }
     }
 
+    #[inline]
     pub fn signed(self, value: i64, text: &mut Vec<u8>) {
         self.integer(self.sign(value < 0), value.unsigned_abs(), text);
     }
 
+    #[inline]
     pub fn unsigned(self, value: u64, text: &mut Vec<u8>) {
         let has_prefix =
             self.flags.is_alternate && value != 0 && matches!(self.letter, b'x' | b'X');
@@ -82,22 +103,20 @@ impl Style {
 
     fn integer(self, prefix: &[u8], value: u64, text: &mut Vec<u8>) {
         let start = text.len();
-        text.extend_from_slice(prefix);
-        let digits = text.len();
-        _ = match self.letter {
-            _ if value == 0 => Ok(()),
-            b'o' => write!(text, "{value:o}"),
-            b'x' => write!(text, "{value:x}"),
-            b'X' => write!(text, "{value:X}"),
-            _ => write!(text, "{value}"),
-        };
-        let zeroes = self.precision.unwrap_or(1).saturating_sub(text.len() - digits);
-        insert(
-            text,
-            digits,
-            b'0',
-            zeroes.max((self.flags.is_alternate && self.letter == b'o').into()),
-        );
+        prefix.iter().for_each(|&byte| text.push(byte));
+        let (digits, least) = (text.len(), self.precision.unwrap_or(1));
+        match self.letter {
+            b'o' => digits::append::<8>(value, least, text),
+            b'x' | b'X' => digits::append::<16>(value, least, text),
+            _ => digits::append::<10>(value, least, text),
+        }
+        match self.letter {
+            b'o' if self.flags.is_alternate && text.get(digits) != Some(&b'0') => {
+                text.insert(digits, b'0')
+            }
+            b'X' => text[digits..].make_ascii_uppercase(),
+            _ => {}
+        }
         self.pad(text, start, self.precision.is_none().then_some(digits));
     }
 
@@ -112,10 +131,7 @@ impl Style {
             _ if value.is_nan() => text.extend(b"nan"),
             _ if value.is_infinite() => text.extend(b"inf"),
             b'f' => self.fixed(value, precision, text),
-            b'e' => {
-                let exponent = self.mantissa(value, precision, text);
-                _ = write!(text, "e{exponent:+03}");
-            }
+            b'e' => power_of_ten(self.mantissa(value, precision, text), text),
             b'g' => self.general(value, precision.max(1), text),
             _ => self.hexadecimal(value, text),
         }
@@ -132,12 +148,20 @@ impl Style {
     }
 
     fn fixed(self, value: f64, precision: usize, text: &mut Vec<u8>) {
-        _ = write!(text, "{value:.*}", precision.min(EXACT_DIGITS));
+        match digits::fixed(value, precision) {
+            Some(scaled) => decimal(scaled, precision, text),
+            None => _ = write!(text, "{value:.*}", precision.min(EXACT_DIGITS)),
+        }
         self.end_fraction(precision, text);
     }
 
     /// Writes what `%e` has before its `e`, and returns the exponent.
     fn mantissa(self, value: f64, precision: usize, text: &mut Vec<u8>) -> i32 {
+        if let Some((scaled, exponent)) = digits::scientific(value, precision) {
+            decimal(scaled, precision, text);
+            self.end_fraction(precision, text);
+            return exponent;
+        }
         _ = write!(text, "{value:.*e}", precision.min(EXACT_DIGITS));
         let end = text.iter().rposition(|&byte| byte == b'e').expect("Rust writes an exponent");
         let exponent =
@@ -161,7 +185,7 @@ impl Style {
             text.truncate(text.len() - usize::from(text.ends_with(b".")));
         }
         if !is_fixed {
-            _ = write!(text, "e{exponent:+03}");
+            power_of_ten(exponent, text);
         }
     }
 

@@ -1,8 +1,6 @@
 //! Serving printf's packets, beside the listener of AMD's HIP runtime.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::fs::File;
-use std::io::Write;
 use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant};
 
@@ -11,6 +9,7 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::{Context, MILLI, heap};
 use crate::stand_in::HipListener;
+use crate::tools::Library;
 
 const FORMATS: [&CStr; 6] = [
     c"reached the end of the loop\n",
@@ -23,7 +22,7 @@ const FORMATS: [&CStr; 6] = [
 /// As many as HIP's buffer has on the stand-in's GPU.
 const PACKETS: u32 = 2048;
 /// The wavefronts whose packets are ready at once.
-const WAVES: u64 = 128;
+const WAVES: u64 = 32;
 /// HIP is in another process, and the two sides take this many turns, so that noise hits them alike.
 const TURNS: usize = 3;
 
@@ -40,6 +39,7 @@ struct Device {
 }
 
 type PrintLines = unsafe extern "C" fn(&mut Device, *const c_char);
+type Sink = unsafe extern "C" fn(*const u8, usize);
 
 extern "C" fn serve(server: &mut Server) -> u64 {
     let start = Instant::now();
@@ -55,10 +55,16 @@ struct InRust<'m> {
 }
 
 impl<'m> InRust<'m> {
-    fn new(memory: &'m [AtomicU64], print_lines: PrintLines) -> Result<Self> {
-        let mut sink = File::create("/dev/null")?;
+    fn new(memory: &'m [AtomicU64], packets: &Library) -> Result<Self> {
+        // SAFETY: those are their types in peers/hostcall_packets.c.
+        let (print_lines, sink): (_, Sink) =
+            unsafe { (packets.function("print_lines")?, packets.function("sink")?) };
         let server = Server::new(Transport::Stack, memory, memory.as_ptr() as u64)?;
-        let server = server.with_printer(move |_, text| sink.write_all(text));
+        let server = server.with_printer(move |_, text| {
+            // SAFETY: the size is the text's.
+            unsafe { sink(text.as_ptr(), text.len()) };
+            Ok(())
+        });
         Ok(Self { memory, server, print_lines })
     }
 
@@ -84,9 +90,7 @@ pub fn run(context: &Context) -> Result<()> {
     let Context { args, scratch, built, .. } = context;
     let library = built.join("libamdgpu_abi_capi.a");
     let peer = HipListener::build(&args.hip, scratch, "peers/hostcall.c", "-rdynamic", &library)?;
-    // SAFETY: that is its type in peers/hostcall_packets.c.
-    let print_lines =
-        unsafe { context.c_side("gcc", "hostcall_packets")?.function("print_lines") }?;
+    let packets = &context.c_side("gcc", "hostcall_packets")?;
     let size = Transport::Stack.buffer_size(PACKETS).context("too many packets")?;
     let memory: Vec<_> = (0..size / 8).map(|_| AtomicU64::new(0)).collect();
 
@@ -96,7 +100,7 @@ pub fn run(context: &Context) -> Result<()> {
     println!("| format | lanes | HIP | Rust | times faster | C | times faster |");
     println!("|---|{}", "--:|".repeat(6));
     for (format, lanes) in FORMATS.into_iter().flat_map(|format| [(format, 1), (format, 64)]) {
-        let (mut ours, text) = (InRust::new(&memory, print_lines)?, format.to_str()?);
+        let (mut ours, text) = (InRust::new(&memory, packets)?, format.to_str()?);
         let [_, bytes] = ours.print(format, WAVES, lanes, 2);
         let warm = heap::measure(|| _ = ours.print(format, WAVES, lanes, 2));
         ensure!(warm.allocations == 0, "a warm server allocates for {format:?}");
@@ -104,8 +108,7 @@ pub fn run(context: &Context) -> Result<()> {
         let mut best = [u64::MAX; 3];
         for _ in 0..TURNS {
             let run = peer.run(scratch).arg(text).words(&format!("{WAVES} {lanes}"));
-            let said = run.command().stdout(File::create("/dev/null")?).output()?.stderr;
-            let said = String::from_utf8(said)?;
+            let (_, said) = run.both()?;
             let numbers: Vec<u64> = said.split_whitespace().flat_map(str::parse).collect();
             let [hip, hip_bytes, in_c, c_bytes] =
                 numbers[..].try_into().with_context(|| format!("HIP's peer says: {said}"))?;
@@ -121,15 +124,15 @@ pub fn run(context: &Context) -> Result<()> {
             hip / in_c
         );
     }
-    growth(&memory, print_lines)
+    growth(&memory, packets)
 }
 
 /// Ten times the lines, from more calls and from more wavefronts.
-fn growth(memory: &[AtomicU64], print_lines: PrintLines) -> Result<()> {
+fn growth(memory: &[AtomicU64], packets: &Library) -> Result<()> {
     let format = FORMATS[2];
     println!("\n| wavefronts | lines | ms | ns a line | MB allocated |\n|{}", "--:|".repeat(5));
     for (waves, times) in [(WAVES, 1), (WAVES, 10), (10 * WAVES, 1)] {
-        let (mut ours, lines) = (InRust::new(memory, print_lines)?, waves * 64 * times);
+        let (mut ours, lines) = (InRust::new(memory, packets)?, waves * 64 * times);
         let cold = heap::measure(|| _ = ours.print(format, waves, 64, times));
         let nanos = (0..TURNS).map(|_| least(|| ours.print(format, waves, 64, times)[0]));
         let nanos = nanos.fold(u64::MAX, u64::min) as f64;

@@ -5,6 +5,7 @@ use amdgpu_abi::constants::{HOSTCALL_MESSAGE_BEGIN, HOSTCALL_MESSAGE_END};
 use amdgpu_abi::constants::{HOSTCALL_MESSAGE_ID_SHIFT, HOSTCALL_MESSAGE_LENGTH_SHIFT};
 
 use super::stack::Words;
+use crate::bytes::little_endian;
 use crate::services::conversion::{self, Source};
 
 /// The most bytes that the format and the arguments of one call of printf may have.
@@ -47,6 +48,7 @@ pub struct Messages {
 
 impl Messages {
     /// Takes the piece in one lane's row. A message that fails is dropped.
+    #[inline]
     pub fn add(&mut self, lane: Words) -> Result<Piece<'_>, String> {
         let descriptor = lane.get(0);
         let id = match (descriptor & BEGIN != 0, descriptor & ID) {
@@ -85,6 +87,7 @@ impl Messages {
         Err(fault)
     }
 
+    #[inline]
     fn begin(&mut self) -> Result<usize, String> {
         // Room that ended messages keep must not crowd out the open ones.
         if self.held > MAX_OPEN_MESSAGES / 2 {
@@ -110,7 +113,7 @@ fn past(what: &str, limit: usize) -> String {
 
 /// A whole message: a control word, the format, and then the arguments.
 pub struct Call<'m> {
-    pub is_stderr: bool,
+    control: u64,
     arguments: Arguments<'m>,
 }
 
@@ -118,12 +121,17 @@ impl<'m> Call<'m> {
     pub fn new(message: &'m [u8]) -> Result<Self, String> {
         let (control, rest) = message.split_first_chunk().ok_or("the message is empty")?;
         match u64::from_le_bytes(*control) {
-            control @ (0 | 1) => Ok(Self { is_stderr: control == 1, arguments: Arguments(rest) }),
+            control @ (0 | 1) => Ok(Self { control, arguments: Arguments(rest) }),
             control => Err(format!("{control:#x} names no stream")),
         }
     }
 
+    pub fn is_stderr(&self) -> bool {
+        self.control == 1
+    }
+
     /// Appends all of its text or none, and returns how many bytes that is.
+    #[inline]
     pub fn print(mut self, text: &mut Vec<u8>) -> Result<usize, String> {
         let (format, start) = (self.arguments.string()?, text.len());
         conversion::print(format, &mut self.arguments, text).map_err(|cause| {
@@ -146,9 +154,20 @@ impl<'m> Source<'m> for Arguments<'m> {
     }
 
     fn string(&mut self) -> Result<&'m [u8], String> {
-        let length = memchr::memchr(0, self.0).ok_or("a string is missing or has no end")?;
+        let length = first_zero(self.0).ok_or("a string is missing or has no end")?;
         let string = &self.0[..length];
         self.0 = &self.0[(length + 1).next_multiple_of(8)..];
         Ok(string)
     }
+}
+
+/// Where the first zero byte of these words is. They were just stored a word at a time, and `memchr`'s wider
+/// loads would wait for those stores.
+fn first_zero(words: &[u8]) -> Option<usize> {
+    words.chunks_exact(8).enumerate().find_map(|(index, word)| {
+        let word = little_endian(word);
+        // The lowest bit that is set here is the top bit of the first zero byte.
+        let zeroes = word.wrapping_sub(0x0101_0101_0101_0101) & !word & 0x8080_8080_8080_8080;
+        (zeroes != 0).then(|| 8 * index + zeroes.trailing_zeros() as usize / 8)
+    })
 }

@@ -179,7 +179,8 @@ impl<'m> Server<'m> {
         }
         self.output.flush();
         let count = self.ready.len();
-        self.ready.drain(..).rev().for_each(Packet::release);
+        self.ready.iter().rev().for_each(Packet::release);
+        self.ready.clear();
         let unwritten =
             self.output.error.take().map(|e| HostcallError::Output(e.kind(), e.to_string()));
         first_error.or(unwritten).map_or(Ok(count), Err)
@@ -220,7 +221,7 @@ impl<'m> Server<'m> {
             Piece::Whole(message) => Call::new(message)?,
         };
         let (output, stream) =
-            (&mut self.output, if call.is_stderr { Stream::Stderr } else { Stream::Stdout });
+            (&mut self.output, if call.is_stderr() { Stream::Stderr } else { Stream::Stdout });
         if stream != output.stream || output.text.len() >= GATHERED {
             output.flush();
         }

@@ -81,7 +81,7 @@ impl<'m> Packet<'m> {
     }
 
     /// Lets the wavefront read its replies and go on.
-    pub fn release(self) {
+    pub fn release(&self) {
         self.header.store(header::SERVICE, self.service.into(), Release);
     }
 }
