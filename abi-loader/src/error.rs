@@ -139,6 +139,12 @@ impl Error {
         &self.0.2
     }
 
+    /// Whether the entry is SPIR-V for AMD GPUs, which HIP compiles for a device that has no other code.
+    pub fn is_amd_spirv(&self) -> bool {
+        *self.kind() == ErrorKind::Foreign("SPIR-V")
+            && self.location().label().is_some_and(|id| id.ends_with("amdgcnspirv"))
+    }
+
     /// What the file was built for, if it is sound and has code for other devices only.
     pub fn no_match(&self) -> Option<&NoMatch> {
         if let ErrorKind::NoMatch(no_match) = self.kind() { Some(no_match) } else { None }

@@ -17,6 +17,8 @@ pub struct Image<'a> {
     bytes: Bytes<'a>,
     location: Location,
     unit: Option<Unit>,
+    /// Bytes on the disk for each of its own.
+    packing: f64,
     version: CodeObjectVersion,
     target: Target,
     /// The processor for which it was chosen, whose limits its kernels get.
@@ -28,6 +30,7 @@ impl<'a> Image<'a> {
         bytes: Bytes<'a>,
         location: Location,
         unit: Option<Unit>,
+        packing: f64,
     ) -> Result<Self, Error> {
         let elf = Elf::parse(&bytes)?;
         let version = elf.version;
@@ -36,7 +39,7 @@ impl<'a> Image<'a> {
             let labelled = location.label().and_then(processor_in);
             labelled.or_else(|| Some(CodeObject::parse(&bytes).ok()?.target().processor().into()))
         });
-        Ok(Self { bytes, location, unit, version, target, device: None })
+        Ok(Self { bytes, location, unit, packing, version, target, device: None })
     }
 
     /// The same image, no longer holding the rest of a container that was read or decompressed. `file` has
@@ -51,10 +54,10 @@ impl<'a> Image<'a> {
 
     /// The same image, borrowing nothing, whose kernels get the limits of `device`.
     pub(crate) fn owned_for(&self, device: &Target) -> Result<Image<'static>, Error> {
-        let Self { bytes, location, unit, version, target, .. } = self.clone();
+        let Self { bytes, location, unit, packing, version, target, .. } = self.clone();
         let bytes = bytes.into_owned().map_err(|error| error.within(&location))?;
         let device = Processor::from_name(device.processor());
-        Ok(Image { bytes, location, unit, version, target, device })
+        Ok(Image { bytes, location, unit, packing, version, target, device })
     }
 
     /// The container that says which translation unit it is a build of, if one does.
@@ -65,6 +68,12 @@ impl<'a> Image<'a> {
     /// The code object's ELF file, to hand to the HSA runtime.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// How many bytes of the file that was opened it takes. What is compressed together, as the entries of
+    /// a bundle are, shares the compressed bytes in proportion to its size.
+    pub fn stored_size(&self) -> u64 {
+        (self.bytes.len() as f64 * self.packing).round() as u64
     }
 
     /// Where it is in the file.

@@ -35,7 +35,7 @@ pub use select::{Coverage, MissingUnit};
 pub use services::{heap, hostcall, printf};
 pub use target::{BadTargetId, Mismatch, Setting, Target};
 pub use tree::Threads;
-pub use walk::{Listing, Walk};
+pub use walk::{Listing, Step, Walk};
 
 pub use crate::object::argument::Argument;
 pub use crate::object::code_object::CodeObject;

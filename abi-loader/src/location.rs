@@ -13,10 +13,10 @@ pub(crate) const MAX_NAME: usize = 200;
 ///
 /// It is displayed without the file, as in `section .hip_fatbin at 0x1000 > bundle at 0x0 > entry … at
 /// 0x1000`, with control characters escaped.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Location(Option<Arc<Step>>);
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 struct Step {
     outer: Location,
     layer: Layer,
@@ -24,11 +24,12 @@ struct Step {
     offset: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Layer {
     /// The outermost step: a path, or a file in a folder or a package.
     File {
-        is_member: bool,
+        /// For the latter, how much of its name is the path that was opened.
+        root: Option<usize>,
     },
     Member,
     Section,
@@ -48,11 +49,11 @@ pub(crate) enum Layer {
 
 impl Location {
     pub(crate) fn of_path(path: &Path) -> Self {
-        Self::of_file(path.display().to_string(), false)
+        Self::of_file(path.display().to_string(), None)
     }
 
-    fn of_file(name: String, is_member: bool) -> Self {
-        let (outer, layer) = (Self::default(), Layer::File { is_member });
+    fn of_file(name: String, root: Option<usize>) -> Self {
+        let (outer, layer) = (Self::default(), Layer::File { root });
         Self(Some(Arc::new(Step { outer, layer, name: name.into(), offset: 0 })))
     }
 
@@ -60,7 +61,19 @@ impl Location {
     pub(crate) fn member(&self, name: &str) -> Self {
         let outer =
             [self.file().trim_end_matches('/')].into_iter().filter(|_| !self.file().is_empty());
-        Self::of_file(outer.chain(self.names()).chain([name]).collect::<Vec<_>>().join("/"), true)
+        let own = outer.clone().map(|outer| outer.len() + 1).sum();
+        let path = outer.chain(self.names()).chain([name]).collect::<Vec<_>>().join("/");
+        Self::of_file(path, self.root().or(Some(own)))
+    }
+
+    fn root(&self) -> Option<usize> {
+        let Layer::File { root } = self.file_step()?.layer else { return None };
+        root
+    }
+
+    /// The part of its [`file`](Self::file) that is within the folder or the package that was opened.
+    pub(crate) fn member_path(&self) -> &str {
+        self.file().get(self.root().unwrap_or(0)..).unwrap_or_default()
     }
 
     pub(crate) fn inner(&self, layer: Layer, name: &[u8], offset: usize) -> Self {
@@ -85,7 +98,7 @@ impl Location {
 
     /// Whether that file is in a folder or a package, and is not what was opened.
     pub fn is_in_member(&self) -> bool {
-        self.file_step().is_some_and(|step| step.layer == Layer::File { is_member: true })
+        self.root().is_some()
     }
 
     /// The id that its container gives the entry, such as `hipv4-amdgcn-amd-amdhsa--gfx90a`.
@@ -109,6 +122,16 @@ impl Location {
     pub(crate) fn is_bare(&self) -> bool {
         let mut steps = self.steps();
         steps.all(|step| matches!(step.layer, Layer::File { .. } | Layer::Stream(_) | Layer::Entry))
+    }
+
+    /// Whether its file is device code alone, bare or bundled, as opposed to a host's library or data.
+    pub(crate) fn is_in_device_file(&self) -> bool {
+        use Layer::{Bundle, Compressed, Entry, File, OffloadBinary, Stream};
+        self.steps().all(|step| match step.layer {
+            File { .. } | Stream(_) | Entry => true,
+            Bundle | Compressed | OffloadBinary => step.offset == 0,
+            _ => false,
+        })
     }
 
     /// The name of each container around the entry that has one, from the file inwards: a member of an
@@ -137,13 +160,18 @@ impl Location {
         })
     }
 
-    /// Writes the file's name and a colon, if it has one. A path keeps its backslashes and quotes.
+    /// Writes the file's name and a colon, if it has one.
     pub(crate) fn write_file(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for c in self.file().chars() {
-            if "\\'\"".contains(c) { f.write_char(c) } else { write!(f, "{}", c.escape_debug()) }?;
-        }
-        f.write_str(if self.file().is_empty() { "" } else { ": " })
+        write_path(f, self.file())
     }
+}
+
+/// Writes `path` and a colon, unless it is empty. A path keeps its backslashes and quotes.
+pub(crate) fn write_path(f: &mut fmt::Formatter<'_>, path: &str) -> fmt::Result {
+    for c in path.chars() {
+        if "\\'\"".contains(c) { f.write_char(c) } else { write!(f, "{}", c.escape_debug()) }?;
+    }
+    f.write_str(if path.is_empty() { "" } else { ": " })
 }
 
 impl fmt::Display for Location {

@@ -21,6 +21,8 @@ pub struct NoMatch {
     pub unread: Vec<String>,
     /// Whether kpack has split the file, so that a device package may be all that is missing.
     pub is_split: bool,
+    /// Whether every unit has SPIR-V for AMD GPUs, which HIP can compile for the device.
+    pub has_spirv: bool,
 }
 
 impl NoMatch {

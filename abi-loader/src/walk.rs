@@ -1,10 +1,13 @@
 //! Listing what files hold, for any target and past any damage.
 
+use std::collections::BTreeSet;
+
 use crate::error::{Error, ErrorKind};
 use crate::file::File;
 use crate::image::Image;
 use crate::location::Location;
 use crate::object::code_object::CodeObject;
+use crate::options::Options;
 use crate::select::{Build, Coverage, Request};
 use crate::target::Target;
 use crate::tree::{Event, Threads, Traversal};
@@ -29,14 +32,16 @@ pub struct Walk<'w> {
     pub targets: &'w [Target],
     /// Whether to leave out the code objects that a loader would take for none of the targets.
     pub only_chosen: bool,
+    /// With no targets, whether each file that was opened gets a [`survey`](Listing::survey).
+    pub surveys: bool,
     /// Without these, all the work is done on the calling thread.
     pub threads: Option<Threads<'w>>,
 }
 
 /// What one file holds. A folder or a package has a listing for each of its files, and then its own.
 ///
-/// Bare code objects and kpack archives have one target each. So those in a folder or a package are
-/// chosen among together, and that choice is in the last listing.
+/// Files of device code alone, and libraries whose paths name their targets, often have one target each.
+/// So those in a folder or a package are chosen among together, and that choice is in the last listing.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Listing<T> {
@@ -54,8 +59,25 @@ pub struct Listing<T> {
     /// here.
     pub coverage: Vec<Result<Coverage, Error>>,
     /// For each target, the kernels that a unit with code for it has only for other targets, as when the
-    /// source leaves them out by `#if`. It is empty with [`only_chosen`](Walk::only_chosen).
+    /// source leaves them out by `#if`, and those that only other targets' sets of files have. It is empty
+    /// with [`only_chosen`](Walk::only_chosen).
     pub left_out: Vec<Vec<String>>,
+    /// For each target, where the code objects are that a loader would take.
+    pub chosen: Vec<Vec<Location>>,
+    /// With [`surveys`](Walk::surveys), each target that has code here or in a member, and whether it has
+    /// code in every unit. A member's own is empty.
+    pub survey: Vec<(Target, bool)>,
+}
+
+/// What a walk gives as it goes.
+#[derive(Debug)]
+pub enum Step<T> {
+    /// A folder or a package has been opened, and this many files are to come from it.
+    Files(usize),
+    /// What was made of a code object, as soon as no choice is pending for it.
+    Object(T),
+    /// A file has ended. Its objects have all been given, but for those that wait for its folder or package.
+    Listing(Listing<T>),
 }
 
 /// A file whose end has not come yet.
@@ -80,10 +102,39 @@ impl Walk<'_> {
         work: impl Fn(&Image<'a>, &CodeObject) -> T + Sync,
         mut take: impl FnMut(Listing<T>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let request =
-            &Request::new(self.targets, files.first().map(|file| file.options).unwrap_or_default());
-        let (chooses, filters) =
-            (!self.targets.is_empty(), self.only_chosen && !self.targets.is_empty());
+        let mut objects = Vec::new();
+        self.stream(files, work, |step| {
+            match step {
+                Step::Files(_) => {}
+                Step::Object(made) => objects.push(made),
+                Step::Listing(listing) => {
+                    take(Listing { objects: std::mem::take(&mut objects), ..listing })?
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// As [`run`](Self::run), but each result is given on its own and none is in a listing. So a large
+    /// file's results need not all be in memory at once.
+    ///
+    /// # Errors
+    ///
+    /// Only those of `take`.
+    pub fn stream<'a, T: Send, E>(
+        &self,
+        files: &[File<'a>],
+        work: impl Fn(&Image<'a>, &CodeObject) -> T + Sync,
+        mut take: impl FnMut(Step<T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let options = files.first().map(|file| file.options).unwrap_or_default();
+        let request = &Request::new(self.targets, options);
+        let has_targets = !self.targets.is_empty();
+        let (filters, surveys) = (self.only_chosen && has_targets, self.surveys && !has_targets);
+        let build = |image: &Image, object: &CodeObject| {
+            let unparsed = surveys.then(|| Build::unparsed(image)).filter(|it| !it.needs_kernels());
+            unparsed.or_else(|| (has_targets || surveys).then(|| Build::new(image, object)))
+        };
         let traversal = Traversal {
             prune: &|parts| {
                 if filters {
@@ -93,10 +144,7 @@ impl Walk<'_> {
             work: &|image| {
                 let object = image.parse()?;
                 let is_wanted = !filters || request.may_take(image.target());
-                Ok((
-                    chooses.then(|| Build::new(&image, &object)),
-                    is_wanted.then(|| work(&image, &object)),
-                ))
+                Ok((build(&image, &object), is_wanted.then(|| work(&image, &object))))
             },
         };
         let mut open: Vec<Open<T>> = Vec::new();
@@ -107,26 +155,38 @@ impl Walk<'_> {
             let Some(file) = open.last_mut() else { return Ok(()) };
             match event {
                 Event::Start(_) => {}
-                Event::IsPackage => file.listing.is_package = true,
+                Event::IsPackage(files) => {
+                    file.listing.is_package = true;
+                    take(Step::Files(files))?;
+                }
                 Event::Image((build, made)) => {
                     file.listing.has_code = true;
                     let (now, later) = if filters { (None, made) } else { (made, None) };
-                    file.listing.objects.extend(now);
-                    build
-                        .into_iter()
-                        .zip([later])
-                        .for_each(|(build, later)| file.add(build, later));
+                    if let Some(build) = build {
+                        file.add(build, later);
+                    }
+                    now.map(Step::Object).map(&mut take).transpose()?;
                 }
                 Event::Error(error, unit) => {
-                    if chooses && error.kind().is_unsupported() {
+                    if (has_targets || surveys) && error.kind().is_unsupported() {
                         file.add(Build::unread(error.clone(), unit), None);
                     }
                     file.listing.errors.push(error);
                 }
                 Event::End(nothing) => {
                     let Some(mut file) = open.pop() else { return Ok(()) };
-                    file.end(nothing, open.first_mut());
-                    take(file.choose(request, self))?;
+                    file.end(nothing);
+                    match open.first_mut() {
+                        Some(outermost) if surveys || file.is_judged_with_others() => {
+                            outermost.builds.append(&mut file.builds);
+                            outermost.waiting.append(&mut file.waiting);
+                        }
+                        None if surveys => file.survey(options),
+                        _ => {}
+                    }
+                    let (chosen, listing) = file.choose(request, self);
+                    chosen.map(Step::Object).try_for_each(&mut take)?;
+                    take(Step::Listing(listing))?;
                 }
             }
             Ok(())
@@ -136,7 +196,7 @@ impl Walk<'_> {
 
 impl<T> Open<T> {
     fn new(location: Location) -> Self {
-        let (objects, errors, coverage, left_out) = Default::default();
+        let (objects, errors, coverage, left_out, chosen, survey) = Default::default();
         let listing = Listing {
             location,
             is_package: false,
@@ -145,6 +205,8 @@ impl<T> Open<T> {
             errors,
             coverage,
             left_out,
+            chosen,
+            survey,
         };
         Self { listing, builds: Vec::new(), waiting: Vec::new() }
     }
@@ -154,8 +216,7 @@ impl<T> Open<T> {
         self.waiting.push(made);
     }
 
-    /// `outermost` is the folder or the package that it is in.
-    fn end(&mut self, nothing: ErrorKind, outermost: Option<&mut Self>) {
+    fn end(&mut self, nothing: ErrorKind) {
         let Listing { location, is_package, has_code, errors, .. } = &mut self.listing;
         // Threads may each have met a limit on the whole file.
         errors.dedup_by(|a, b| matches!(a.kind(), ErrorKind::Limit(_)) && a.kind() == b.kind());
@@ -165,19 +226,33 @@ impl<T> Open<T> {
         if self.builds.iter().all(|build| build.code.is_err()) {
             (self.builds, self.waiting) = Default::default();
         }
-        let is_bare = self.builds.iter().all(|build| build.location.is_bare());
-        if let Some(outermost) = outermost.filter(|_| is_bare) {
-            outermost.builds.append(&mut self.builds);
-            outermost.waiting.append(&mut self.waiting);
+    }
+
+    fn is_judged_with_others(&self) -> bool {
+        self.builds.iter().any(|build| build.place.is_some())
+            || self.builds.iter().all(|build| build.location.is_bare())
+    }
+
+    fn survey(&mut self, options: Options) {
+        let targets: BTreeSet<_> = self.builds.iter().filter_map(Build::target).collect();
+        let targets: Vec<_> = targets.into_iter().cloned().collect();
+        let request = Request::new(&targets, options.any_setting(true));
+        for (index, target) in targets.iter().enumerate() {
+            let choice = request.choose(index, &self.builds, &self.listing.location);
+            let is_complete = choice.is_ok_and(|choice| choice.coverage.is_complete());
+            self.listing.survey.push((target.clone(), is_complete));
         }
     }
 
-    fn choose(self, request: &Request, walk: &Walk) -> Listing<T> {
+    /// Returns the results that waited and are chosen.
+    fn choose(self, request: &Request, walk: &Walk) -> (impl Iterator<Item = T>, Listing<T>) {
         let Self { mut listing, builds, waiting } = self;
         let mut is_chosen = vec![false; builds.len()];
         for index in (0..walk.targets.len()).filter(|_| !builds.is_empty()) {
             let choice = request.choose(index, &builds, &listing.location);
-            choice.iter().flat_map(|choice| &choice.chosen).for_each(|&at| is_chosen[at] = true);
+            let chosen = || choice.iter().flat_map(|choice| &choice.chosen);
+            chosen().for_each(|&at| is_chosen[at] = true);
+            listing.chosen.push(chosen().map(|&at| builds[at].location.clone()).collect());
             if !walk.only_chosen {
                 let names = choice.iter().flat_map(|choice| choice.left_out(&builds));
                 listing
@@ -186,9 +261,6 @@ impl<T> Open<T> {
             }
             listing.coverage.push(choice.map(|choice| choice.coverage));
         }
-        let chosen =
-            waiting.into_iter().zip(is_chosen).filter_map(|(made, is)| made.filter(|_| is));
-        listing.objects.extend(chosen);
-        listing
+        (waiting.into_iter().zip(is_chosen).filter_map(|(made, is)| made.filter(|_| is)), listing)
     }
 }

@@ -126,7 +126,7 @@ fn select(bytes: &[u8], device: &str) -> String {
         Err(error) => return error.to_string(),
     };
     let images = || module.objects().iter().map(|parsed| parsed.image());
-    let walk = Walk { targets: &targets, only_chosen: true, threads: None };
+    let walk = Walk { targets: &targets, only_chosen: true, ..Walk::default() };
     let compare =
         |listing: Listing<Location>| match listing.objects.iter().eq(images().map(Image::location))
         {

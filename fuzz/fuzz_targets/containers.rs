@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Options::new().verify_hashes(false).max_bundle(1 << 20).max_total(1 << 22).borrow(bytes);
     let (files, targets) = ([file], ["gfx90a:xnack-".parse().unwrap()]);
     let (mut chosen, mut is_damaged) = (0, false);
-    let walk = Walk { targets: &targets, only_chosen: true, threads: None };
+    let walk = Walk { targets: &targets, only_chosen: true, ..Walk::default() };
     let walked = walk.run(
         &files,
         |image, _| printable(image.location()),

@@ -192,7 +192,7 @@ pub enum Flaw {
         /// The ELF header's.
         header: Target,
     },
-    /// A warning: `amdhsa.version` is not the one that goes with the ELF header's version.
+    /// A note: `amdhsa.version` is not the one that goes with the ELF header's version.
     #[error("its metadata's amdhsa.version is {}.{}, which is not that of code object version {version}", stated[0], stated[1])]
     MetadataVersionDiffers {
         /// The metadata's version.
@@ -203,6 +203,11 @@ pub enum Flaw {
 }
 
 impl Flaw {
+    /// Whether it is less than a warning: usual in hand-written code, which runs all the same.
+    pub fn is_note(&self) -> bool {
+        matches!(self, Self::MetadataVersionDiffers { .. })
+    }
+
     /// Whether something cannot be loaded or launched right, as opposed to its only being odd.
     pub fn is_error(&self) -> bool {
         use Flaw::*;

@@ -12,6 +12,8 @@ pub struct Member {
     pub name: String,
     /// How many bytes the package says that it has.
     pub size: u64,
+    /// How many it takes there, if it is compressed on its own. Otherwise it is its size.
+    pub stored: u64,
     pub is_compressed: bool,
 }
 
@@ -22,7 +24,7 @@ impl Member {
             let cause = format!("a member's name is past the limit of {limit} bytes");
             return Err(ErrorKind::Limit(cause).into());
         }
-        Ok(Self { name: String::from_utf8_lossy(name).into(), size, is_compressed })
+        Ok(Self { name: String::from_utf8_lossy(name).into(), size, stored: size, is_compressed })
     }
 }
 

@@ -52,7 +52,8 @@ impl<'a> Zip<'a> {
                 let (place, method) = (entry.wayfinder(), entry.compression_method());
                 let (size, is_compressed) =
                     (place.uncompressed_size_hint(), method != CompressionMethod::STORE);
-                members.push(Member::new(entry.file_path().as_ref(), size, is_compressed)?);
+                let member = Member::new(entry.file_path().as_ref(), size, is_compressed)?;
+                members.push(Member { stored: place.compressed_size_hint(), ..member });
                 let (is_encrypted, crc) = (entry.flags().is_encrypted(), entry.crc32());
                 storage.push(Storage { place, method, is_encrypted, crc });
             }

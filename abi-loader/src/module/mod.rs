@@ -42,7 +42,7 @@ pub struct Module {
     objects: Vec<ParsedImage>,
     unread: Vec<Error>,
     coverage: Coverage,
-    /// The targets that have each kernel of a missing unit.
+    /// The targets that have each kernel of a missing unit, or of another target's set.
     elsewhere: HashMap<Box<[u8]>, Vec<Target>>,
     index: Index,
     /// The init and fini kernels, each with its object and its index there.
@@ -109,13 +109,15 @@ impl Module {
         Ok((0..devices.len()).map(module).collect())
     }
 
-    fn of(entries: &read::Entries, Choice { chosen, coverage }: Choice) -> Result<Self, Error> {
+    fn of(entries: &read::Entries, choice: Choice) -> Result<Self, Error> {
+        let Choice { chosen, coverage, of_other_sets } = choice;
         let read::Entries { builds, images } = entries;
         let images = chosen.into_iter().filter_map(|at| images[at].as_ref());
         let objects = images.map(|image| ParsedImage::new(image.owned_for(&coverage.device)?));
         let objects = objects.collect::<Result<_, _>>()?;
         let mut elsewhere = HashMap::<_, Vec<_>>::new();
-        for build in coverage.missing.iter().flat_map(|unit| &unit.builds).map(|&at| &builds[at]) {
+        let missing = coverage.missing.iter().flat_map(|unit| &unit.builds);
+        for build in missing.chain(&of_other_sets).map(|&at| &builds[at]) {
             for name in build.kernel_names() {
                 elsewhere.entry(name.into()).or_default().extend(build.target().cloned());
             }

@@ -43,7 +43,7 @@ pub fn entries<'a>(
                 nothing = Some(kind);
                 return Ok(());
             }
-            Event::Start(_) | Event::IsPackage => return Ok(()),
+            Event::Start(_) | Event::IsPackage(_) => return Ok(()),
         };
         builds.push(build);
         images.push(image);
@@ -55,7 +55,7 @@ pub fn entries<'a>(
     // A code object that is alone needs no names to be chosen by.
     if builds.len() > 1 {
         for (build, image) in
-            builds.iter_mut().zip(&images).filter(|(build, _)| !build.is_bundled())
+            builds.iter_mut().zip(&images).filter(|(build, _)| build.needs_kernels())
         {
             if let Some(image) = image {
                 *build = Build::new(image, &image.parse()?);

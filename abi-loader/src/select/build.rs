@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::sets::Place;
 use crate::error::Error;
 use crate::image::Image;
 use crate::location::{Location, Unit, UnitKind};
@@ -19,20 +20,34 @@ pub struct Build {
     pub kernels: Vec<Identity>,
     /// What stands for a code object with no kernel that a program launches.
     pub variables: Vec<Identity>,
+    /// Set if the files beside its own have a say in whether it is needed.
+    pub place: Option<Place>,
 }
 
 /// What is the same in every build of a kernel: its name and its explicit arguments.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 pub struct Identity {
+    /// Of both. Names run to hundreds of bytes, and each device's choice looks every one up.
+    hash: u64,
     pub name: Box<[u8]>,
-    arguments: u64,
+}
+
+impl Hash for Identity {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.hash.hash(hasher);
+    }
 }
 
 impl Identity {
     fn of(kernel: &Kernel) -> Self {
         let mut hasher = DefaultHasher::new();
         kernel.explicit_layout().for_each(|arg| (arg.offset, arg.size).hash(&mut hasher));
-        Self { name: kernel.name_bytes().into(), arguments: hasher.finish() }
+        Self::named(kernel.name_bytes(), hasher)
+    }
+
+    fn named(name: &[u8], mut hasher: DefaultHasher) -> Self {
+        name.hash(&mut hasher);
+        Self { hash: hasher.finish(), name: name.into() }
     }
 }
 
@@ -40,14 +55,24 @@ impl Build {
     /// An entry that [is unsupported](crate::ErrorKind::is_unsupported), such as bitcode.
     pub fn unread(error: Error, unit: Option<Unit>) -> Self {
         let (location, (kernels, variables)) = (error.location().clone(), Default::default());
-        Self { location, unit, code: Err(error), kernels, variables }
+        Self { location, unit, code: Err(error), kernels, variables, place: None }
     }
 
     /// A code object whose kernels have not been read.
     pub fn unparsed(image: &Image) -> Self {
         let (location, unit) = (image.location().clone(), image.unit().cloned());
         let code = Ok((image.target().clone(), image.version().number()));
-        Self { location, unit, code, kernels: Vec::new(), variables: Vec::new() }
+        let (kernels, variables) = Default::default();
+        Self { location, unit, code, kernels, variables, place: None }.placed()
+    }
+
+    fn placed(self) -> Self {
+        Self { place: Place::of(&self), ..self }
+    }
+
+    /// Whether it cannot be chosen, or left, without its kernels.
+    pub fn needs_kernels(&self) -> bool {
+        !self.is_bundled() || self.place.is_some()
     }
 
     pub fn new(image: &Image, object: &CodeObject) -> Self {
@@ -59,10 +84,10 @@ impl Build {
             let names =
                 defined.into_iter().flatten().filter(|(_, name)| !name.starts_with(b"__hip_cuid"));
             let names = names.map(|(_, name)| name).chain([&b""[..]]);
-            variables.extend(names.map(|name| Identity { name: name.into(), arguments: 0 }));
+            variables.extend(names.map(|name| Identity::named(name, DefaultHasher::new())));
         }
         let kernels = object.kernels().iter().map(Identity::of).collect();
-        Self { kernels, variables, ..Self::unparsed(image) }
+        Self { kernels, variables, ..Self::unparsed(image) }.placed()
     }
 
     /// Whether a bundle says which unit it is. For any other, only its kernels can tell.

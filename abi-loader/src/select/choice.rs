@@ -13,6 +13,8 @@ pub struct Choice {
     /// The indices of the builds to load, in order.
     pub chosen: Vec<usize>,
     pub coverage: Coverage,
+    /// The builds that are not missing only because the device has a set of its own.
+    pub of_other_sets: Vec<usize>,
 }
 
 /// How well code for `target` fits `device`, if it runs at all. The exact processor beats its generic
@@ -25,7 +27,7 @@ impl Choice {
     pub fn new(builds: &[Build], device: &Target) -> Self {
         let coverage =
             Coverage { device: device.clone(), units: 0, missing: Vec::new(), targets: Vec::new() };
-        let mut choice = Self { chosen: Vec::new(), coverage };
+        let mut choice = Self { chosen: Vec::new(), coverage, of_other_sets: Vec::new() };
         for group in by_unit(builds) {
             let (chosen, missing) = (choice.chosen.len(), choice.coverage.missing.len());
             let unit = builds[group[0]].unit.as_ref();
@@ -46,6 +48,7 @@ impl Choice {
                 _ => {}
             }
         }
+        choice.among_sets(builds);
         choice.chosen.sort_unstable();
         choice.coverage.units += choice.coverage.missing.len();
         choice
@@ -104,7 +107,7 @@ impl Choice {
     }
 
     /// The kernels that a bundle with code for the device has only in its builds for other targets, as
-    /// when the source leaves them out by `#if`.
+    /// when the source leaves them out by `#if`, and those that only other targets' sets have.
     pub fn left_out<'b>(&self, builds: &'b [Build]) -> BTreeSet<&'b [u8]> {
         let bundle =
             |build: &Build| build.unit.as_ref().filter(|_| build.is_bundled()).map(|unit| unit.id);
@@ -113,6 +116,7 @@ impl Choice {
         let names: HashSet<_> = chosen().flat_map(Build::kernel_names).collect();
         let others =
             builds.iter().filter(|build| bundle(build).is_some_and(|id| bundles.contains(&id)));
+        let others = others.chain(self.of_other_sets.iter().map(|&at| &builds[at]));
         others.flat_map(Build::kernel_names).filter(|name| !names.contains(name)).collect()
     }
 }

@@ -4,11 +4,13 @@ use std::fmt;
 
 use super::build::Build;
 use crate::error::Error;
-use crate::location::Location;
+use crate::location::{Location, write_path};
 use crate::target::Target;
 
 /// How many units a [`Coverage`] displays.
 const SHOWN: usize = 8;
+/// How many characters of a kernel's name it displays.
+const NAME_SHOWN: usize = 60;
 
 /// Whether all of a file has code for a device. It displays as "1 of 2 units has no code for gfx1100",
 /// and a line for each such unit.
@@ -37,6 +39,8 @@ pub struct MissingUnit {
     pub kernel: Option<String>,
     /// The first of its entries that is sound and cannot be loaded, such as bitcode.
     pub unread: Option<Error>,
+    /// Whether it has SPIR-V for AMD GPUs, which HIP can compile for the device and this crate cannot.
+    pub has_spirv: bool,
     /// The indices of its builds among those that were chosen from.
     pub(crate) builds: Vec<usize>,
 }
@@ -61,13 +65,14 @@ impl MissingUnit {
             targets,
             kernel: kernel.map(|name| String::from_utf8_lossy(name).into()),
             unread: own().find_map(|build| build.code.clone().err()),
+            has_spirv: own().any(|build| build.code.as_ref().is_err_and(Error::is_amd_spirv)),
             builds,
         }
     }
 
     pub(super) fn not_installed(library: &Location) -> Self {
         let (targets, kernel, unread, builds) = Default::default();
-        Self { location: library.clone(), targets, kernel, unread, builds }
+        Self { location: library.clone(), targets, kernel, unread, has_spirv: false, builds }
     }
 }
 
@@ -93,18 +98,16 @@ impl fmt::Display for MissingUnit {
             return f.write_str("a unit that no installed kpack archive has");
         }
         if self.location.is_in_member() {
-            self.location.write_file(f)?;
+            write_path(f, self.location.member_path())?;
         }
         match self.location.is_whole_file() {
             true => f.write_str("a unit")?,
             false => self.location.fmt(f)?,
         }
         if let Some(kernel) = &self.kernel {
-            write!(
-                f,
-                ", with kernel {}",
-                kernel.chars().take(200).collect::<String>().escape_debug()
-            )?;
+            let start: String = kernel.chars().take(NAME_SHOWN).collect();
+            let more = if start.len() < kernel.len() { "…" } else { "" };
+            write!(f, ", with kernel {}{more}", start.escape_debug())?;
         }
         if !self.targets.is_empty() {
             write!(f, ": built for {}", crate::target::list(&self.targets))?;

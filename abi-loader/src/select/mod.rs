@@ -4,6 +4,7 @@ mod build;
 mod choice;
 mod coverage;
 mod request;
+mod sets;
 
 pub use build::Build;
 pub use choice::Choice;

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::build::Build;
 use super::choice::{Choice, most_of_one_target, rank};
+use super::coverage::Coverage;
+use super::sets::folder;
 use crate::error::{Error, ErrorKind};
 use crate::location::{Location, UnitKind};
 use crate::no_match::NoMatch;
@@ -70,12 +72,21 @@ impl<'t> Request<'t> {
         builds: &[Build],
         location: &Location,
     ) -> Result<Choice, Error> {
-        let all = self.devices_of(index).iter().map(|device| Choice::new(builds, device));
-        let mut all: Vec<_> = all.filter(|choice| !choice.chosen.is_empty()).collect();
+        let (mut all, mut has_spirv) = (Vec::new(), false);
+        for device in self.devices_of(index) {
+            let choice = Choice::new(builds, device);
+            let Coverage { missing, .. } = &choice.coverage;
+            let is_complete = missing.is_empty();
+            has_spirv = !is_complete && missing.iter().all(|unit| unit.has_spirv);
+            all.extend(Some(choice).filter(|choice| !choice.chosen.is_empty()));
+            if is_complete && !all.is_empty() {
+                break;
+            }
+        }
         let Some(best) = (0..all.len()).min_by_key(|&at| all[at].coverage.missing.len()) else {
-            return Err(no_match(builds, &self.targets[index], location));
+            return Err(no_match(builds, &self.targets[index], has_spirv, location));
         };
-        let Choice { mut chosen, mut coverage } = all.remove(best);
+        let Choice { mut chosen, mut coverage, of_other_sets } = all.remove(best);
         let others: Vec<HashSet<_>> =
             all.iter().map(|other| other.chosen.iter().collect()).collect();
         let own = chosen.len();
@@ -91,12 +102,12 @@ impl<'t> Request<'t> {
         chosen.sort_unstable();
         let targets: BTreeSet<_> = chosen.iter().filter_map(|&at| builds[at].target()).collect();
         coverage.targets = targets.into_iter().cloned().collect();
-        Ok(Choice { chosen, coverage })
+        Ok(Choice { chosen, coverage, of_other_sets })
     }
 }
 
 /// Why nothing runs on `device`. A file that has no code object at all says what it has instead.
-fn no_match(builds: &[Build], device: &Target, location: &Location) -> Error {
+fn no_match(builds: &[Build], device: &Target, has_spirv: bool, location: &Location) -> Error {
     let targets = builds.iter().filter_map(Build::target);
     let mismatches: BTreeSet<_> =
         targets.filter_map(|target| Some((target.runs_on(device).err()?, target))).collect();
@@ -114,6 +125,22 @@ fn no_match(builds: &[Build], device: &Target, location: &Location) -> Error {
             .map(|error| format!("{}: {}", error.location(), error.kind()))
             .collect(),
         is_split: builds.iter().any(is_split),
+        has_spirv,
     };
-    Error::from(ErrorKind::NoMatch(no_match.into())).within(location)
+    Error::from(ErrorKind::NoMatch(no_match.into())).within(&around(builds, location))
+}
+
+/// The one file or the innermost folder that has all of `builds`, which are in what is at `location`.
+fn around(builds: &[Build], location: &Location) -> Location {
+    let is_inner = |build: &&Build| build.location.is_in_member() && !location.is_in_member();
+    let paths = builds.iter().filter(is_inner).map(|build| build.location.member_path());
+    let shared = paths.reduce(|mut shared, path| {
+        while shared != path && !path.starts_with(folder(shared)) {
+            let inner = folder(shared);
+            shared = folder(&inner[..inner.len() - 1]);
+        }
+        if shared == path { shared } else { folder(shared) }
+    });
+    let shared = shared.map(|path| path.trim_end_matches(['/', '\\'])).filter(|it| !it.is_empty());
+    shared.map_or_else(|| location.clone(), |path| location.member(path))
 }

@@ -67,7 +67,9 @@ impl<'a> Part<'a> {
                 Memory::Nothing
             }),
             origin: Some(Origin { files: files.clone(), path: Path::new(&member.name).into() }),
-            ..self.child(self.location.member(&member.name), What::Member(index))
+            ..self
+                .child(self.location.member(&member.name), What::Member(index))
+                .unpacked(member.stored, member.size)
         });
         let damage = files.package().and_then(Package::damage);
         let damage = damage.map(|error| self.expanded(What::Failed(error), Memory::File));
@@ -87,13 +89,19 @@ impl<'a> Part<'a> {
         let mut stream = Stream::new(data, codec, Some(self.budget.clone()));
         let location = self.location.inner(Layer::Stream(codec.name()), b"", 0);
         if Format::of(stream.peek(TAR_BLOCK)) == Format::Tar {
-            return self.tarball(stream);
+            return Ok(match self.tarball(stream)? {
+                Contents::Files(files) => {
+                    let size = files.iter().map(|file| file.size() as u64).sum();
+                    let unpacked = |file: Self| file.unpacked(data.len() as u64, size);
+                    Contents::Files(files.into_iter().map(unpacked).collect())
+                }
+                other => other,
+            });
         }
         let plain = Data::Memory(stream.expand(&self.budget)?);
-        Ok(Contents::Parts(vec![Self {
-            location,
-            ..self.expanded(What::Any(plain), Memory::File)
-        }]))
+        let (stored, size) = (data.len() as u64, plain.len() as u64);
+        let part = self.expanded(What::Any(plain), Memory::File).unpacked(stored, size);
+        Ok(Contents::Parts(vec![Self { location, ..part }]))
     }
 
     pub(super) fn script(&self, data: &Data<'a>) -> Result<Contents<'a>, Error> {

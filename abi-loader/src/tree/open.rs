@@ -46,11 +46,13 @@ impl<'a> Part<'a> {
             What::Frame(data, size) => {
                 budget.charge(data.len())?;
                 let plain = expand::expand(data, Method::Zstd, *size, budget)?;
-                return self.expanded(What::Entry(Data::Memory(plain)), Memory::Bundle).read();
+                let part = self.expanded(What::Entry(Data::Memory(plain)), Memory::Bundle);
+                return part.unpacked(data.len() as u64, *size).read();
             }
             What::Found(Format::Compressed, data) => {
                 let plain = Data::Memory(compressed::expand(data, budget)?);
-                Ok(vec![self.expanded(What::Entry(plain), Memory::Bundle)])
+                let (stored, size) = (data.len() as u64, plain.len() as u64);
+                Ok(vec![self.expanded(What::Entry(plain), Memory::Bundle).unpacked(stored, size)])
             }
             What::Found(Format::Bundle, data) => {
                 let unit = Unit::new(UnitKind::Bundle, &self.location);
@@ -87,7 +89,8 @@ impl<'a> Part<'a> {
     }
 
     fn image(&self, bytes: Bytes<'a>) -> Result<Contents<'a>, Error> {
-        Image::new(bytes, self.location.clone(), self.unit.clone()).map(Contents::Image)
+        Image::new(bytes, self.location.clone(), self.unit.clone(), self.packing)
+            .map(Contents::Image)
     }
 
     pub(super) fn any(&self, data: &Data<'a>) -> Result<Contents<'a>, Error> {

@@ -24,6 +24,8 @@ pub struct Part<'a> {
     /// How many containers are around it.
     pub depth: usize,
     pub memory: Memory,
+    /// Bytes on the disk for each of its own.
+    pub packing: f64,
     pub budget: Arc<Budget>,
     /// Where the file around it is, unless that is bytes with no path.
     pub origin: Option<Origin<'a>>,
@@ -85,6 +87,7 @@ impl<'a> Part<'a> {
             label: None,
             depth: 0,
             memory: Memory::Nothing,
+            packing: 1.0,
             budget: Budget::new(file.options).into(),
             origin,
         }
@@ -100,6 +103,7 @@ impl<'a> Part<'a> {
             label: None,
             depth: self.depth + usize::from(is_nested),
             memory: self.memory,
+            packing: self.packing,
             budget: self.budget.clone(),
             origin: self.origin.clone(),
         }
@@ -108,6 +112,11 @@ impl<'a> Part<'a> {
     /// The same entry in another form, such as decompressed.
     pub fn with(&self, what: What<'a>) -> Self {
         Self { unit: self.unit.clone(), ..self.child(self.location.clone(), what) }
+    }
+
+    /// The same part, where `stored` bytes were expanded to `plain` on the way to it.
+    pub fn unpacked(self, stored: u64, plain: u64) -> Self {
+        Self { packing: self.packing * stored as f64 / plain.max(1) as f64, ..self }
     }
 
     pub fn is_file(&self) -> bool {

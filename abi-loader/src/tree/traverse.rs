@@ -26,8 +26,8 @@ const LEAST_BATCH: usize = 4;
 pub enum Event<T> {
     /// What follows, up to its `End`, is in this file. A package's members start and end within it.
     Start(Location),
-    /// The file is a folder or a package, whose code is counted elsewhere.
-    IsPackage,
+    /// The file is a folder or a package, of this many files, whose code is counted elsewhere.
+    IsPackage(usize),
     Image(T),
     Error(Error, Option<Unit>),
     /// With what to say if nothing was found.
@@ -110,7 +110,7 @@ impl<'a, T: Send> Traversal<'_, 'a, T> {
             }
             Contents::Files(found) => {
                 parts = found;
-                Ok(Some(Event::IsPackage))
+                Ok(Some(Event::IsPackage(parts.len())))
             }
         });
         let event = outcome.unwrap_or_else(|error| Some(Event::Error(error, part.unit.clone())));

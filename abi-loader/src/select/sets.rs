@@ -1,0 +1,194 @@
+//! Installs with one set of files for each target, such as rocBLAS's and Blender's.
+//!
+//! A device that has a set of its own lacks nothing because other targets have other files.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::build::{Build, Identity};
+use super::choice::{Choice, rank};
+use super::coverage::MissingUnit;
+use crate::target::Target;
+
+/// Where a build stands among the files of its folder or package.
+#[derive(Debug)]
+pub struct Place {
+    /// What the sets of all targets share, if its path or its kernels name its target. That is the folder
+    /// in which the sets lie. A host library stands for no other library, so there it is the `pattern`.
+    sets: Option<String>,
+    /// Its path without its target.
+    pattern: String,
+}
+
+impl Place {
+    /// `None` for a build that is judged with its own file alone.
+    pub fn of(build: &Build) -> Option<Self> {
+        let (location, processor) = (&build.location, build.target()?.processor());
+        let path = location.is_in_member().then(|| location.member_path())?;
+        let is_device_file = location.is_in_device_file();
+        let Some(first) = mention(path.as_bytes(), processor) else {
+            let names_it = |name| mention(name, processor).is_some();
+            let is_named = !build.kernels.is_empty() && build.kernel_names().all(names_it);
+            let sets = is_named.then(|| folder(path).into());
+            return is_device_file.then(|| Self { sets, pattern: path.into() });
+        };
+        let (mut pattern, mut rest) = (String::new(), path);
+        while let Some(found) = mention(rest.as_bytes(), processor) {
+            pattern.extend([&rest[..found.start], "\0"]);
+            rest = &rest[found.end..];
+        }
+        pattern += rest;
+        let sets = if is_device_file { folder(&path[..first.start]) } else { &pattern };
+        Some(Self { sets: Some(sets.into()), pattern })
+    }
+}
+
+/// `path` up to and with its last slash.
+pub fn folder(path: &str) -> &str {
+    &path[..path.rfind(['/', '\\']).map_or(0, |slash| slash + 1)]
+}
+
+/// Where `text` first names `processor`, with any settings after it, as in `gfx90a-xnack-`. A family may
+/// have an x for a digit, as in `gfx110X`, and Tensile's kernels have `ISA90a`.
+fn mention(text: &[u8], processor: &str) -> Option<Range<usize>> {
+    let model = processor.strip_prefix("gfx")?.as_bytes();
+    let is_same = |(&found, &due): (&u8, &u8)| {
+        found.eq_ignore_ascii_case(&due) || b"xX".contains(&found) || (found, due) == (b'_', b'-')
+    };
+    let is_here = |&start: &usize| {
+        let (prefix, rest) = text[start..].split_at(3);
+        // A mangled name goes on with a capital, and a longer processor's name with a digit.
+        (prefix.eq_ignore_ascii_case(b"gfx") || prefix == b"ISA")
+            && rest.iter().zip(model).all(is_same)
+            && !rest.get(model.len()).is_some_and(u8::is_ascii_digit)
+    };
+    let start = (0..=text.len().checked_sub(3 + model.len())?).find(is_here)?;
+    let mut rest = &text[start + 3 + model.len()..];
+    while let Some(after) = without_setting(rest) {
+        rest = after;
+    }
+    Some(start..text.len() - rest.len())
+}
+
+fn without_setting(text: &[u8]) -> Option<&[u8]> {
+    let word = text.strip_prefix(b"-").or(text.strip_prefix(b"_")).or(text.strip_prefix(b":"));
+    let word = word.unwrap_or(text);
+    let rest = word.strip_prefix(b"xnack").or(word.strip_prefix(b"sramecc"))?;
+    Some(rest.strip_prefix(b"+").or(rest.strip_prefix(b"-")).unwrap_or(rest))
+}
+
+/// What the chosen builds stand in for.
+#[derive(Default)]
+struct Own<'b> {
+    sets: HashSet<&'b str>,
+    patterns: HashSet<&'b str>,
+    /// Each kernel, with its folder.
+    kernels: HashSet<(&'b str, &'b Identity)>,
+}
+
+impl<'b> Own<'b> {
+    fn new(chosen: impl Iterator<Item = &'b Build>) -> Self {
+        let mut own = Self::default();
+        for (build, place) in chosen.filter_map(|build| Some((build, build.place.as_ref()?))) {
+            own.sets.extend(place.sets.as_deref());
+            own.patterns.extend(place.sets.as_ref().map(|_| &*place.pattern));
+            own.kernels.extend(build.kernels.iter().map(|kernel| (folder(&place.pattern), kernel)));
+        }
+        own
+    }
+
+    /// Whether `build`, which `device` cannot run, is another target's counterpart of what was chosen.
+    fn replaces(&self, build: &Build, device: &Target) -> bool {
+        let Some(Place { sets, pattern }) = &build.place else { return false };
+        // A file for another setting of the same processor is of the device's own set.
+        let is_foreign = build.target().is_some_and(|it| it.processor() != device.processor());
+        let has = |kernel| self.kernels.contains(&(folder(pattern), kernel));
+        sets.as_deref().is_some_and(|sets| is_foreign && self.sets.contains(sets))
+            || (pattern.contains('\0') && self.patterns.contains(&**pattern))
+            || (!build.kernels.is_empty() && build.kernels.iter().all(has))
+    }
+}
+
+impl Choice {
+    /// Takes the other targets' sets out of what is missing. Sets with none for the device count as one unit.
+    pub(super) fn among_sets(&mut self, builds: &[Build]) {
+        if builds.iter().all(|build| build.place.is_none()) {
+            return;
+        }
+        self.drop_surpassed(builds);
+        let own = Own::new(self.chosen.iter().map(|&at| &builds[at]));
+        let (mut missing, mut lacking) = (Vec::new(), HashMap::new());
+        for unit in std::mem::take(&mut self.coverage.missing) {
+            let code = || unit.builds.iter().map(|&at| &builds[at]).filter(|it| it.code.is_ok());
+            let Some(first) = code().next() else {
+                missing.push(unit);
+                continue;
+            };
+            let sets = first.sets().filter(|&sets| code().all(|it| it.sets() == Some(sets)));
+            // A bundle that was built for several processors, and not named for them, is no part of a set.
+            let is_general = first.is_bundled()
+                && sets.is_none()
+                && code().any(|build| build.processor() != first.processor());
+            if !is_general && code().all(|build| own.replaces(build, &self.coverage.device)) {
+                self.of_other_sets.extend(&unit.builds);
+            } else if let Some(sets) = sets.filter(|sets| !own.sets.contains(sets)) {
+                match *lacking.entry(sets).or_insert(missing.len()) {
+                    at if at < missing.len() => missing[at].absorb(unit),
+                    _ => missing.push(unit),
+                }
+            } else {
+                missing.push(unit);
+            }
+        }
+        self.coverage.missing = missing;
+    }
+
+    /// Of bundles whose paths differ only in their targets, the most specific is enough.
+    fn drop_surpassed(&mut self, builds: &[Build]) {
+        let device = &self.coverage.device;
+        let ranked = |at: usize| {
+            let place = builds[at].place.as_ref().filter(|_| builds[at].is_bundled())?;
+            let pattern = Some(&*place.pattern).filter(|pattern| pattern.contains('\0'))?;
+            Some((pattern, rank(builds[at].target(), device)))
+        };
+        let mut best = HashMap::new();
+        for (pattern, rank) in self.chosen.iter().filter_map(|&at| ranked(at)) {
+            let best = best.entry(pattern).or_insert((rank, HashSet::new()));
+            best.0 = rank.max(best.0);
+        }
+        for &at in &self.chosen {
+            if let Some((pattern, rank)) = ranked(at) {
+                let files = best.get_mut(pattern).filter(|best| best.0 == rank);
+                files.map(|best| best.1.insert(builds[at].location.file()));
+            }
+        }
+        let mut dropped = HashSet::new();
+        self.chosen.retain(|&at| {
+            let file = builds[at].location.file();
+            let stays = ranked(at).is_none_or(|(pattern, _)| best[pattern].1.contains(file));
+            dropped.extend(builds[at].unit.as_ref().filter(|_| !stays).map(|unit| unit.id));
+            stays
+        });
+        self.coverage.units -= dropped.len();
+    }
+}
+
+impl Build {
+    fn sets(&self) -> Option<&str> {
+        self.place.as_ref()?.sets.as_deref()
+    }
+
+    fn processor(&self) -> Option<&str> {
+        self.target().map(Target::processor)
+    }
+}
+
+impl MissingUnit {
+    fn absorb(&mut self, other: Self) {
+        self.builds.extend(other.builds);
+        self.has_spirv &= other.has_spirv;
+        self.targets.extend(other.targets);
+        self.targets.sort();
+        self.targets.dedup();
+    }
+}
