@@ -1,6 +1,48 @@
 //! The values that several commands take.
 
-use amdgpu_abi::{HiddenKind, KindSet};
+use std::str::FromStr;
+
+use amdgpu_abi::{HiddenKind, KindSet, Processor};
+use amdgpu_abi_loader::Target;
+
+/// Target ids between commas, semicolons or spaces, as build systems list them.
+#[derive(Clone)]
+pub struct Targets(Vec<Target>);
+
+impl FromStr for Targets {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let ids = text.split(|c: char| c == ',' || c == ';' || c.is_whitespace());
+        let all: Vec<_> = ids.filter(|id| !id.is_empty()).map(target).collect::<Result<_, _>>()?;
+        if all.is_empty() { Err("it names no target".into()) } else { Ok(Self(all)) }
+    }
+}
+
+impl Targets {
+    /// The targets of all `lists`, each once.
+    pub fn all(lists: &[Self]) -> Vec<Target> {
+        let mut seen = std::collections::HashSet::new();
+        lists.iter().flat_map(|list| &list.0).filter(|&it| seen.insert(it)).cloned().collect()
+    }
+}
+
+/// A processor that is newer than this release is taken, if its name has the form of one.
+fn target(id: &str) -> Result<Target, String> {
+    let target = id.parse::<Target>().map_err(|error| error.to_string())?;
+    let name = target.processor();
+    let model = name.strip_prefix("gfx").unwrap_or_default();
+    let is_model = (3..=4).contains(&model.len()) && model.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_unnamed = name.starts_with("unknown-0x");
+    match is_model || is_unnamed || model.ends_with("-generic") || is_known(&target) {
+        true => Ok(target),
+        false => Err(format!("{name} is no processor; `rocminfo` prints the name of yours")),
+    }
+}
+
+pub fn is_known(target: &Target) -> bool {
+    Processor::from_name(target.processor()).is_some()
+}
 
 /// A number in decimal, or in hexadecimal after `0x`.
 pub fn number<T: TryFrom<u64>>(text: &str) -> Result<T, String> {

@@ -8,6 +8,7 @@ use amdgpu_abi_spec::Model;
 use anyhow::{Context, Result, ensure};
 
 use crate::hex_dump;
+use crate::terminal::escape;
 
 /// The most bytes of a kernarg segment that are made or read. Devices take a few thousand.
 pub const MAX_SEGMENT: usize = 1 << 20;
@@ -31,7 +32,12 @@ pub fn is_dash(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// A file's name for a message, which a newline in it must not break.
 pub fn name(path: &Path) -> String {
+    escape(&raw_name(path)).into_owned()
+}
+
+pub fn raw_name(path: &Path) -> String {
     if is_dash(path) { "standard input".into() } else { path.display().to_string() }
 }
 

@@ -26,6 +26,7 @@ struct ObjectJson<'a, N, K, P, V> {
     target_id: String,
     code_object_version: u32,
     size: usize,
+    stored_size: u64,
     needs: N,
     printf: P,
     variables: V,
@@ -46,6 +47,7 @@ pub fn object<'a>(
         target_id: code.target().to_string(),
         code_object_version: code.version().number(),
         size: image.bytes().len(),
+        stored_size: image.stored_size(),
         needs: kinds(code.needs()),
         printf: List(|| code.printf_entries().map(String::from_utf8_lossy)),
         variables: List(move || {

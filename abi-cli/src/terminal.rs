@@ -63,6 +63,53 @@ pub fn complain(level: Level, message: impl Display) {
     let _ = writeln!(anstream::stderr(), "{level} {}", lines.join("\n"));
 }
 
+/// Whether `place` would push a message out of sight. Off a terminal there is more room, for `grep`'s sake.
+fn is_long(place: &str) -> bool {
+    place.chars().count() > width().map_or(120, |width| width * 5 / 8)
+}
+
+/// `message` after the parts of its `place`, or above them if they are long. The first part is a file.
+pub fn placed(place: &[String], message: &str) -> String {
+    match (place.join(": "), place) {
+        (all, [file, rest @ ..]) if is_long(&all) => {
+            let (first, more) = message.split_at(message.find('\n').unwrap_or(message.len()));
+            let inner = (!rest.is_empty()).then(|| format!("\n  {}", rest.join(": ")));
+            format!("{first}\n  in {file}{}{more}", inner.unwrap_or_default())
+        }
+        (all, _) => format!("{all}: {message}"),
+    }
+}
+
+/// `message`, with the `file` that it starts with moved below if that is long.
+pub fn path_aside(file: &str, message: &str) -> String {
+    let file = escape(file).into_owned();
+    let cause = message.strip_prefix(&format!("{file}: "));
+    cause.map_or_else(|| message.into(), |cause| placed(&[file], cause))
+}
+
+/// `start` and then `items` between commas, in indented lines that fit.
+pub fn wrapped(start: &str, items: impl Iterator<Item = String>) -> String {
+    let (mut lines, width) = (vec![format!("  {start}")], width().unwrap_or(120));
+    for item in items {
+        match lines.last_mut().filter(|line| line.len() + item.len() + 2 <= width) {
+            Some(line) => *line += &format!(" {item},"),
+            None => lines.push(format!("    {item},")),
+        }
+    }
+    lines.join("\n").trim_end_matches(',').into()
+}
+
+/// A size as in "912 B" and "1.4 MiB".
+pub fn bytes(size: u64) -> String {
+    match size.max(1).ilog(1024).min(4) {
+        0 => format!("{size} B"),
+        power => {
+            let unit = ["KiB", "MiB", "GiB", "TiB"][power as usize - 1];
+            format!("{:.1} {unit}", size as f64 / (1u64 << (10 * power)) as f64)
+        }
+    }
+}
+
 /// "1 kernel", "2 kernels".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -44,7 +44,7 @@ fn inspect() {
         0,
         &[
             "4 code objects, 12 kernels",
-            "gfx90a         6        2        6  hidden_hostcall_buffer: 1",
+            "gfx90a   all         6        2        6  12.0 KiB  16.3 KiB  hidden_hostcall_buffer: 1",
         ],
     );
     sh.check(
@@ -78,7 +78,7 @@ fn inspect() {
 #[test]
 fn check() {
     let sh = Shell::new();
-    sh.check("check @library.so @oddities.o @mixed.bin", 0, &["0 errors, 9 warnings"]);
+    sh.check("check @library.so @oddities.o @mixed.bin", 0, &["0 errors, 8 warnings, 1 note"]);
     sh.check(
         "check @faults.o",
         1,

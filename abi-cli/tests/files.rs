@@ -28,12 +28,16 @@ fn folders_wheels_and_standard_input() {
     let summary = "5 code objects, 13 kernels in 2 files (2 files without GPU code passed over)";
     for path in ["pkg", "foo.whl"] {
         let shown = lines(&sh.check(&format!("inspect {path}"), 0, &[summary]));
+        let [first, second, third] = match path {
+            "pkg" => ["12.0", "10.7", "3.7"],
+            _ => ["2.4", "2.1", "1.1"],
+        };
         assert_eq!(
             shown[2..],
             [
-                "gfx90a 6 2 6 hidden_hostcall_buffer: 1",
-                "gfx1100 6 2 6 hidden_hostcall_buffer: 1",
-                "gfx1250 6 1 1 none"
+                format!("gfx90a part 6 2 6 {first} KiB 16.3 KiB hidden_hostcall_buffer: 1"),
+                format!("gfx1100 part 6 2 6 {second} KiB 14.5 KiB hidden_hostcall_buffer: 1"),
+                format!("gfx1250 part 6 1 1 {third} KiB 3.7 KiB none"),
             ]
         );
     }
@@ -103,7 +107,7 @@ fn the_gate_needs_code_in_every_unit() {
     sh.check(
         "check --deny hostcall @library.so",
         1,
-        &["kernel report: it needs hidden_hostcall_buffer, which --deny forbids (2 times in all)"],
+        &["kernel report", "it needs hidden_hostcall_buffer", "1 for gfx90a, 1 for gfx1100"],
     );
     let mut conditional = unit("gfx90a gfx1100", "a b");
     let last = conditional.windows(7).rposition(|key| key == b".name\xa1b").unwrap();
@@ -274,7 +278,7 @@ fn the_output_is_the_same_on_any_number_of_threads() {
         });
         assert!(one == four && one.len() > 100_000, "{line}");
     }
-    sh.check("check lib", 1, &["lacks the required key .vgpr_count (1400 times in all)"]);
+    sh.check("check lib", 1, &["lacks the required key .vgpr_count", "1400 times in 1 file"]);
 }
 
 #[test]

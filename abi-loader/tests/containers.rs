@@ -131,7 +131,7 @@ fn select(bytes: &[u8], device: &str) -> String {
         |listing: Listing<Location>| match listing.objects.iter().eq(images().map(Image::location))
         {
             true => Ok(()),
-            false => Err(listing),
+            false => Err(listing.objects),
         };
     walk.run(&files, |image, _| image.location().clone(), compare).unwrap();
     images().map(|image| image.target().to_string()).collect::<Vec<_>>().join(" ")

@@ -2,14 +2,15 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use amdgpu_abi::{CodeObjectVersion, HiddenKind};
-use amdgpu_abi_loader::{CodeObject, Kernel, Target};
+use amdgpu_abi_loader::{Kernel, Mismatch, Target};
 use anyhow::Result;
 
+use crate::args::Targets;
 use crate::names::{self, Pattern};
-use crate::read::{self, Item, Object, Paths, Request, Totals};
+use crate::read::{self, Item, Object, Paths, Request, Share, Totals};
 use crate::status::Status;
 use crate::table::{Launch, Origin};
-use crate::terminal::{self, BOLD, DIM, Escaped, Level, count};
+use crate::terminal::{self, BOLD, DIM, Escaped, Level, bytes, count};
 use crate::{describe, json, object_json};
 
 #[derive(clap::Args)]
@@ -22,9 +23,9 @@ pub struct Args {
     /// Print every kernel and argument as JSON
     #[arg(long)]
     pub json: bool,
-    /// Only the code objects that a loader would choose for this device, such as gfx90a
-    #[arg(long, value_name = "ID")]
-    target: Option<Target>,
+    /// Only the code objects that a loader would choose for these devices, such as gfx90a,gfx1100
+    #[arg(long, value_name = "IDS")]
+    target: Vec<Targets>,
     /// Detail the kernels whose mangled or demangled name contains this, or matches it with * and ?
     #[arg(long, value_name = "PATTERN")]
     kernel: Option<Pattern>,
@@ -56,7 +57,7 @@ fn describe(args: &Args, object: &Object) -> Result<Described> {
     if !args.json && args.pattern().is_none() {
         return Ok(Described::Counted(
             (object.code.target().clone(), object.code.version()),
-            Counts::of(object.code),
+            Counts::of(object),
         ));
     }
     let (mut kernels, mut variables, mut text) = (Vec::new(), Vec::new(), Vec::new());
@@ -82,7 +83,8 @@ fn describe(args: &Args, object: &Object) -> Result<Described> {
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
-    let request = Request::selecting(&args.paths, &args.target);
+    let (targets, surveys) = (Targets::all(&args.target), !args.json && args.pattern().is_none());
+    let request = Request { surveys, ..Request::for_targets(&args.paths, &targets) };
     let (mut objects, mut shown, mut messages, mut summary) = (0, 0, Vec::new(), Summary::new());
     if args.json {
         out.write_all(b"{\"code_objects\":[")?;
@@ -106,9 +108,10 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
                     problem.report(status, out)?;
                     messages.push(problem.message);
                 }
-                Item::End { name, totals } => {
-                    summarise(out, &name, totals, &std::mem::take(&mut summary))?
+                Item::End { name, totals, shares, .. } if surveys && totals.files > 0 => {
+                    summarise(out, &name, totals, &std::mem::take(&mut summary), &shares)?
                 }
+                Item::End { .. } => {}
             }
             Ok(())
         },
@@ -136,20 +139,25 @@ type Summary = BTreeMap<(Target, CodeObjectVersion), Counts>;
 struct Counts {
     objects: usize,
     kernels: usize,
+    stored: u64,
+    expanded: u64,
     needs: BTreeMap<HiddenKind, usize>,
 }
 
 impl Counts {
-    fn of(object: &CodeObject) -> Self {
+    fn of(Object { image, code: object, .. }: &Object) -> Self {
+        let (stored, expanded) = (image.stored_size(), image.bytes().len() as u64);
         let needing =
             |kind| object.kernels().iter().filter(|kernel| kernel.needs().contains(kind)).count();
         let needs = object.needs().iter().map(|kind| (kind, needing(kind))).collect();
-        Self { objects: 1, kernels: object.kernels().len(), needs }
+        Self { objects: 1, kernels: object.kernels().len(), stored, expanded, needs }
     }
 
     fn add(&mut self, more: Self) {
         self.objects += more.objects;
         self.kernels += more.kernels;
+        self.stored += more.stored;
+        self.expanded += more.expanded;
         more.needs
             .into_iter()
             .for_each(|(kind, count)| *self.needs.entry(kind).or_default() += count);
@@ -161,10 +169,16 @@ fn summarise(
     file: &str,
     totals: Totals,
     summary: &Summary,
+    shares: &[(Target, Share)],
 ) -> io::Result<()> {
-    if summary.is_empty() {
-        return Ok(());
-    }
+    // Code that was taken for a device of another name has the share of that device.
+    let share = |target: &Target| {
+        let fits = |(device, share): &&(Target, Share)| {
+            *share != Share::None && target.runs_on(device) != Err(Mismatch::Processor)
+        };
+        let own = shares.iter().filter(fits).find(|(device, _)| device == target);
+        own.or(shares.iter().find(fits)).map_or(Share::None, |found| found.1)
+    };
     let total = |part: fn(&Counts) -> usize| summary.values().map(part).sum();
     let (objects, kernels) = (total(|counts| counts.objects), total(|counts| counts.kernels));
     let (objects, kernels) = (count(objects, "code object"), count(kernels, "kernel"));
@@ -173,10 +187,21 @@ fn summarise(
         let needs: Vec<_> = counts.needs.iter().map(|(kind, n)| format!("{kind}: {n}")).collect();
         let needs = if needs.is_empty() { "none".into() } else { needs.join(", ") };
         let (objects, kernels) = (counts.objects.to_string(), counts.kernels.to_string());
-        vec![target.to_string(), version.to_string(), objects, kernels, needs]
+        let (stored, expanded) = (bytes(counts.stored), bytes(counts.expanded));
+        let (id, version, has) =
+            (target.to_string(), version.to_string(), share(target).to_string());
+        vec![id, has, version, objects, kernels, stored, expanded, needs]
     };
-    let heads = ["target", ">version", ">objects", ">kernels", "kernels that need a service"];
-    terminal::table(out, &heads, &summary.iter().map(row).collect::<Vec<_>>())
+    let mut rows: Vec<_> = summary.iter().map(row).collect();
+    for (target, share) in shares.iter().filter(|found| found.1 == Share::None) {
+        let cells =
+            [&*target.to_string(), &*share.to_string(), "-", "0", "0", "0 B", "0 B", "none"]
+                .map(String::from);
+        rows.push(cells.into());
+    }
+    let heads =
+        ["target", "code", ">version", ">objects", ">kernels", ">stored", ">expanded", "needs"];
+    terminal::table(out, &heads, &rows)
 }
 
 fn detail(
@@ -187,7 +212,8 @@ fn detail(
     name: &str,
 ) -> io::Result<()> {
     let Object { file, image, .. } = object;
-    let resources = Origin::new(object, args.target.as_ref()).resources(kernel);
+    let resources =
+        Origin::new(object, object.device_among(&Targets::all(&args.target))).resources(kernel);
     let (used, kind) = (resources.registers, kernel.kind().name());
     let place = kernel
         .descriptor()

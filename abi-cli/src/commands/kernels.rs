@@ -1,10 +1,10 @@
 use std::io::Write;
 
 use amdgpu_abi::HiddenKind;
-use amdgpu_abi_loader::{Kernel, Target};
+use amdgpu_abi_loader::Kernel;
 use anyhow::Result;
 
-use crate::args::service;
+use crate::args::{Targets, service};
 use crate::json::{self, List, Map};
 use crate::names::{self, Pattern};
 use crate::read::{self, Item, Paths, Request};
@@ -26,9 +26,9 @@ pub struct Args {
     /// Print every column as comma-separated values
     #[arg(long, conflicts_with = "json")]
     pub csv: bool,
-    /// Only the code that a loader would choose for this device, such as gfx90a
-    #[arg(long, value_name = "ID")]
-    target: Option<Target>,
+    /// Only the code that a loader would choose for these devices, such as gfx90a,gfx1100
+    #[arg(long, value_name = "IDS")]
+    target: Vec<Targets>,
     /// Only kernels whose mangled or demangled name contains this, or matches it with * and ?
     #[arg(long, value_name = "PATTERN")]
     kernel: Option<Pattern>,
@@ -54,8 +54,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
+    let targets = Targets::all(&args.target);
     let rows_of = |object: &read::Object| {
-        let origin = Origin::new(object, args.target.as_ref());
+        let origin = Origin::new(object, object.device_among(&targets));
         let is_wanted = |kernel: &Kernel| {
             args.needs.is_empty() || args.needs.iter().any(|&kind| kernel.uses(kind))
         };
@@ -69,7 +70,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     };
     let mut rows = Vec::new();
     let totals =
-        read::each_object(&Request::selecting(&args.paths, &args.target), rows_of, |item| {
+        read::each_object(&Request::for_targets(&args.paths, &targets), rows_of, |item| {
             match item {
                 Item::Object(more) => rows.extend(more),
                 Item::Problem(problem) => problem.report(status, out)?,

@@ -3,12 +3,14 @@
 mod paths;
 mod progress;
 mod report;
+mod share;
 
-use amdgpu_abi_loader::{CodeObject, Image, Location, Target, Walk};
+use amdgpu_abi_loader::{CodeObject, Image, Location, Mismatch, Step, Target, Walk};
 use anyhow::{Context, Result};
 pub use paths::{Limits, Paths};
 use rayon::prelude::*;
-pub use report::{Item, Totals, note_taken};
+pub use report::{Item, Problem, Totals, note_taken};
+pub use share::Share;
 
 use crate::output::STAGED;
 use crate::terminal::escape;
@@ -22,12 +24,22 @@ pub struct Request<'a> {
     pub selects: bool,
     /// Whether code or a verdict comes of it, so that hashes are worth their time.
     pub verifies: bool,
+    /// Whether SPIR-V, which HIP compiles, will do for a target.
+    pub accepts_spirv: bool,
+    /// Whether to tell, with no targets, how much of each path's code each of its own targets has.
+    pub surveys: bool,
 }
 
 impl<'a> Request<'a> {
     /// Everything, or what a loader would take for `target`, which is then a verdict on the file.
     pub fn selecting(paths: &'a Paths, target: &'a Option<Target>) -> Self {
-        Self { paths, targets: target.as_slice(), selects: true, verifies: target.is_some() }
+        Self::for_targets(paths, target.as_slice())
+    }
+
+    /// The same for any number of targets.
+    pub fn for_targets(paths: &'a Paths, targets: &'a [Target]) -> Self {
+        let verifies = !targets.is_empty();
+        Self { paths, targets, selects: true, verifies, accepts_spirv: false, surveys: false }
     }
 }
 
@@ -36,6 +48,18 @@ pub struct Object<'a> {
     pub file: &'a str,
     pub image: &'a Image<'static>,
     pub code: &'a CodeObject<'a>,
+}
+
+impl Object<'_> {
+    /// Whether it is for the processor of `device`, or for its family.
+    pub fn is_for(&self, device: &Target) -> bool {
+        self.image.target().runs_on(device) != Err(Mismatch::Processor)
+    }
+
+    /// The first of `devices` that it is for.
+    pub fn device_among<'t>(&self, devices: &'t [Target]) -> Option<&'t Target> {
+        devices.iter().find(|device| self.is_for(device))
+    }
 }
 
 pub fn on_every_core(count: usize, job: &(dyn Fn(usize) + Sync)) {
@@ -48,7 +72,7 @@ pub fn each_object<T: Send>(
     work: impl Fn(&Object) -> Result<T> + Sync,
     mut take: impl FnMut(Item<T>) -> Result<()>,
 ) -> Result<Totals> {
-    let mut reporter = report::Reporter::new(request.targets, request.paths.all.len(), &mut take);
+    let mut reporter = report::Reporter::new(request, &mut take);
     let mut files = Vec::new();
     for path in &request.paths.all {
         match request.paths.limits.open(path, request.verifies) {
@@ -56,22 +80,32 @@ pub fn each_object<T: Send>(
             Err(error) => reporter.unopened(path, &error)?,
         }
     }
-    let progress = progress::Progress::new();
+    let progress = progress::Progress::new(files.len());
     let work = |image: &Image<'static>, code: &CodeObject| {
         let file = image.location().file();
-        progress.advance(file);
+        progress.advance(image.location());
         let result = (!is_staged(image.location())).then(|| work(&Object { file, image, code }));
         result.transpose().with_context(|| escape(file).into_owned())
     };
     let walk = Walk {
         targets: request.targets,
         only_chosen: request.selects,
+        surveys: request.surveys,
         threads: Some(&on_every_core),
     };
-    walk.run(&files, work, |listing| {
-        progress.clear();
-        if is_staged(&listing.location) { Ok(()) } else { reporter.take(listing) }
+    walk.stream(&files, work, |step| match step {
+        Step::Files(count) => {
+            progress.expect(count);
+            Ok(())
+        }
+        Step::Object(made) => progress.aside(|| reporter.object(made?)),
+        Step::Listing(listing) => {
+            progress.end_file();
+            let take = || reporter.take(&listing);
+            if is_staged(&listing.location) { Ok(()) } else { progress.aside(take) }
+        }
     })?;
+    drop(progress);
     reporter.finish()
 }
 

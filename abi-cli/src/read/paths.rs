@@ -7,8 +7,7 @@ use amdgpu_abi_loader::{File, Options, limits};
 use anyhow::{Context, Result, ensure};
 
 use crate::args::size;
-use crate::input::{is_dash, name};
-use crate::terminal::escape;
+use crate::input::{is_dash, name, raw_name};
 
 #[derive(clap::Args)]
 pub struct Paths {
@@ -38,8 +37,8 @@ impl Limits {
         if !is_dash(path) && !is_pipe(path) {
             return Ok(options.open(path)?);
         }
-        let bytes = self.read_stream(path).with_context(|| escape(&name(path)).into_owned())?;
-        Ok(options.share(bytes).with_path(name(path)))
+        let bytes = self.read_stream(path).with_context(|| name(path))?;
+        Ok(options.share(bytes).with_path(raw_name(path)))
     }
 
     fn read_stream(&self, path: &Path) -> Result<Vec<u8>> {

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
-use amdgpu_abi_loader::{Error, ErrorKind, Listing, Target};
+use amdgpu_abi_loader::{Error, ErrorKind, Listing, Location, Target};
 use anyhow::Result;
 
+use super::{Request, Share};
+use crate::args::is_known;
 use crate::status::Status;
-use crate::terminal::{self, Level, count, escape};
+use crate::terminal::{self, Level, count, escape, fitted};
 use crate::{input, names};
 
 /// What comes of reading, in the order of the paths and of each file.
@@ -19,6 +21,10 @@ pub enum Item<T> {
     End {
         name: String,
         totals: Totals,
+        /// For each target that was asked for, the code objects that it takes.
+        chosen: Vec<Vec<Location>>,
+        /// For each of those, or each that a survey found.
+        shares: Vec<(Target, Share)>,
     },
 }
 
@@ -29,12 +35,20 @@ pub struct Problem {
     pub message: String,
     pub status: Status,
     pub is_wrong_hash: bool,
+    /// The target that lacks code, if that is the problem.
+    pub lacks: Option<Target>,
 }
 
 impl Problem {
     fn new(file: &str, status: Status, cause: impl std::fmt::Display) -> Self {
         let message = format!("{}: {cause}", escape(file));
-        Self { file: file.into(), message, status, is_wrong_hash: false }
+        Self { file: file.into(), message, status, is_wrong_hash: false, lacks: None }
+    }
+
+    fn of_spirv(file: &str, target: &Target) -> Self {
+        let cause =
+            format!("HIP must compile the SPIR-V for {target}, which lacks code of its own");
+        Self { lacks: Some(target.clone()), ..Self::new(file, Status::Fine, cause) }
     }
 
     fn of_error(error: &Error, status: Status) -> Self {
@@ -44,6 +58,7 @@ impl Problem {
             message: error.to_string(),
             status,
             is_wrong_hash,
+            lacks: None,
         }
     }
 
@@ -55,7 +70,7 @@ impl Problem {
     pub fn report(&self, status: &mut Status, out: &mut impl Write) -> io::Result<()> {
         *status = self.status.max(*status);
         let flushed = out.flush();
-        terminal::complain(self.level(), &self.message);
+        terminal::complain(self.level(), terminal::path_aside(&self.file, &self.message));
         flushed
     }
 }
@@ -81,9 +96,19 @@ impl Totals {
 
 type Take<'r, T> = &'r mut dyn FnMut(Item<T>) -> Result<()>;
 
+/// What one target has found in the path that is being read.
+#[derive(Clone, Default)]
+struct Found {
+    chosen: Vec<Location>,
+    lacks: bool,
+    /// How many kernels only other targets have, and one of them.
+    left_out: usize,
+    example: Option<String>,
+}
+
 pub struct Reporter<'r, T> {
-    targets: &'r [Target],
-    paths: usize,
+    request: &'r Request<'r>,
+    found: Vec<Found>,
     take: Take<'r, T>,
     of_path: Totals,
     of_all: Totals,
@@ -95,24 +120,26 @@ pub struct Reporter<'r, T> {
 }
 
 impl<'r, T> Reporter<'r, T> {
-    pub fn new(targets: &'r [Target], paths: usize, take: Take<'r, T>) -> Self {
+    pub fn new(request: &'r Request, take: Take<'r, T>) -> Self {
         let (of_path, of_all, empty, has_problems) = Default::default();
-        let taken = vec![BTreeSet::new(); targets.len()];
-        Self { targets, paths, take, of_path, of_all, empty, has_problems, taken }
+        let taken = vec![BTreeSet::new(); request.targets.len()];
+        let found = vec![Found::default(); request.targets.len()];
+        Self { request, found, take, of_path, of_all, empty, has_problems, taken }
     }
 
     pub fn unopened(&mut self, path: &Path, error: &anyhow::Error) -> Result<()> {
-        let (file, message) = (input::name(path), format!("{error:#}"));
-        self.complain(Problem { file, message, status: Status::Unreadable, is_wrong_hash: false })
+        let (file, message) = (input::raw_name(path), format!("{error:#}"));
+        self.complain(Problem { message, ..Problem::new(&file, Status::Unreadable, "") })
     }
 
-    pub fn take(&mut self, mut listing: Listing<Result<Option<T>>>) -> Result<()> {
-        for object in std::mem::take(&mut listing.objects) {
-            object?.map(Item::Object).map(&mut *self.take).transpose()?;
-        }
+    pub fn object(&mut self, made: Option<T>) -> Result<()> {
+        made.map_or(Ok(()), |made| (self.take)(Item::Object(made)))
+    }
+
+    pub fn take<U>(&mut self, listing: &Listing<U>) -> Result<()> {
         self.of_path.files += usize::from(listing.has_code);
-        let is_empty = self.errors(&listing)?;
-        self.coverage(&listing)?;
+        let is_empty = self.errors(listing)?;
+        self.coverage(listing)?;
         if listing.location.is_in_member() {
             return Ok(());
         }
@@ -122,10 +149,18 @@ impl<'r, T> Reporter<'r, T> {
         if totals.files == 0 && !is_empty {
             self.empty.push(Problem::new(name, Status::Unreadable, ErrorKind::NoCode));
         }
-        if totals.files == 0 && totals.passed_over > 1 && self.paths > 1 {
+        if totals.files == 0 && totals.passed_over > 1 && self.request.paths.all.len() > 1 {
             self.complain(Problem::new(name, Status::Fine, "it has no GPU code"))?;
         }
-        (self.take)(Item::End { name: name.into(), totals })
+        let surveyed = listing.survey.iter().map(|(it, all)| (it.clone(), Share::new(true, *all)));
+        let (mut chosen, mut shares) = (Vec::new(), Vec::from_iter(surveyed));
+        for (index, target) in self.request.targets.iter().enumerate() {
+            let found = std::mem::take(&mut self.found[index]);
+            self.left_out(name, target, &found)?;
+            shares.push((target.clone(), Share::new(!found.chosen.is_empty(), !found.lacks)));
+            chosen.push(found.chosen);
+        }
+        (self.take)(Item::End { name: name.into(), totals, chosen, shares })
     }
 
     pub fn finish(mut self) -> Result<Totals> {
@@ -135,7 +170,8 @@ impl<'r, T> Reporter<'r, T> {
                 .into_iter()
                 .try_for_each(|empty| self.complain(empty))?;
         }
-        self.targets.iter().zip(&self.taken).for_each(|(target, taken)| note_taken(target, taken));
+        let targets = self.request.targets.iter();
+        targets.zip(&self.taken).for_each(|(target, taken)| note_taken(target, taken));
         Ok(self.of_all)
     }
 
@@ -160,16 +196,28 @@ impl<'r, T> Reporter<'r, T> {
             self.empty.extend(why.map(|error| Problem::of_error(error, Status::Unreadable)));
             return Ok(true);
         }
-        for error in errors.iter().filter(|error| *has_code || !is_nothing(error)) {
+        let targets = self.request.targets;
+        if !has_code && self.request.accepts_spirv && !targets.is_empty() {
+            let is_spirv = !errors.is_empty() && errors.iter().all(Error::is_amd_spirv);
+            if is_spirv && targets.iter().all(is_known) {
+                self.of_path.files += 1;
+                let warn = |target| self.complain(Problem::of_spirv(location.file(), target));
+                return targets.iter().try_for_each(warn).map(|()| false);
+            }
+        }
+        // Beside code, SPIR-V is spoken of only where a target needs it.
+        let is_spare = |error: &Error| *has_code && !targets.is_empty() && error.is_amd_spirv();
+        for error in errors.iter().filter(|it| (*has_code || !is_nothing(it)) && !is_spare(it)) {
             let is_needed = is_named
                 || matches!(error.kind(), ErrorKind::NoDevicePackage(_) | ErrorKind::KpackSplit);
             let status = match error.kind().is_unsupported() {
                 // What is sound but not ours to launch matters only where the file has nothing else.
                 true if *has_code => Status::Fine,
-                true if !is_needed && self.targets.is_empty() => Status::Fine,
+                true if !is_needed && targets.is_empty() => Status::Fine,
                 true if !is_needed => Status::Fault,
                 _ => Status::Unreadable,
             };
+            self.found.iter_mut().for_each(|found| found.lacks |= status != Status::Fine);
             self.complain(Problem::of_error(error, status))?;
         }
         Ok(false)
@@ -178,28 +226,53 @@ impl<'r, T> Reporter<'r, T> {
     fn coverage<U>(&mut self, listing: &Listing<U>) -> Result<()> {
         let file = listing.location.file();
         for (index, coverage) in listing.coverage.iter().enumerate() {
-            match coverage {
+            let (target, found) = (&self.request.targets[index], &mut self.found[index]);
+            found.chosen.extend_from_slice(&listing.chosen[index]);
+            if let Some(left_out @ [first, ..]) = listing.left_out.get(index).map(Vec::as_slice) {
+                found.left_out += left_out.len();
+                found.example.get_or_insert_with(|| first.clone());
+            }
+            let (problem, has_spirv) = match coverage {
                 Ok(coverage) => {
                     self.taken[index].extend(coverage.targets.iter().cloned());
-                    if !coverage.is_complete() {
-                        self.complain(Problem::new(file, Status::Fault, coverage))?;
+                    if coverage.is_complete() {
+                        continue;
                     }
+                    let has_spirv = coverage.missing.iter().all(|unit| unit.has_spirv);
+                    (Problem::new(file, Status::Fault, coverage), has_spirv)
                 }
-                Err(no_match) => self.complain(Problem::of_error(no_match, Status::Fault))?,
-            }
-            let Some(left_out @ [first, ..]) = listing.left_out.get(index).map(Vec::as_slice)
-            else {
-                continue;
+                Err(error) => {
+                    // A processor that neither this release nor the file knows is most likely a slip.
+                    let status = if is_known(target) { Status::Fault } else { Status::Unreadable };
+                    let has_spirv = error.no_match().is_some_and(|it| it.has_spirv);
+                    (Problem::of_error(error, status), has_spirv)
+                }
             };
-            let (target, kernels) = (&self.targets[index], count(left_out.len(), "kernel"));
-            let first = &names::demangle_all([&**first].into_iter(), names::Form::Full)?[0];
-            let cause = format!(
-                "the code for {target} lacks {kernels} that other targets have, such as {}",
-                escape(first)
-            );
-            self.complain(Problem::new(file, Status::Fine, cause))?;
+            found.lacks = true;
+            let file = problem.file.clone();
+            let problem = match (has_spirv && is_known(target), self.request.accepts_spirv) {
+                (true, true) => Problem::of_spirv(&file, target),
+                (true, false) => {
+                    let more =
+                        "\n  HIP can compile the SPIR-V for it, which this command cannot read";
+                    Problem { message: problem.message + more, ..problem }
+                }
+                (false, _) => problem,
+            };
+            self.complain(Problem { lacks: Some(target.clone()), ..problem })?;
         }
         Ok(())
+    }
+
+    /// One line for all the kernels of a path that only other targets have.
+    fn left_out(&mut self, path: &str, target: &Target, found: &Found) -> Result<()> {
+        let Some(first) = &found.example else { return Ok(()) };
+        let first = &*names::demangle_all([&**first].into_iter(), names::Form::Full)?[0];
+        let (kernels, first) = (count(found.left_out, "kernel"), fitted(&escape(first), Some(48)));
+        let cause = format!(
+            "the code for {target} lacks {kernels} that other targets have, such as {first}"
+        );
+        self.complain(Problem::new(path, Status::Fine, cause))
     }
 }
 

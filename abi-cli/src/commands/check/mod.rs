@@ -1,20 +1,21 @@
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::io::Write;
-use std::sync::Arc;
+mod finding;
+mod folded;
 
-use amdgpu_abi_loader::Target;
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
+
+use amdgpu_abi_loader::{Location, Target};
 use anyhow::Result;
+use finding::{Finding, Kind};
+use folded::Folded;
 use serde::Serialize;
 
-use crate::read::{self, Item, Paths, Request};
+use crate::args::Targets;
+use crate::json;
+use crate::read::{self, Item, Object, Paths, Request};
 use crate::status::Status;
 use crate::table::{Bound, COLUMNS_HELP, Launch, Origin, Row};
-use crate::terminal::{self, Escaped, Level, count};
-use crate::{json, names};
-
-/// How many different warnings are printed as text, so that they do not bury the errors.
-const WARNINGS_SHOWN: usize = 100;
+use crate::terminal::count;
 
 #[derive(clap::Args)]
 #[command(after_help = format!("\
@@ -26,15 +27,15 @@ status 0.
 
 Examples:
   amdgpu-abi check build/lib
-  amdgpu-abi check --target gfx942 --target gfx1100 --deny hostcall dist/foo.whl
+  amdgpu-abi check --target gfx942,gfx1100 --deny hostcall dist/foo.whl
   amdgpu-abi check --deny 'scratch>0' --deny 'occupancy<4' libfoo.so"))]
 pub struct Args {
     /// Print the findings as JSON
     #[arg(long)]
     pub json: bool,
-    /// Fail unless every translation unit has code for this device; may be repeated
-    #[arg(long, value_name = "ID")]
-    target: Vec<Target>,
+    /// Fail unless every translation unit has code for these devices, such as gfx90a,gfx1100; --deny then judges only their code
+    #[arg(long, value_name = "IDS")]
+    target: Vec<Targets>,
     /// Fail on a kernel that uses a service, such as hostcall, or that has 'COLUMN>N' or 'COLUMN<N'; may be repeated
     #[arg(long, value_name = "KIND|BOUND")]
     deny: Vec<Bound>,
@@ -52,118 +53,130 @@ struct Report {
     kernels: usize,
     errors: usize,
     warnings: usize,
+    notes: usize,
+    targets: Vec<Taken>,
     findings: Vec<Finding>,
-    /// Where in `findings` each is that stands for its repeats too.
+    /// For text, it has the findings instead.
     #[serde(skip)]
-    first: HashMap<(Option<String>, String), usize>,
+    folded: Option<Folded>,
 }
 
-#[derive(Serialize)]
-struct Finding {
-    #[serde(serialize_with = "level_name")]
-    severity: Level,
-    file: String,
-    /// Absent where something could not be read, or a target has no code.
-    #[serde(flatten)]
-    subject: Option<Subject>,
-    message: String,
-    /// The kernel's figure that a bound forbids.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    figure: Option<String>,
-    #[serde(skip)]
-    times: usize,
-}
-
-#[derive(Serialize)]
-struct Subject {
-    location: String,
+/// What a loader would take for one of the targets.
+#[derive(Default, Serialize)]
+struct Taken {
     target_id: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    kernel: String,
+    code_objects: usize,
+    kernels: usize,
 }
 
-fn level_name<S: serde::Serializer>(level: &Level, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(level.name())
+/// What is made of one code object.
+struct Checked {
+    location: Location,
+    kernels: usize,
+    flaws: Vec<Finding>,
+    /// What `--deny` forbids on each target, if that should choose it. With no targets there is one list.
+    denied: Vec<Vec<Finding>>,
 }
 
-/// How many kernels a code object has, and its findings.
-fn check(object: &read::Object, args: &Args) -> (usize, Vec<Finding>) {
-    let finding = |severity, kernel: &str, message| {
-        let (location, target_id) =
-            (object.image.location().to_string(), object.image.target().to_string());
-        let subject = Some(Subject { location, target_id, kernel: kernel.into() });
-        Finding { severity, file: object.file.into(), subject, message, figure: None, times: 1 }
+fn check(object: &Object, args: &Args, targets: &[Target]) -> Checked {
+    let flaws = object.image.check(object.code).into_iter();
+    let flaws = flaws.map(|found| Finding::of_flaw(object, found.kernel, &found.flaw)).collect();
+    let on = |target: &Target| {
+        if object.is_for(target) { denied(object, args, Some(target)) } else { Vec::new() }
     };
-    let flaws = object.image.check(object.code).into_iter().map(|found| {
-        finding(
-            if found.flaw.is_error() { Level::Error } else { Level::Warning },
-            found.kernel,
-            found.flaw.to_string(),
-        )
-    });
+    let denied = match targets {
+        [] => vec![denied(object, args, None)],
+        _ => targets.iter().map(on).collect(),
+    };
+    let (location, kernels) = (object.image.location().clone(), object.code.kernels().len());
+    Checked { location, kernels, flaws, denied }
+}
+
+fn denied(object: &Object, args: &Args, device: Option<&Target>) -> Vec<Finding> {
     let (origin, needs_rows) =
-        (Origin::new(object, None), args.deny.iter().any(|bound| bound.needs_row()));
-    let uses = object.code.kernels().iter().flat_map(|kernel| {
+        (Origin::new(object, device), args.deny.iter().any(|bound| bound.needs_row()));
+    let mut findings = Vec::new();
+    for kernel in object.code.kernels() {
         let row = needs_rows.then(|| Row::new(kernel, &origin, args.launch));
-        let breaches = args.deny.iter().filter_map(move |bound| bound.breach(kernel, row.as_ref()));
-        breaches.map(|(message, figure)| Finding {
-            figure,
-            ..finding(Level::Error, kernel.name(), message)
-        })
-    });
-    (object.code.kernels().len(), flaws.chain(uses).collect())
+        for (index, bound) in args.deny.iter().enumerate() {
+            let Some((message, figure)) = bound.breach(kernel, row.as_ref()) else { continue };
+            let finding = Finding::new(object, kernel.name(), Kind::Denied(index), message);
+            findings.push(Finding { figure, ..finding });
+        }
+    }
+    findings
 }
 
 impl Report {
-    /// An error is merged with its repeats in its file, and a warning with those in any.
-    fn add(&mut self, finding: Finding, merges: bool) {
-        let is_error = finding.severity == Level::Error;
-        *(if is_error { &mut self.errors } else { &mut self.warnings }) += 1;
-        if merges {
-            match self
-                .first
-                .entry((is_error.then(|| finding.file.clone()), finding.message.clone()))
-            {
-                Entry::Occupied(first) => return self.findings[*first.get()].times += 1,
-                Entry::Vacant(none) => none.insert(self.findings.len()),
-            };
+    fn add(&mut self, finding: Finding) {
+        *[&mut self.errors, &mut self.warnings, &mut self.notes][finding.severity as usize] += 1;
+        match &mut self.folded {
+            Some(folded) => folded.add(finding),
+            None => self.findings.push(finding),
         }
-        self.findings.push(finding);
+    }
+
+    /// Judges the code that each target chose. What several find in the same generic code counts once.
+    fn judge(&mut self, chosen: &[Vec<Location>], pending: &mut HashMap<Location, Checked>) {
+        let mut seen = HashSet::new();
+        for (index, locations) in chosen.iter().enumerate() {
+            for location in locations {
+                let Some(checked) = pending.get_mut(location) else { continue };
+                self.targets[index].code_objects += 1;
+                self.targets[index].kernels += checked.kernels;
+                for found in std::mem::take(&mut checked.denied[index]) {
+                    let what =
+                        (found.kernel().to_owned(), found.kind.clone(), found.figure.clone());
+                    if seen.insert((location, what)) {
+                        self.add(found);
+                    }
+                }
+            }
+        }
     }
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
-    let request =
-        Request { paths: &args.paths, targets: &args.target, selects: false, verifies: true };
-    let mut report = Report::default();
+    let targets = &Targets::all(&args.target);
+    let request = Request {
+        selects: false,
+        verifies: true,
+        // What HIP makes of SPIR-V cannot be held to a bound.
+        accepts_spirv: args.deny.is_empty(),
+        ..Request::for_targets(&args.paths, targets)
+    };
+    let taken = |target: &Target| Taken { target_id: target.to_string(), ..Taken::default() };
+    let mut report = Report {
+        targets: targets.iter().map(taken).collect(),
+        folded: (!args.json).then(Folded::default),
+        ..Report::default()
+    };
+    let mut pending = HashMap::new();
     let totals = read::each_object(
         &request,
-        |object| Ok(check(object, args)),
+        |object| Ok(check(object, args, targets)),
         |item| {
             match item {
-                Item::Object((kernels, findings)) => {
+                Item::Object(mut checked) => {
                     report.code_objects += 1;
-                    report.kernels += kernels;
-                    findings.into_iter().for_each(|finding| report.add(finding, !args.json));
+                    report.kernels += checked.kernels;
+                    std::mem::take(&mut checked.flaws).into_iter().for_each(|it| report.add(it));
+                    if targets.is_empty() {
+                        checked.denied.into_iter().flatten().for_each(|it| report.add(it));
+                    } else {
+                        pending.insert(checked.location.clone(), checked);
+                    }
                 }
                 Item::Problem(problem) => {
                     // A wrong hash is this command's verdict, on a file that could be read.
                     *status = (if problem.is_wrong_hash { Status::Fault } else { problem.status })
                         .max(*status);
-                    let (severity, file) = (problem.level(), problem.file.to_string());
-                    report.add(
-                        Finding {
-                            severity,
-                            file,
-                            subject: None,
-                            message: problem.message,
-                            figure: None,
-                            times: 1,
-                        },
-                        !args.json,
-                    );
+                    report.add(Finding::of_problem(problem));
                 }
-                Item::End { .. } => {}
+                Item::End { chosen, .. } => {
+                    report.judge(&chosen, &mut pending);
+                    pending.clear();
+                }
             }
             Ok(())
         },
@@ -171,54 +184,26 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     if report.errors > 0 {
         *status = Status::Fault.max(*status);
     }
-    if args.json {
+    let Some(folded) = report.folded.take() else {
         (report.files, report.files_without_code) = (totals.files, totals.passed_over);
         json::write(out, &report)?;
         return Ok(writeln!(out)?);
+    };
+    let left = folded.print(out)?;
+    if left > 0 {
+        writeln!(out, "and {left} more; --json has them all")?;
     }
-
-    let mut warnings = 0;
-    report.findings.retain(|finding| {
-        warnings += usize::from(finding.severity == Level::Warning);
-        finding.severity == Level::Error || warnings <= WARNINGS_SHOWN
-    });
-    let kernels = report
-        .findings
-        .iter()
-        .map(|finding| finding.subject.as_ref().map_or("", |subject| &subject.kernel));
-    for (finding, kernel) in
-        report.findings.iter().zip(names::demangle_all(kernels, names::Form::Full)?)
-    {
-        print(out, finding, kernel)?;
+    let code = |kernels, objects| {
+        format!("{} in {}", count(kernels, "kernel"), count(objects, "code object"))
+    };
+    for Taken { target_id, code_objects, kernels } in &report.targets {
+        writeln!(out, "{target_id} gets {}", code(*kernels, *code_objects))?;
     }
-    let (kernels, objects) =
-        (count(report.kernels, "kernel"), count(report.code_objects, "code object"));
-    write!(
-        out,
-        "{kernels} in {objects}{}: {}, {}",
-        totals.suffix(),
-        count(report.errors, "error"),
-        count(report.warnings, "warning")
-    )?;
-    if warnings > WARNINGS_SHOWN {
-        write!(out, " (the first {WARNINGS_SHOWN} are shown; --json has all)")?;
+    let (errors, warnings) = (count(report.errors, "error"), count(report.warnings, "warning"));
+    let all = code(report.kernels, report.code_objects);
+    write!(out, "{all}{}: {errors}, {warnings}", totals.suffix())?;
+    if report.notes > 0 {
+        write!(out, ", {}", count(report.notes, "note"))?;
     }
     Ok(writeln!(out)?)
-}
-
-fn print(out: &mut impl Write, finding: &Finding, kernel: Arc<str>) -> std::io::Result<()> {
-    let Finding { severity, file, subject, message, figure, times } = finding;
-    let message = figure.as_ref().map_or(message.clone(), |figure| format!("{message}: {figure}"));
-    let repeats = if *times > 1 { format!(" ({times} times in all)") } else { String::new() };
-    let Some(Subject { target_id, .. }) = subject else {
-        out.flush()?;
-        terminal::complain(*severity, format_args!("{message}{repeats}"));
-        return Ok(());
-    };
-    let kernel = if kernel.is_empty() { String::new() } else { format!("kernel {kernel}: ") };
-    writeln!(
-        out,
-        "{severity} {}",
-        Escaped(format!("{file}: {target_id}: {kernel}{message}{repeats}"))
-    )
 }
