@@ -83,7 +83,7 @@ pub fn each_object<T: Send>(
     let progress = progress::Progress::new(files.len());
     let work = |image: &Image<'static>, code: &CodeObject| {
         let file = image.location().file();
-        progress.advance(image.location());
+        progress.advance(image);
         let result = (!is_staged(image.location())).then(|| work(&Object { file, image, code }));
         result.transpose().with_context(|| escape(file).into_owned())
     };
