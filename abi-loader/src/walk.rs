@@ -12,6 +12,9 @@ use crate::select::{Build, Coverage, Request};
 use crate::target::Target;
 use crate::tree::{Event, Threads, Traversal};
 
+/// The most targets of a survey. Each takes a pass over all builds, and a file can make up any number.
+const SURVEYED: usize = 128;
+
 /// A walk over every code object of some files, for a tool. A runtime wants a [`Module`](crate::Module),
 /// which reads and chooses in the same way.
 ///
@@ -65,7 +68,7 @@ pub struct Listing<T> {
     /// For each target, where the code objects are that a loader would take.
     pub chosen: Vec<Vec<Location>>,
     /// With [`surveys`](Walk::surveys), each target that has code here or in a member, and whether it has
-    /// code in every unit. A member's own is empty.
+    /// code in every unit. It ends after 128 targets. A member's own is empty.
     pub survey: Vec<(Target, bool)>,
 }
 
@@ -235,7 +238,7 @@ impl<T> Open<T> {
 
     fn survey(&mut self, options: Options) {
         let targets: BTreeSet<_> = self.builds.iter().filter_map(Build::target).collect();
-        let targets: Vec<_> = targets.into_iter().cloned().collect();
+        let targets: Vec<_> = targets.into_iter().take(SURVEYED).cloned().collect();
         let request = Request::new(&targets, options.any_setting(true));
         for (index, target) in targets.iter().enumerate() {
             let choice = request.choose(index, &self.builds, &self.listing.location);

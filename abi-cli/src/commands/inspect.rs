@@ -177,7 +177,7 @@ fn summarise(
             *share != Share::None && target.runs_on(device) != Err(Mismatch::Processor)
         };
         let own = shares.iter().filter(fits).find(|(device, _)| device == target);
-        own.or(shares.iter().find(fits)).map_or(Share::None, |found| found.1)
+        own.or(shares.iter().find(fits)).map_or("-".into(), |found| found.1.to_string())
     };
     let total = |part: fn(&Counts) -> usize| summary.values().map(part).sum();
     let (objects, kernels) = (total(|counts| counts.objects), total(|counts| counts.kernels));
@@ -188,8 +188,7 @@ fn summarise(
         let needs = if needs.is_empty() { "none".into() } else { needs.join(", ") };
         let (objects, kernels) = (counts.objects.to_string(), counts.kernels.to_string());
         let (stored, expanded) = (bytes(counts.stored), bytes(counts.expanded));
-        let (id, version, has) =
-            (target.to_string(), version.to_string(), share(target).to_string());
+        let (id, version, has) = (target.to_string(), version.to_string(), share(target));
         vec![id, has, version, objects, kernels, stored, expanded, needs]
     };
     let mut rows: Vec<_> = summary.iter().map(row).collect();

@@ -10,6 +10,9 @@ use super::choice::{Choice, rank};
 use super::coverage::MissingUnit;
 use crate::target::Target;
 
+/// Stands for the target in a pattern. No path has it.
+const HOLE: &str = "\0";
+
 /// Where a build stands among the files of its folder or package.
 #[derive(Debug)]
 pub struct Place {
@@ -34,7 +37,7 @@ impl Place {
         };
         let (mut pattern, mut rest) = (String::new(), path);
         while let Some(found) = mention(rest.as_bytes(), processor) {
-            pattern.extend([&rest[..found.start], "\0"]);
+            pattern.extend([&rest[..found.start], HOLE]);
             rest = &rest[found.end..];
         }
         pattern += rest;
@@ -104,7 +107,7 @@ impl<'b> Own<'b> {
         let is_foreign = build.target().is_some_and(|it| it.processor() != device.processor());
         let has = |kernel| self.kernels.contains(&(folder(pattern), kernel));
         sets.as_deref().is_some_and(|sets| is_foreign && self.sets.contains(sets))
-            || (pattern.contains('\0') && self.patterns.contains(&**pattern))
+            || (pattern.contains(HOLE) && self.patterns.contains(&**pattern))
             || (!build.kernels.is_empty() && build.kernels.iter().all(has))
     }
 }
@@ -140,6 +143,10 @@ impl Choice {
                 missing.push(unit);
             }
         }
+        for at in lacking.into_values() {
+            missing[at].targets.sort();
+            missing[at].targets.dedup();
+        }
         self.coverage.missing = missing;
     }
 
@@ -148,24 +155,19 @@ impl Choice {
         let device = &self.coverage.device;
         let ranked = |at: usize| {
             let place = builds[at].place.as_ref().filter(|_| builds[at].is_bundled())?;
-            let pattern = Some(&*place.pattern).filter(|pattern| pattern.contains('\0'))?;
+            let pattern = Some(&*place.pattern).filter(|pattern| pattern.contains(HOLE))?;
             Some((pattern, rank(builds[at].target(), device)))
         };
+        let all = || self.chosen.iter().filter_map(|&at| Some((ranked(at)?, &builds[at].location)));
         let mut best = HashMap::new();
-        for (pattern, rank) in self.chosen.iter().filter_map(|&at| ranked(at)) {
-            let best = best.entry(pattern).or_insert((rank, HashSet::new()));
-            best.0 = rank.max(best.0);
+        for ((pattern, rank), _) in all() {
+            best.entry(pattern).and_modify(|best| *best = rank.max(*best)).or_insert(rank);
         }
-        for &at in &self.chosen {
-            if let Some((pattern, rank)) = ranked(at) {
-                let files = best.get_mut(pattern).filter(|best| best.0 == rank);
-                files.map(|best| best.1.insert(builds[at].location.file()));
-            }
-        }
+        let winners = all().filter(|((pattern, rank), _)| best[pattern] == *rank);
+        let files: HashSet<_> = winners.map(|(_, location)| location.file()).collect();
         let mut dropped = HashSet::new();
         self.chosen.retain(|&at| {
-            let file = builds[at].location.file();
-            let stays = ranked(at).is_none_or(|(pattern, _)| best[pattern].1.contains(file));
+            let stays = ranked(at).is_none() || files.contains(builds[at].location.file());
             dropped.extend(builds[at].unit.as_ref().filter(|_| !stays).map(|unit| unit.id));
             stays
         });
@@ -188,7 +190,5 @@ impl MissingUnit {
         self.builds.extend(other.builds);
         self.has_spirv &= other.has_spirv;
         self.targets.extend(other.targets);
-        self.targets.sort();
-        self.targets.dedup();
     }
 }
