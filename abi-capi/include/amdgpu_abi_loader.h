@@ -21,7 +21,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0x440de0a4u
+#if AMDGPU_SPEC_FINGERPRINT != 0xc0e02003u
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 

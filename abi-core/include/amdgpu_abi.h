@@ -14,7 +14,7 @@
  * that start with amdgpu_abi_ or AMDGPU_ABI_ are private to it.
  */
 
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0x440de0a4u
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xc0e02003u
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 
@@ -23,7 +23,7 @@
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the spec's meaning or the layout of a struct does. */
-#define AMDGPU_SPEC_FINGERPRINT 0x440de0a4u
+#define AMDGPU_SPEC_FINGERPRINT 0xc0e02003u
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -1923,6 +1923,9 @@ AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc3, image_op,
 AMDGPU_ABI_BITS(COMPUTE_PGM_RSRC1_NEXT_FREE_SGPR, 6, 4)
 AMDGPU_ABI_ACCESSORS(kernel_descriptor, compute_pgm_rsrc1, next_free_sgpr,
     AMDGPU_ABI_PLACE(COMPUTE_PGM_RSRC1_NEXT_FREE_SGPR, AMDGPU_ABI_ALL, 8, 1))
+/* The priority with which a wavefront starts. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, priority,
+    COMPUTE_PGM_RSRC1_PRIORITY, 10, 2, AMDGPU_ABI_ALL)
 /* The rounding of 32-bit floats. */
 AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, float_round_mode_32,
     COMPUTE_PGM_RSRC1_FLOAT_ROUND_MODE_32, 12, 2, AMDGPU_ABI_ALL)
@@ -1935,15 +1938,27 @@ AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, float_denorm_mode_32,
 /* Which 16- and 64-bit denormals are kept. */
 AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, float_denorm_mode_16_64,
     COMPUTE_PGM_RSRC1_FLOAT_DENORM_MODE_16_64, 18, 2, AMDGPU_ABI_ALL)
+/* `PRIV`: whether a wavefront starts in the trap handler's mode. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, privileged,
+    COMPUTE_PGM_RSRC1_PRIVILEGED, 20, 1, AMDGPU_ABI_ALL)
 /* Whether a clamp turns NaN into 0. */
 AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, dx10_clamp,
     COMPUTE_PGM_RSRC1_DX10_CLAMP, 21, 1, AMDGPU_ABI_IN(GFX6, GFX11))
 /* Whether work-groups are scheduled in turn. */
 AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, round_robin_scheduling,
     COMPUTE_PGM_RSRC1_ROUND_ROBIN_SCHEDULING, 21, 1, AMDGPU_ABI_IN(GFX12, GFX13))
+/* Whether a wavefront starts in single steps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, debug_mode,
+    COMPUTE_PGM_RSRC1_DEBUG_MODE, 22, 1, AMDGPU_ABI_ALL)
 /* Whether signalling NaNs behave as in IEEE 754. */
 AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, ieee_mode,
     COMPUTE_PGM_RSRC1_IEEE_MODE, 23, 1, AMDGPU_ABI_IN(GFX6, GFX11))
+/* Whether a compute unit takes only one work-group at a time. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, bulky,
+    COMPUTE_PGM_RSRC1_BULKY, 24, 1, AMDGPU_ABI_ALL)
+/* A flag for debuggers. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, cdbg_user,
+    COMPUTE_PGM_RSRC1_CDBG_USER, 25, 1, AMDGPU_ABI_ALL)
 /* Whether a 16-bit overflow gives the largest finite value. */
 AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc1, fp16_overflow,
     COMPUTE_PGM_RSRC1_FP16_OVERFLOW, 26, 1, AMDGPU_ABI_IN(GFX9, GFX13))
@@ -1996,6 +2011,12 @@ AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc2, system_sgpr_workgroup
 /* How many work-item ids it gets beyond that in x. */
 AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc2, system_vgpr_workitem_id,
     COMPUTE_PGM_RSRC2_SYSTEM_VGPR_WORKITEM_ID, 11, 2, AMDGPU_ABI_ALL)
+/* Whether an access to a watched address traps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc2, exception_address_watch,
+    COMPUTE_PGM_RSRC2_EXCEPTION_ADDRESS_WATCH, 13, 1, AMDGPU_ABI_ALL)
+/* Whether a memory violation traps. */
+AMDGPU_ABI_BIT_FIELD(kernel_descriptor, compute_pgm_rsrc2, exception_memory,
+    COMPUTE_PGM_RSRC2_EXCEPTION_MEMORY, 14, 1, AMDGPU_ABI_ALL)
 /* Bytes of LDS. It is 0 in a file, and a runtime that writes the register sets it. */
 AMDGPU_ABI_BITS(COMPUTE_PGM_RSRC2_LDS_SIZE, 15, 9)
 AMDGPU_ABI_ACCESSORS(kernel_descriptor, compute_pgm_rsrc2, lds_size,

@@ -813,17 +813,26 @@ records:
           - { name: next_free_vgpr, at: 0, width: 6, in: [gfx125], unit: 16, plus_one: true }
           - { name: next_free_sgpr, at: 6, width: 4, unit: 8, plus_one: true,
               doc: "SGPRs of a wavefront, the special ones included. From gfx10 on the bits stay 0." }
+          - { name: priority, at: 10, width: 2, assembled: false,
+              doc: The priority with which a wavefront starts. }
           - { name: float_round_mode_32, at: 12, width: 2, doc: The rounding of 32-bit floats. }
           - { name: float_round_mode_16_64, at: 14, width: 2,
               doc: The rounding of 16- and 64-bit floats. }
           - { name: float_denorm_mode_32, at: 16, width: 2, doc: Which 32-bit denormals are kept. }
           - { name: float_denorm_mode_16_64, at: 18, width: 2,
               doc: Which 16- and 64-bit denormals are kept. }
+          - { name: privileged, at: 20, assembled: false,
+              doc: "`PRIV`: whether a wavefront starts in the trap handler's mode." }
           - { name: dx10_clamp, at: 21, in: [gfx6..gfx11], doc: Whether a clamp turns NaN into 0. }
           - { name: round_robin_scheduling, at: 21, in: [gfx12..],
               doc: Whether work-groups are scheduled in turn. }
+          - { name: debug_mode, at: 22, assembled: false,
+              doc: Whether a wavefront starts in single steps. }
           - { name: ieee_mode, at: 23, in: [gfx6..gfx11],
               doc: Whether signalling NaNs behave as in IEEE 754. }
+          - { name: bulky, at: 24, assembled: false,
+              doc: Whether a compute unit takes only one work-group at a time. }
+          - { name: cdbg_user, at: 25, assembled: false, doc: A flag for debuggers. }
           - { name: fp16_overflow, at: 26, in: [gfx9..],
               doc: Whether a 16-bit overflow gives the largest finite value. }
           - { name: flat_scratch_is_nv, at: 27, in: [gfx125], assembled: false,
@@ -857,6 +866,9 @@ records:
               doc: Whether it gets facts about its group. }
           - { name: system_vgpr_workitem_id, at: 11, width: 2,
               doc: How many work-item ids it gets beyond that in x. }
+          - { name: exception_address_watch, at: 13, assembled: false,
+              doc: Whether an access to a watched address traps. }
+          - { name: exception_memory, at: 14, assembled: false, doc: Whether a memory violation traps. }
           - { name: lds_size, at: 15, width: 9, in: [gfx6], unit: 256, assembled: false,
               doc: "Bytes of LDS. It is 0 in a file, and a runtime that writes the register sets it." }
           - { name: lds_size, at: 15, width: 9, in: [gfx7..gfx942, gfx10..gfx12], unit: 512 }
