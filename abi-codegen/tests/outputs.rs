@@ -146,8 +146,9 @@ fn the_headers_are_fit_to_read() {
 
 #[test]
 fn the_expansion_is_the_reviewed_one() {
-    let same = rust_snapshot(&Model::built_in().unwrap()) == include_str!("expansion.rs.snap");
-    assert!(same, "run `cargo xtask codegen`, and review the change to expansion.rs.snap");
+    let same = rust_snapshot(&Model::parse("small.yaml", include_str!("small.yaml")).unwrap())
+        == include_str!("small.rs.snap");
+    assert!(same, "run `cargo xtask codegen`, and review the change to small.rs.snap");
 }
 
 #[test]

@@ -11,12 +11,11 @@ use similar::TextDiff;
 use crate::{SPEC, files};
 
 pub fn run(root: &Path, model: &Model, check: bool) -> Result<bool> {
+    let small = Model::read(&root.join("abi-codegen/tests/small.yaml"))?;
     // All of them first, so that a failure leaves every file as it was.
     let outputs = [
         (SPEC, with_numbers(model)?),
-        ("abi-codegen/copied/fixed_code.rs", inlined(root, "fixed_code")?),
-        ("abi-codegen/copied/fixed_launch.rs", inlined(root, "fixed_launch")?),
-        ("abi-codegen/tests/expansion.rs.snap", generate::rust_snapshot(model)),
+        ("abi-codegen/tests/small.rs.snap", generate::rust_snapshot(&small)),
         ("abi-core/include/amdgpu_abi.h", generate::c_header(model)),
         ("abi-core/include/amdgpu_abi_layouts.h", generate::c_header_parts(model, &[Layouts])),
         ("abi-core/include/amdgpu_implicit_args.def", generate::def_table(model)),
@@ -73,26 +72,6 @@ fn with_numbers(model: &Model) -> Result<String> {
     out += &list("kinds", model.kinds.iter().map(|kind| &*kind.name).collect());
     out += &list("statuses", model.statuses.iter().map(|status| &*status.name).collect());
     Ok(out + &lines.skip_while(|line| line.starts_with(' ')).collect::<String>())
-}
-
-/// A folder of abi-core as one module, for `define_abi!` to splice into users' crates.
-fn inlined(root: &Path, module: &str) -> Result<String> {
-    let folder = root.join("abi-core/src").join(module);
-    let body = |name: &str| {
-        let path = folder.join(name).with_extension("rs");
-        let text = fs::read_to_string(&path).with_context(|| path.display().to_string())?;
-        let code = text.lines().filter(|line| !line.starts_with("//!"));
-        anyhow::Ok(code.fold("/* prelude */".to_owned(), |all, line| all + line + "\n"))
-    };
-    let mut out = format!("// A copy of abi-core/src/{module}, made by `cargo xtask codegen`.\n");
-    out += &format!("pub use self::{module}::*;\nmod {module} {{\n");
-    for line in body("mod")?.lines() {
-        out += &match line.strip_prefix("mod ").and_then(|rest| rest.strip_suffix(';')) {
-            Some(name) => format!("mod {name} {{\n{}}}\n", body(name)?),
-            None => format!("{line}\n"),
-        };
-    }
-    Ok(out + "}\n")
 }
 
 fn loader_header(root: &Path, model: &Model) -> Result<String> {

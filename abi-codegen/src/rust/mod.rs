@@ -16,14 +16,12 @@ use crate::text;
 
 /// The items that `define_abi!` expands to: a spec's tables, and the code that every spec shares.
 pub fn rust_tokens(model: &Model) -> TokenStream {
-    // `cargo xtask codegen` makes these copies, since a package can hold only its own files.
-    let mut fixed = include_str!("../../copied/fixed_code.rs").to_owned();
+    let mut source = include_str!(concat!(env!("OUT_DIR"), "/fixed_code.rs")).to_owned();
     if model.launch.is_some() {
-        fixed += include_str!("../../copied/fixed_launch.rs");
+        source += include_str!(concat!(env!("OUT_DIR"), "/fixed_launch.rs"));
     }
-    // Each module imports the prelude, which the user's crate may have turned off.
-    let prelude = "use ::core::{self, prelude::rust_2021::*, write};";
-    let source = fixed.replace("/* prelude */", prelude) + prelude;
+    // The user's crate may have turned the prelude off.
+    source += "use ::core::{self, prelude::rust_2021::*, write};";
     let (fixed, tables) = (tokens(&source), rust_tables(model));
     quote! {
         #[allow(unused_imports)]
@@ -87,7 +85,7 @@ fn module(name: &str, items: TokenStream) -> TokenStream {
 }
 
 fn tokens(code: &str) -> TokenStream {
-    code.parse().expect("printed and copied code is valid Rust")
+    code.parse().expect("printed and spliced code is valid Rust")
 }
 
 fn ident(name: &str) -> Ident {

@@ -1,8 +1,7 @@
 //! The types that every spec has, over the tables that the macro generates.
 //!
-//! `define_abi!` splices a copy of this folder and of `fixed_launch` into a user's crate, and
-//! `cargo xtask codegen` refreshes that copy. So code here uses only `core` and `super`, and its
-//! docs hold no examples, which would run as the user's tests.
+//! `define_abi!` also splices this folder and `fixed_launch` into a user's crate. So code here uses only
+//! `core` and `super`, and its docs hold no examples, which would run as the user's tests.
 
 mod bits;
 mod kind;
