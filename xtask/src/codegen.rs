@@ -21,6 +21,7 @@ pub fn run(root: &Path, model: &Model, check: bool) -> Result<bool> {
         ("abi-core/include/amdgpu_implicit_args.def", generate::def_table(model)),
         ("abi-core/include/amdgpu_abi.json", generate::json(model)),
         ("abi-capi/include/amdgpu_abi_loader.h", loader_header(root, model)?),
+        ("python/amdgpu_abi/__init__.py", generate::python(model)),
         ("abi-spec/spec/schema.json", amdgpu_abi_spec::json_schema()),
         ("docs/layouts.md", generate::markdown(model, "layouts.svg")),
         ("docs/layouts.svg", generate::svg(model)),

@@ -8,6 +8,7 @@ use crate::input::Spec;
 #[command(after_help = "Examples:
   amdgpu-abi generate c > amdgpu_abi.h
   amdgpu-abi generate c --only launch,descriptor
+  amdgpu-abi generate python > amdgpu_abi.py
   amdgpu-abi generate yaml > mine.yaml
   amdgpu-abi generate rust --spec mine.yaml")]
 pub struct Args {
@@ -51,6 +52,8 @@ enum File {
     Def,
     /// What the Rust macro expands to
     Rust,
+    /// The Python module, which needs only ctypes
+    Python,
     /// The spec with everything resolved, for other languages
     Json,
     /// The layout reference, which shows layouts.svg
@@ -73,6 +76,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> anyhow::Result<()> {
         }
         File::Def => codegen::def_table(&model),
         File::Rust => codegen::rust_source(&model),
+        File::Python => codegen::python(&model),
         File::Json => codegen::json(&model),
         File::Markdown => codegen::markdown(&model, "layouts.svg"),
         File::Svg => codegen::svg(&model),

@@ -20,6 +20,7 @@ mod packet;
 mod printf;
 mod printf_calls;
 mod processors;
+mod python;
 mod registers;
 mod rocrand;
 mod runtimes;
@@ -87,9 +88,10 @@ fn share_of_processors(count: usize) -> String {
 /// A step says in one line what it confirmed.
 type Step = fn(&Context) -> Result<String>;
 
-const STEPS: [(&str, Step); 24] = [
+const STEPS: [(&str, Step); 25] = [
     ("layouts", layouts::run),
     ("headers", headers::run),
+    ("python", python::run),
     ("packet", packet::run),
     ("processors", processors::run),
     ("descriptor", descriptor::run),
