@@ -1,4 +1,10 @@
 #![doc = include_str!("../README.md")]
+//!
+//! # Where to start
+//!
+//! A launch takes [`amdgpu_module_open`], [`amdgpu_module_find_kernel`], [`amdgpu_plan_create`] and
+//! [`amdgpu_plan_launch`]. Each returns a [`Status`], and [`amdgpu_loader_last_error`] says why one failed.
+//! [`amdgpu_hostcall_create`] makes a server for kernels that print or allocate.
 
 mod boundary;
 mod check;

@@ -1,4 +1,11 @@
 #![doc = include_str!("../README.md")]
+//!
+//! # Where to start
+//!
+//! A [`Plan`] is made once for each kernel, from its [`KernelInfo`] and your [`Services`]. Each
+//! [launch](Plan::launch) gives it a [`Dispatch`], [`Arguments`] and a [`Submission`], and gets a [`Packet`].
+//! The structs are in [`v4`], [`v5`], [`packet`] and [`kernel_descriptor`]. [`Occupancy`] says how many
+//! wavefronts run at once, [`compiler`] has a compiler's rules, and [`define_abi!`] takes your own spec.
 #![no_std]
 
 #[cfg(feature = "alloc")]

@@ -1,4 +1,8 @@
 #![doc = include_str!("../README.md")]
+//!
+//! # Where to start
+//!
+//! [`define_abi!`] expands a spec, and [`ByValue`](derive@ByValue) lets a struct be a kernel's argument.
 #![forbid(unsafe_code)]
 
 mod by_value;

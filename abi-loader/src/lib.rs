@@ -1,4 +1,10 @@
 #![doc = include_str!("../README.md")]
+//!
+//! # Where to start
+//!
+//! A [`Module`] holds a file's code for one [`Target`], and gives each [`Kernel`] and [`CodeObject`].
+//! [`Options`] say how to read the file, and an [`Error`] why it did not open. A [`Walk`] lists files for a
+//! tool. While kernels run, [`hostcall`], [`heap`] and [`printf`] serve them.
 #![forbid(unsafe_code)]
 
 mod budget;

@@ -1,4 +1,9 @@
 #![doc = include_str!("../README.md")]
+//!
+//! # Where to start
+//!
+//! A [`Model`] is a checked spec, from [`Model::built_in`] or [`Model::read`]. Its [`Abi`] has each
+//! [`Layout`], [`Kind`] and [`NamedRecord`], and the rules of a [`Launch`].
 #![forbid(unsafe_code)]
 
 mod check;
