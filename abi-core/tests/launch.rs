@@ -166,7 +166,10 @@ fn uninitialised_and_unaligned_memory() {
     let mut buffer = [MaybeUninit::uninit(); 257];
     plan.fill_uninit(&everything(), &mut buffer[1..]).unwrap();
     // SAFETY: the block is the whole segment, and a fill defines all of it.
-    assert_eq!(unsafe { buffer[1..].assume_init_ref() }, filled(&plan, &everything()));
+    assert_eq!(
+        Vec::from_iter(buffer[1..].iter().map(|byte| unsafe { byte.assume_init() })),
+        filled(&plan, &everything())
+    );
 }
 
 #[test]
