@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crate::input;
 use crate::names::{self, Pattern};
 use crate::output::{self, Output};
-use crate::read::{self, Item, Paths, Request};
+use crate::read::{self, Paths, Request};
 use crate::status::{Status, refused};
 use crate::terminal::{self, Escaped, Level, count};
 use crate::unfinished;
@@ -69,15 +69,7 @@ fn extract(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
             output: Output::stage(&args.out, object.image.bytes())?,
         }))
     };
-    let mut staged = Vec::new();
-    let totals = read::each_object(&request, stage, |item| {
-        match item {
-            Item::Object(object) => staged.extend(object),
-            Item::Problem(problem) => problem.report(status, out)?,
-            Item::End { .. } => {}
-        }
-        Ok(())
-    })?;
+    let (staged, totals) = read::collect(&request, stage, out, status)?;
     if *status == Status::Unreadable {
         terminal::complain(Level::Note, "nothing was written");
         return Ok(());

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::args::{Targets, service};
 use crate::json::{self, List, Map};
 use crate::names::{self, Pattern};
-use crate::read::{self, Item, Paths, Request};
+use crate::read::{self, Paths, Request};
 use crate::status::Status;
 use crate::table::{self, COLUMNS_HELP, Column, Launch, Origin, Row, RowJson};
 use crate::terminal::{self, Level, count};
@@ -68,16 +68,8 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         };
         Ok(kernels.filter(|found| is_wanted(found.0)).map(row).collect::<Vec<_>>())
     };
-    let mut rows = Vec::new();
-    let totals =
-        read::each_object(&Request::for_targets(&args.paths, &targets), rows_of, |item| {
-            match item {
-                Item::Object(more) => rows.extend(more),
-                Item::Problem(problem) => problem.report(status, out)?,
-                Item::End { .. } => {}
-            }
-            Ok(())
-        })?;
+    let (mut rows, totals) =
+        read::collect(&Request::for_targets(&args.paths, &targets), rows_of, out, status)?;
     table::sort(&mut rows, args.sort);
     let top = args.top.unwrap_or(usize::MAX).min(rows.len());
     let mut listed = top;

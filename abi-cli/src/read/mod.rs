@@ -13,6 +13,7 @@ pub use report::{Item, Problem, Totals, note_taken};
 pub use share::Share;
 
 use crate::output::STAGED;
+use crate::status::Status;
 use crate::terminal::escape;
 
 /// What a command wants read.
@@ -107,6 +108,25 @@ pub fn each_object<T: Send>(
     })?;
     drop(progress);
     reporter.finish()
+}
+
+/// All that `work` makes of the code objects. Each problem is shown after what `out` has so far.
+pub fn collect<T: Send, I: IntoIterator<Item = T> + Send>(
+    request: &Request,
+    work: impl Fn(&Object) -> Result<I> + Sync,
+    out: &mut impl std::io::Write,
+    status: &mut Status,
+) -> Result<(Vec<T>, Totals)> {
+    let mut all = Vec::new();
+    let totals = each_object(request, work, |item| {
+        match item {
+            Item::Object(more) => all.extend(more),
+            Item::Problem(problem) => problem.report(status, out)?,
+            Item::End { .. } => {}
+        }
+        Ok(())
+    })?;
+    Ok((all, totals))
 }
 
 /// `extract` may be writing into a folder that it reads.

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::input::is_dash;
 use crate::json::{self, List, Map};
-use crate::read::{self, Item, Limits, Paths, Request};
+use crate::read::{self, Limits, Paths, Request};
 use crate::status::Status;
 use crate::table::{self, COLUMNS_HELP, Column, Launch, Origin, Row, RowJson};
 use crate::terminal::{self, BOLD, Level, count, escape};
@@ -62,16 +62,7 @@ impl Args {
                 .map(|kernel| Row::new(kernel, &origin, self.launch))
                 .collect::<Vec<_>>())
         };
-        let mut rows = Vec::new();
-        read::each_object(&request, rows_of, |item| {
-            match item {
-                Item::Object(more) => rows.extend(more),
-                Item::Problem(problem) => problem.report(status, out)?,
-                Item::End { .. } => {}
-            }
-            Ok(())
-        })?;
-        Ok(rows)
+        Ok(read::collect(&request, rows_of, out, status)?.0)
     }
 
     fn forbids(&self, change: &Change) -> bool {
