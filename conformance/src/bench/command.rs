@@ -104,9 +104,11 @@ fn by_size(context: &Context, paths: &[PathBuf; 4]) -> Result<()> {
         "check",
         "check --target gfx90a",
         "kernels",
+        "kernels --csv",
     ] {
         row(words, paths, &|path| Ok(context.command(words).arg(path)))?;
     }
+    row("diff, with itself", paths, &|path| Ok(context.command("diff").arg(path).arg(path)))?;
     let (out, dump) = (context.scratch.path("out"), context.scratch.path("dump"));
     row("extract", paths, &|path| Ok(context.command("extract --out").arg(&out).arg(path)))?;
     let of_kernel = |words: &str, path: &Path| {
