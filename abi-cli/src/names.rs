@@ -20,14 +20,14 @@ use wildmatch::WildMatch;
 /// A name that is longer, or that expands past the second size, stays mangled.
 const LONGEST: [usize; 2] = [16 << 10, 64 << 10];
 
-/// A name stays mangled once a helper has been found on it this many times running, which is over ten
-/// thousand times what a real one takes. Looks are counted, and not time, so stopping the process
-/// changes no result.
-const LOOKS_PER_NAME: usize = 100;
-const BETWEEN_LOOKS: Duration = Duration::from_millis(10);
-/// After this many fruitless looks in all, the input is refused.
-const MAX_LOOKS: usize = 1000;
-static FRUITLESS_LOOKS: AtomicUsize = AtomicUsize::new(0);
+/// A name stays mangled if this many polls in a row find a helper still working on it, which is
+/// over ten thousand times what a real name takes. Polls are counted, and not time, so suspending
+/// the process changes no result.
+const POLLS_PER_NAME: usize = 100;
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// After this many polls in all that find no progress, the input is refused.
+const MAX_POLLS: usize = 1000;
+static FRUITLESS_POLLS: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -105,15 +105,15 @@ impl Helper {
     fn run(&self, names: Names, form: Form) -> Result<Names> {
         let results = || self.results.lock().unwrap_or_else(PoisonError::into_inner);
         self.work.send((names, form)).context("the demangler has ended")?;
-        let (mut done, mut looks) = (0, 0);
-        while looks < LOOKS_PER_NAME
-            && self.finished.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout)
+        let (mut done, mut polls) = (0, 0);
+        while polls < POLLS_PER_NAME
+            && self.finished.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout)
         {
             let now = results().len();
-            (done, looks) = (now, if now == done { looks + 1 } else { 0 });
-            let fruitless = FRUITLESS_LOOKS.fetch_add(usize::from(looks > 1), Relaxed);
+            (done, polls) = (now, if now == done { polls + 1 } else { 0 });
+            let fruitless = FRUITLESS_POLLS.fetch_add(usize::from(polls > 1), Relaxed);
             ensure!(
-                fruitless < MAX_LOOKS,
+                fruitless < MAX_POLLS,
                 "too many of its kernels' names are past the limit on the work of demangling"
             );
         }

@@ -24,7 +24,7 @@ pub struct Budget {
     known: AtomicU64,
     expanded: AtomicU64,
     entries: AtomicU64,
-    /// The first limit on the whole file that was passed.
+    /// The error for the first limit on the whole file that was exceeded.
     spent: OnceLock<Error>,
 }
 
@@ -34,7 +34,8 @@ impl Budget {
         Self { options, pool, charged, known: 64.into(), expanded, entries, spent }
     }
 
-    /// Fails once a limit on the whole file has been passed, even if whoever passed it said nothing.
+    /// Fails once a limit on the whole file has been exceeded, even if the caller that exceeded it
+    /// dropped its error.
     pub fn check(&self) -> Result<(), Error> {
         self.spent.get().cloned().map_or(Ok(()), Err)
     }

@@ -54,7 +54,7 @@ pub struct Listing<T> {
     pub is_package: bool,
     /// Whether it has code objects, be they chosen or not.
     pub has_code: bool,
-    /// What was made of each code object, in the order of the file.
+    /// The result of `work` for each code object, in the order of the file.
     pub objects: Vec<T>,
     /// Each entry that cannot be read. A file with nothing in it has one error, which says so.
     pub errors: Vec<Error>,
@@ -77,17 +77,18 @@ pub struct Listing<T> {
 pub enum Step<T> {
     /// A folder or a package has been opened, and this many files are to come from it.
     Files(usize),
-    /// What was made of a code object, as soon as no choice is pending for it.
+    /// The result of `work` for one code object, given as soon as it is known to be wanted.
     Object(T),
     /// A file has ended. Its objects have all been given, but for those that wait for its folder or package.
     Listing(Listing<T>),
 }
 
 /// A file whose end has not come yet.
-struct Open<T> {
+struct OpenFile<T> {
     listing: Listing<T>,
-    /// The builds to choose among, each with what was made of it if that waits for the choice.
+    /// The builds to choose among.
     builds: Vec<Build>,
+    /// For each build, the result of `work`, if that is held back until the choice is made.
     waiting: Vec<Option<T>>,
 }
 
@@ -150,10 +151,10 @@ impl Walk<'_> {
                 Ok((build(&image, &object), is_wanted.then(|| work(&image, &object))))
             },
         };
-        let mut open: Vec<Open<T>> = Vec::new();
+        let mut open: Vec<OpenFile<T>> = Vec::new();
         traversal.run(files, self.threads, |event| {
             if let Event::Start(location) = &event {
-                open.push(Open::new(location.clone()));
+                open.push(OpenFile::new(location.clone()));
             }
             let Some(file) = open.last_mut() else { return Ok(()) };
             match event {
@@ -197,7 +198,7 @@ impl Walk<'_> {
     }
 }
 
-impl<T> Open<T> {
+impl<T> OpenFile<T> {
     fn new(location: Location) -> Self {
         let (objects, errors, coverage, left_out, chosen, survey) = Default::default();
         let listing = Listing {
@@ -247,7 +248,7 @@ impl<T> Open<T> {
         }
     }
 
-    /// Returns the results that waited and are chosen.
+    /// Chooses for each target, and returns the held-back results of the chosen builds.
     fn choose(self, request: &Request, walk: &Walk) -> (impl Iterator<Item = T>, Listing<T>) {
         let Self { mut listing, builds, waiting } = self;
         let mut is_chosen = vec![false; builds.len()];

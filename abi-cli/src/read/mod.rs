@@ -23,7 +23,8 @@ pub struct Request<'a> {
     pub targets: &'a [Target],
     /// Whether to keep only the code objects that a loader would take for the targets.
     pub selects: bool,
-    /// Whether code or a verdict comes of it, so that hashes are worth their time.
+    /// Whether to check the hashes of compressed bundles. That is slow, so only a command that
+    /// writes code out or passes or fails a file does it.
     pub verifies: bool,
     /// Whether SPIR-V, which HIP compiles, will do for a target.
     pub accepts_spirv: bool,

@@ -118,7 +118,7 @@ impl Row {
             || (column == Column::Lds && self.has_dynamic_lds)
     }
 
-    /// All that it has but its name and its place.
+    /// Its figures, services and `+` marks, by which two rows of one name are compared.
     pub fn contents(&self) -> impl Ord + use<> {
         (self.figures, self.needs.bits(), self.has_stack, self.has_dynamic_lds)
     }

@@ -17,7 +17,7 @@ pub fn fit_names<'n>(
     let whole: Vec<_> = names.iter().map(|name| escape(name).into_owned()).collect();
     let bare: Vec<_> = whole.iter().map(|name| without_parameters(name).to_owned()).collect();
     let local: Vec<_> = bare.iter().map(|name| without_namespaces(name)).collect();
-    let marks = marks(&whole, &local);
+    let marks = distinguishing_words(&whole, &local);
     let marked: Vec<_> = marks.iter().map(|words| joined(words, width)).collect();
 
     let mut chosen = vec![None; names.len()];
@@ -86,9 +86,10 @@ fn joined(words: &[&str], width: usize) -> String {
     fitted(&fitted(words[0], Some(2 * most)).chars().chain(rest).collect::<String>(), Some(width))
 }
 
-/// For each name, its own part and then the words that tell it from the others with that part. The own part of
-/// a name that is not C++'s ends at its first underscore.
-fn marks<'n>(whole: &'n [String], local: &'n [String]) -> Vec<Vec<&'n str>> {
+/// For each name, its stem and then the words that tell it from the others with that stem. The stem
+/// of `lib::gemm<float>(int)` is `gemm`, and that of a name that is not C++'s ends at its first
+/// underscore.
+fn distinguishing_words<'n>(whole: &'n [String], local: &'n [String]) -> Vec<Vec<&'n str>> {
     let is_cxx = |at: usize| whole[at].contains(['<', '(']);
     let stem = |at: usize| {
         local[at].split(if is_cxx(at) { &['<', '('][..] } else { &['_'] }).next().unwrap_or("")

@@ -190,7 +190,8 @@ impl<const ROOM: usize> Plan<ROOM> {
         Segment::new(kernarg, needed as usize).ok_or(FillError::BufferTooShort { needed, given })
     }
 
-    /// Writes what is no explicit argument, the padding only if it `pads`. `own` are this launch's services.
+    /// Writes every byte outside the explicit arguments, but their padding only if it `pads`. `own`
+    /// are this launch's services.
     ///
     /// # Safety
     ///
@@ -205,8 +206,9 @@ impl<const ROOM: usize> Plan<ROOM> {
     ) {
         let Self { kernel, signature, services, .. } = self;
         if let Some(base) = signature.block {
-            // A whole block lists the first set, and the services that it does not list are 0 here. The
-            // compiler then drops their tests, which makes a fill 28% faster.
+            // Adding these constant sets changes no byte: a whole block always lists
+            // `ALWAYS_LISTED`, and a service that is not listed is 0 here. It lets the compiler
+            // drop the test of each of their bits, which makes a fill 28% faster.
             let listed = signature.listed | ALWAYS_LISTED | KindSet::SERVICES;
             let services = services.overridden(own, signature.listed);
             // SAFETY: a signature has a block only if all of it is within the segment.

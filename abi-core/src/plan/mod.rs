@@ -245,7 +245,7 @@ impl<const ROOM: usize> Plan<ROOM> {
         })
     }
 
-    /// The list, and then the slots that the block stands for.
+    /// The slots in the plan's list, and then those of a whole block, which the list leaves out.
     fn slots(&self) -> impl Iterator<Item = Slot> {
         let Signature { slots, block, listed, .. } = &self.signature;
         let block = block.iter().flat_map(move |base| {

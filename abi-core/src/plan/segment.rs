@@ -7,8 +7,8 @@ use super::slots::Slot;
 
 /// A buffer that has been found long enough for a plan's segment.
 ///
-/// Its stores check no bounds, since the plan's slots lie within the segment. Each asks of its caller
-/// that the bytes it names do.
+/// Its stores check no bounds. The caller of each must keep within the segment, as every slot of
+/// the plan does.
 pub struct Segment<'a> {
     start: *mut u8,
     buffer: PhantomData<&'a mut [MaybeUninit<u8>]>,

@@ -63,7 +63,8 @@ impl<const ROOM: usize> Signature<ROOM> {
                 continue;
             }
             let content = hidden(arg, version, values)?;
-            // A short block shortens the segment and not the list. A field that it cuts is zero.
+            // With a small `amdgpu-implicitarg-num-bytes`, LLVM shortens the segment but still
+            // lists every hidden argument. One that does not fit whole is left zero.
             if arg.end() > segment_size.into() {
                 cut_at = cut_at.min(offset);
                 continue;

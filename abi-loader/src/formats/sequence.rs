@@ -47,7 +47,7 @@ impl<'d, 'a> Sequence<'d, 'a> {
         }
         loop {
             match scan::find(&mut self.window, self.next)? {
-                // It is one of the damaged container's, whose error stands for it.
+                // This code object lies in the damaged container, which has been reported already.
                 Some((start, Format::CodeObject)) if self.between == Between::Zeroes => {
                     self.next = start + 1
                 }

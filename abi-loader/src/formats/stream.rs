@@ -135,7 +135,8 @@ impl<'a> Stream<'a> {
         (fits && self.decoder.is_ok()).then(|| Bytes::shared(std::mem::take(&mut self.ahead)))
     }
 
-    /// All that it expands to. Past any real ratio it is measured first, so a bomb takes no memory.
+    /// All that it expands to. If that is more than real files expand by, its size is measured
+    /// first, so that a decompression bomb takes no memory.
     pub fn expand(mut self, budget: &Budget) -> Result<Bytes<'static>, Error> {
         if self.codec == Codec::Zstd {
             let stated = zstd_safe::get_frame_content_size(Window::new(&self.data).get(0, 32)?);

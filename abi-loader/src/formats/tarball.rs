@@ -28,7 +28,7 @@ pub struct Tarball<'a> {
 struct Cursor<'a> {
     stream: Stream<'a>,
     next: usize,
-    /// The members that it has passed for one thread, and that another has yet to ask for.
+    /// The members that were expanded on the way to a later one, and have yet to be asked for.
     passed: HashMap<usize, Loaded<'a>>,
 }
 

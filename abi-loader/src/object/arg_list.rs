@@ -152,8 +152,9 @@ impl Default for Args<'_> {
     }
 }
 
-/// How many lists are compared with the next. Templates take turns in librocrand, so looking past the
-/// last saves a quarter of the instructions of loading and planning it.
+/// How many of the latest lists a new one is compared with. The instances of several templates
+/// alternate in librocrand, so looking further back than one saves a quarter of the instructions of
+/// loading and planning it.
 const RECENT: usize = 16;
 
 /// An `.args` that has been read.

@@ -71,8 +71,9 @@ impl Resources {
         self.is_known.then_some(if is_padding_idle { unpadded } else { real })
     }
 
-    /// Where something else limits a kernel, LLVM pads its registers just past the next wavefront's share
-    /// (`getMinNumVGPRs`). Those would pass for a limiter, and they go when the other does.
+    /// When something else limits a kernel's occupancy, LLVM raises its register counts until one
+    /// more wavefront would not fit (`getMinNumVGPRs`). This leaves that padding out, so that
+    /// registers are not blamed for the limit.
     fn unpadded(&self) -> KernelProperties {
         let mut it = self.properties;
         let granule = u16::from(it.vgpr_granule) * if it.wavefront_size == 32 { 2 } else { 1 };

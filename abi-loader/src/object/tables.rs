@@ -20,7 +20,8 @@ use crate::object::variable::{VariableError, Variables};
 pub struct Tables<'a> {
     pub elf: Elf<'a>,
     pub processor: Option<&'static Processor>,
-    /// What its device code took for granted that is not so.
+    /// Set if its device code used the header's accessors with the wrong version, or for a pointer
+    /// that it does not get.
     pub misbuilt: OnceLock<Box<PlanError>>,
     /// Set once all the kernels have been read.
     pub lists: OnceLock<ArgLists>,

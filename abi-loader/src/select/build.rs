@@ -18,16 +18,18 @@ pub struct Build {
     /// Its target and version, or why it is sound and still cannot be loaded.
     pub code: Result<(Target, u32), Error>,
     pub kernels: Vec<Identity>,
-    /// What stands for a code object with no kernel that a program launches.
+    /// The names of its symbols, if it has no ordinary kernel. Its builds are then matched by
+    /// these.
     pub variables: Vec<Identity>,
-    /// Set if the files beside its own have a say in whether it is needed.
+    /// Set if a file beside it may be its counterpart for another target.
     pub place: Option<Place>,
 }
 
 /// What is the same in every build of a kernel: its name and its explicit arguments.
 #[derive(PartialEq, Eq)]
 pub struct Identity {
-    /// Of both. Names run to hundreds of bytes, and each device's choice looks every one up.
+    /// A hash of the name and the arguments. It is kept because names run to hundreds of bytes, and
+    /// the choice for each device looks every one up.
     hash: u64,
     pub name: Box<[u8]>,
 }
@@ -70,7 +72,7 @@ impl Build {
         Self { place: Place::of(&self), ..self }
     }
 
-    /// Whether it cannot be chosen, or left, without its kernels.
+    /// Whether the choice needs its kernels' names, and not only its target.
     pub fn needs_kernels(&self) -> bool {
         !self.is_bundled() || self.place.is_some()
     }

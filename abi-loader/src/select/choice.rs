@@ -32,8 +32,8 @@ impl Choice {
             let (chosen, missing) = (choice.chosen.len(), choice.coverage.missing.len());
             let unit = builds[group[0]].unit.as_ref();
             match unit.map(|unit| unit.kind) {
-                Some(UnitKind::Bundle) => choice.of_bundle(builds, &group),
-                _ => choice.by_kernels(builds, &group),
+                Some(UnitKind::Bundle) => choice.choose_in_bundle(builds, &group),
+                _ => choice.choose_by_kernels(builds, &group),
             }
             let Coverage { missing: all_missing, .. } = &mut choice.coverage;
             let (chosen, missing) = (choice.chosen.len() - chosen, all_missing.len() - missing);
@@ -48,13 +48,13 @@ impl Choice {
                 _ => {}
             }
         }
-        choice.among_sets(builds);
+        choice.discount_other_sets(builds);
         choice.chosen.sort_unstable();
         choice.coverage.units += choice.coverage.missing.len();
         choice
     }
 
-    fn of_bundle(&mut self, builds: &[Build], group: &[usize]) {
+    fn choose_in_bundle(&mut self, builds: &[Build], group: &[usize]) {
         let rank = |&at: &usize| rank(builds[at].target(), &self.coverage.device);
         match group.iter().filter_map(rank).max() {
             best @ Some(_) => {
@@ -68,9 +68,10 @@ impl Choice {
         }
     }
 
-    /// Offload binaries, kpack archives and bare code objects mark no units. There, a code object is
-    /// another build of what is already chosen only if more specific ones have all its kernels.
-    fn by_kernels(&mut self, builds: &[Build], group: &[usize]) {
+    /// Offload binaries, kpack archives and bare code objects do not say which builds belong to one
+    /// translation unit. So every code object that runs is chosen, unless more specific ones that
+    /// are already chosen have all its kernels.
+    fn choose_by_kernels(&mut self, builds: &[Build], group: &[usize]) {
         let device = &self.coverage.device;
         let rank = |at: usize| {
             Some((rank(builds[at].target(), device)?, builds[at].code.as_ref().ok()?.1))
@@ -92,7 +93,8 @@ impl Choice {
                 }
                 continue;
             }
-            // Builds that do not run are of one missing unit if they share a kernel that is not taken.
+            // This build cannot run, and is missing if no chosen build has one of its kernels.
+            // Builds that share such a kernel are reported as one translation unit.
             let absent = || kernels.iter().filter(|&kernel| !taken.contains_key(kernel));
             let Some(first) = absent().next() else { continue };
             let unit =
@@ -121,8 +123,8 @@ impl Choice {
     }
 }
 
-/// The indices of the builds that each container marks, in the order of the file. Those that none marks
-/// are one group.
+/// The indices of the builds, grouped by their `unit`, in the order of the file. The builds with no
+/// `unit` form one group.
 fn by_unit(builds: &[Build]) -> Vec<Vec<usize>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (at, build) in builds.iter().enumerate() {
@@ -140,8 +142,9 @@ fn unread_section(builds: &[Build], group: &[usize]) -> Option<MissingUnit> {
     Some(MissingUnit::new(builds, vec![group[ours]], None))
 }
 
-/// How many units of a split library run on `device`, at the least. Units with the same kernels stand in
-/// for each other, but each has a build of its own for a target.
+/// A lower bound on how many units of a split library run on `device`: the most builds for any one
+/// target that it can run. Counting the chosen builds is not enough, since a unit is not chosen if
+/// more specific code of another unit has the same kernels.
 pub fn most_of_one_target<'t>(targets: impl Iterator<Item = &'t Target>, device: &Target) -> usize {
     let mut counts = HashMap::<_, usize>::new();
     for target in targets.filter(|target| target.runs_on(device).is_ok()) {

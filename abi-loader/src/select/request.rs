@@ -15,18 +15,19 @@ use crate::tree::Part;
 
 pub struct Request<'t> {
     targets: &'t [Target],
-    /// For each target that is not taken as it stands, the devices that it could mean.
-    meanings: Vec<Vec<Target>>,
+    /// With `any_setting`, the full target ids that each target could mean, such as `gfx90a` with
+    /// each setting of xnack and sramecc. Otherwise it is empty.
+    completions: Vec<Vec<Target>>,
 }
 
 impl<'t> Request<'t> {
     pub fn new(targets: &'t [Target], options: Options) -> Self {
         let open = targets.iter().filter(|_| options.any_setting);
-        Self { targets, meanings: open.map(Target::completions).collect() }
+        Self { targets, completions: open.map(Target::completions).collect() }
     }
 
     fn devices_of(&self, index: usize) -> &[Target] {
-        self.meanings.get(index).map_or(&self.targets[index..=index], Vec::as_slice)
+        self.completions.get(index).map_or(&self.targets[index..=index], Vec::as_slice)
     }
 
     fn devices(&self) -> impl Iterator<Item = &Target> {
@@ -64,8 +65,9 @@ impl<'t> Request<'t> {
 
     /// The choice among the `builds` of the file at `location`, for the target at `index`.
     ///
-    /// Of the devices that the target could mean, that with code in the most units is taken. A unit that
-    /// it lacks gets the code for another, and is still missing, since one device cannot be both.
+    /// A target that omits a setting could mean several devices, and the one with the fewest
+    /// missing units is taken. If another of them has code for such a unit, that code is added. The
+    /// unit still counts as missing, since no one device has both settings.
     pub fn choose(
         &self,
         index: usize,
@@ -127,11 +129,11 @@ fn no_match(builds: &[Build], device: &Target, has_spirv: bool, location: &Locat
         is_split: builds.iter().any(is_split),
         has_spirv,
     };
-    Error::from(ErrorKind::NoMatch(no_match.into())).within(&around(builds, location))
+    Error::from(ErrorKind::NoMatch(no_match.into())).within(&common_location(builds, location))
 }
 
 /// The one file or the innermost folder that has all of `builds`, which are in what is at `location`.
-fn around(builds: &[Build], location: &Location) -> Location {
+fn common_location(builds: &[Build], location: &Location) -> Location {
     let is_inner = |build: &&Build| build.location.is_in_member() && !location.is_in_member();
     let paths = builds.iter().filter(is_inner).map(|build| build.location.member_path());
     let shared = paths.reduce(|mut shared, path| {

@@ -10,16 +10,18 @@ use super::choice::{Choice, rank};
 use super::coverage::MissingUnit;
 use crate::target::Target;
 
-/// Stands for the target in a pattern. No path has it.
-const HOLE: &str = "\0";
+/// The placeholder for the target in a `pattern`. No path contains this character.
+const PLACEHOLDER: &str = "\0";
 
-/// Where a build stands among the files of its folder or package.
+/// What a build's path says about the per-target set of files that it belongs to.
 #[derive(Debug)]
 pub struct Place {
-    /// What the sets of all targets share, if its path or its kernels name its target. That is the folder
-    /// in which the sets lie. A host library stands for no other library, so there it is the `pattern`.
-    sets: Option<String>,
-    /// Its path without its target.
+    /// A key that is equal for a set and its counterparts for other targets. It is `None` unless
+    /// the path or every kernel names the target. For `tuned/sgemm_gfx90a.co` it is the folder,
+    /// `tuned/`. A host library can be replaced only by another build of itself, so its key is its
+    /// `pattern`.
+    set_key: Option<String>,
+    /// The path, with `PLACEHOLDER` wherever it names the target.
     pattern: String,
 }
 
@@ -29,20 +31,20 @@ impl Place {
         let (location, processor) = (&build.location, build.target()?.processor());
         let path = location.is_in_member().then(|| location.member_path())?;
         let is_device_file = location.is_in_device_file();
-        let Some(first) = mention(path.as_bytes(), processor) else {
-            let names_it = |name| mention(name, processor).is_some();
+        let Some(first) = find_processor(path.as_bytes(), processor) else {
+            let names_it = |name| find_processor(name, processor).is_some();
             let is_named = !build.kernels.is_empty() && build.kernel_names().all(names_it);
             let sets = is_named.then(|| folder(path).into());
-            return is_device_file.then(|| Self { sets, pattern: path.into() });
+            return is_device_file.then(|| Self { set_key: sets, pattern: path.into() });
         };
         let (mut pattern, mut rest) = (String::new(), path);
-        while let Some(found) = mention(rest.as_bytes(), processor) {
-            pattern.extend([&rest[..found.start], HOLE]);
+        while let Some(found) = find_processor(rest.as_bytes(), processor) {
+            pattern.extend([&rest[..found.start], PLACEHOLDER]);
             rest = &rest[found.end..];
         }
         pattern += rest;
         let sets = if is_device_file { folder(&path[..first.start]) } else { &pattern };
-        Some(Self { sets: Some(sets.into()), pattern })
+        Some(Self { set_key: Some(sets.into()), pattern })
     }
 }
 
@@ -53,10 +55,12 @@ pub fn folder(path: &str) -> &str {
 
 /// Where `text` first names `processor`, with any settings after it, as in `gfx90a-xnack-`. A family may
 /// have an x for a digit, as in `gfx110X`, and Tensile's kernels have `ISA90a`.
-fn mention(text: &[u8], processor: &str) -> Option<Range<usize>> {
+fn find_processor(text: &[u8], processor: &str) -> Option<Range<usize>> {
     let model = processor.strip_prefix("gfx")?.as_bytes();
-    let is_same = |(&found, &due): (&u8, &u8)| {
-        found.eq_ignore_ascii_case(&due) || b"xX".contains(&found) || (found, due) == (b'_', b'-')
+    let is_same = |(&found, &expected): (&u8, &u8)| {
+        found.eq_ignore_ascii_case(&expected)
+            || b"xX".contains(&found)
+            || (found, expected) == (b'_', b'-')
     };
     let is_here = |&start: &usize| {
         let (prefix, rest) = text[start..].split_at(3);
@@ -80,21 +84,21 @@ fn without_setting(text: &[u8]) -> Option<&[u8]> {
     Some(rest.strip_prefix(b"+").or(rest.strip_prefix(b"-")).unwrap_or(rest))
 }
 
-/// What the chosen builds stand in for.
+/// The sets, paths and kernels that the device has, against which other targets' files are matched.
 #[derive(Default)]
-struct Own<'b> {
+struct DeviceFiles<'b> {
     sets: HashSet<&'b str>,
     patterns: HashSet<&'b str>,
     /// Each kernel, with its folder.
     kernels: HashSet<(&'b str, &'b Identity)>,
 }
 
-impl<'b> Own<'b> {
+impl<'b> DeviceFiles<'b> {
     fn new(chosen: impl Iterator<Item = &'b Build>) -> Self {
         let mut own = Self::default();
         for (build, place) in chosen.filter_map(|build| Some((build, build.place.as_ref()?))) {
-            own.sets.extend(place.sets.as_deref());
-            own.patterns.extend(place.sets.as_ref().map(|_| &*place.pattern));
+            own.sets.extend(place.set_key.as_deref());
+            own.patterns.extend(place.set_key.as_ref().map(|_| &*place.pattern));
             own.kernels.extend(build.kernels.iter().map(|kernel| (folder(&place.pattern), kernel)));
         }
         own
@@ -102,24 +106,25 @@ impl<'b> Own<'b> {
 
     /// Whether `build`, which `device` cannot run, is another target's counterpart of what was chosen.
     fn replaces(&self, build: &Build, device: &Target) -> bool {
-        let Some(Place { sets, pattern }) = &build.place else { return false };
+        let Some(Place { set_key, pattern }) = &build.place else { return false };
         // A file for another setting of the same processor is of the device's own set.
         let is_foreign = build.target().is_some_and(|it| it.processor() != device.processor());
         let has = |kernel| self.kernels.contains(&(folder(pattern), kernel));
-        sets.as_deref().is_some_and(|sets| is_foreign && self.sets.contains(sets))
-            || (pattern.contains(HOLE) && self.patterns.contains(&**pattern))
+        set_key.as_deref().is_some_and(|sets| is_foreign && self.sets.contains(sets))
+            || (pattern.contains(PLACEHOLDER) && self.patterns.contains(&**pattern))
             || (!build.kernels.is_empty() && build.kernels.iter().all(has))
     }
 }
 
 impl Choice {
-    /// Takes the other targets' sets out of what is missing. Sets with none for the device count as one unit.
-    pub(super) fn among_sets(&mut self, builds: &[Build]) {
+    /// Stops counting another target's files as missing where the device has its own set. Where it
+    /// has none, all the files of those sets count as one missing unit.
+    pub(super) fn discount_other_sets(&mut self, builds: &[Build]) {
         if builds.iter().all(|build| build.place.is_none()) {
             return;
         }
-        self.drop_surpassed(builds);
-        let own = Own::new(self.chosen.iter().map(|&at| &builds[at]));
+        self.drop_less_specific(builds);
+        let own = DeviceFiles::new(self.chosen.iter().map(|&at| &builds[at]));
         let (mut missing, mut lacking) = (Vec::new(), HashMap::new());
         for unit in std::mem::take(&mut self.coverage.missing) {
             let code = || unit.builds.iter().map(|&at| &builds[at]).filter(|it| it.code.is_ok());
@@ -127,7 +132,7 @@ impl Choice {
                 missing.push(unit);
                 continue;
             };
-            let sets = first.sets().filter(|&sets| code().all(|it| it.sets() == Some(sets)));
+            let sets = first.set_key().filter(|&sets| code().all(|it| it.set_key() == Some(sets)));
             // A bundle that was built for several processors, and not named for them, is no part of a set.
             let is_general = first.is_bundled()
                 && sets.is_none()
@@ -150,12 +155,13 @@ impl Choice {
         self.coverage.missing = missing;
     }
 
-    /// Of bundles whose paths differ only in their targets, the most specific is enough.
-    fn drop_surpassed(&mut self, builds: &[Build]) {
+    /// Keeps only the most specific of the bundles whose paths differ only in their targets: a
+    /// gfx1100 takes `k_gfx1100.hipfb`, and drops `k_gfx11-generic.hipfb`.
+    fn drop_less_specific(&mut self, builds: &[Build]) {
         let device = &self.coverage.device;
         let ranked = |at: usize| {
             let place = builds[at].place.as_ref().filter(|_| builds[at].is_bundled())?;
-            let pattern = Some(&*place.pattern).filter(|pattern| pattern.contains(HOLE))?;
+            let pattern = Some(&*place.pattern).filter(|pattern| pattern.contains(PLACEHOLDER))?;
             Some((pattern, rank(builds[at].target(), device)))
         };
         let all = || self.chosen.iter().filter_map(|&at| Some((ranked(at)?, &builds[at].location)));
@@ -176,8 +182,8 @@ impl Choice {
 }
 
 impl Build {
-    fn sets(&self) -> Option<&str> {
-        self.place.as_ref()?.sets.as_deref()
+    fn set_key(&self) -> Option<&str> {
+        self.place.as_ref()?.set_key.as_deref()
     }
 
     fn processor(&self) -> Option<&str> {

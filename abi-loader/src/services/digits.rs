@@ -2,7 +2,8 @@
 //!
 //! Rust's formatter gives the same digits. With these, a line of three doubles takes half the time.
 
-/// Appends `value` in base 8, 10 or 16, with zeroes before it up to `least` digits. With none, 0 has no digit.
+/// Appends `value` in base 8, 10 or 16, padded with zeroes to `least` digits. If both are 0 it
+/// appends nothing, as `%.0d` does.
 #[inline]
 pub fn append<const BASE: u64>(mut value: u64, least: usize, text: &mut Vec<u8>) {
     let needed = match BASE {

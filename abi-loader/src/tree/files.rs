@@ -76,7 +76,8 @@ impl<'a> Part<'a> {
         Contents::Files(archives_last(damage.into_iter().chain(parts).collect()))
     }
 
-    /// The code of a kpack archive to which no library has led. An archive with none left is not empty.
+    /// The entries of a kpack archive that no library has claimed. If all are claimed, the result
+    /// is an empty list of files, so that the archive is not reported as having no code.
     pub(super) fn unclaimed(&self, archive: &Archive<'a>) -> Contents<'a> {
         let part = |entry| split::part_of(self, &self.location, archive, entry);
         match archive.unclaimed().into_iter().map(part).collect::<Vec<_>>() {

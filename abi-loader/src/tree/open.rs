@@ -24,8 +24,9 @@ const WRAPPER_SIZE: usize = 24;
 type Parts<'a> = Result<Vec<Part<'a>>, Error>;
 
 impl<'a> Part<'a> {
-    /// Reads one level of it. An error says nothing of other parts, but the part that passes a limit on
-    /// the whole file is the last to have any contents.
+    /// Reads one level of it. An error affects only this part, unless it is that a limit on the
+    /// whole file was exceeded. Every later part then opens as empty, so that the limit is reported
+    /// once.
     pub fn open(&self) -> Result<Contents<'a>, Error> {
         if self.budget.check().is_err() {
             return Ok(Contents::Files(Vec::new()));
@@ -140,7 +141,7 @@ impl<'a> Part<'a> {
             && self.location.label().is_some_and(|id| !id.is_empty() && !id.contains("amdg"))
     }
 
-    /// A code object is all of its file, unless more of them follow it.
+    /// Bytes that start with a code object are one image, unless more code objects follow it.
     fn code_objects(&self, data: &Data<'a>) -> Result<Contents<'a>, Error> {
         let bytes = data.load(&self.budget.pool)?;
         let data = Data::Memory(bytes.clone());
@@ -152,7 +153,8 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// A table is read whole first: with a wrong count, what follows it is not entries.
+    /// The parts for a container's table of entries. The whole table is read before any is opened,
+    /// since a wrong count would make other bytes look like entries.
     fn entries(
         &self,
         data: &Data<'a>,

@@ -28,7 +28,7 @@ pub struct Archive<'a> {
     pub data: Data<'a>,
     entries: Vec<Packed>,
     by_library: HashMap<Box<[u8]>, Vec<usize>>,
-    /// The libraries that have led to their code here.
+    /// The libraries whose code here has been listed under the library, and so is not listed again.
     claimed: Mutex<HashSet<Box<[u8]>>>,
 }
 
@@ -100,8 +100,8 @@ pub struct Origin<'a> {
 }
 
 impl<'a> Origin<'a> {
-    /// Its path, in the one spelling that any way to it leads to. AMD's runtime takes a library's from
-    /// `/proc/self/maps`, where links are resolved.
+    /// Its canonical path. AMD's runtime takes a library's path from `/proc/self/maps`, where links
+    /// are resolved.
     fn real_path(&self) -> PathBuf {
         match self.files.package() {
             Some(package) => from_root(
@@ -161,14 +161,14 @@ impl<'a> Origin<'a> {
         Some(opened.get_or_init(read).clone())
     }
 
-    /// The kpack archive that is here, if a library has led to it.
+    /// The kpack archive at this path, if a library's marker has already caused it to be read.
     pub fn known_archive(&self) -> Option<Arc<Archive<'a>>> {
         let archives = Some(lock(&self.files.archives)).filter(|all| !all.is_empty())?;
         archives.get(&self.real_path())?.get()?.clone().ok()
     }
 }
 
-/// A package's root stands for that of the system where it is installed.
+/// `path` relative to the package's root, which is `/` once the package is installed.
 fn from_root(path: &Path) -> PathBuf {
     normalised(path).components().filter(|&component| component != Component::RootDir).collect()
 }

@@ -24,7 +24,8 @@ pub struct Part<'a> {
     /// How many containers are around it.
     pub depth: usize,
     pub memory: Memory,
-    /// Bytes on the disk for each of its own.
+    /// Its size on the disk divided by its expanded size, which is 1 if nothing around it is
+    /// compressed.
     pub packing: f64,
     pub budget: Arc<Budget>,
     /// Where the file around it is, unless that is bytes with no path.
@@ -93,7 +94,7 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// Something within this part. A split library's unit holds at any depth, and no other does.
+    /// A part within this one. It inherits `unit` only from a library that kpack has split.
     pub fn child(&self, location: Location, what: What<'a>) -> Self {
         let is_nested = matches!(what, What::Any(_) | What::Entry(_) | What::Member(_));
         Self {
@@ -123,7 +124,8 @@ impl<'a> Part<'a> {
         matches!(self.what, What::File(_) | What::Member(_) | What::Unlisted(_))
     }
 
-    /// Whether it should wait for the libraries beside it, which say whose code it holds.
+    /// Whether it is a kpack archive. Those are opened after the libraries beside them, so that
+    /// their code is listed under the library that it belongs to.
     pub fn is_kpack_file(&self) -> bool {
         self.is_file() && self.location.file().ends_with(".kpack")
     }
@@ -142,7 +144,7 @@ impl<'a> Part<'a> {
             What::File(Some(data)) | What::Any(data) | What::Entry(data) => data.len(),
             What::Section(data) | What::Found(_, data) | What::Unknown(data) => data.len(),
             What::Search(data, start) => data.len() - start,
-            // A guess saves asking the system twice.
+            // A guess, which saves a `stat` of each file.
             What::File(None) => 256 << 10,
             What::Unlisted(_) | What::Failed(_) => 0,
         }

@@ -20,7 +20,7 @@ pub type Threads<'t> = &'t dyn Fn(usize, &(dyn Fn(usize) + Sync));
 /// A batch of parts ends at either of these, which bounds what waits in memory.
 const BATCH_BYTES: usize = 128 << 20;
 const BATCH_PARTS: usize = 512;
-/// Large parts are still opened so many at a time.
+/// A batch may have this many parts even if they exceed `BATCH_BYTES`.
 const LEAST_BATCH: usize = 4;
 
 pub enum Event<T> {
@@ -30,7 +30,7 @@ pub enum Event<T> {
     IsPackage(usize),
     Image(T),
     Error(Error, Option<Unit>),
-    /// With what to say if nothing was found.
+    /// The file has ended. This is the error to report if it had no code and no other error.
     End(ErrorKind),
 }
 
@@ -97,8 +97,9 @@ impl<'a, T: Send> Traversal<'_, 'a, T> {
         found.into_iter().flatten().collect()
     }
 
-    /// Opens one level of `part`. If it `goes_on`, it also opens what is too little to share among threads.
-    fn open(&self, part: Part<'a>, goes_on: bool) -> Vec<Item<'a, T>> {
+    /// Opens one level of `part`. If it `recurses`, it also opens the inner parts, unless they are
+    /// large enough to share among threads.
+    fn open(&self, part: Part<'a>, recurses: bool) -> Vec<Item<'a, T>> {
         let mut items = Vec::new();
         items.extend(part.is_file().then(|| Item::Ready(Event::Start(part.location.clone()))));
         let (mut parts, mut nothing) = (Vec::new(), ErrorKind::NoCode);
@@ -119,7 +120,7 @@ impl<'a, T: Send> Traversal<'_, 'a, T> {
             nothing = ErrorKind::Unrecognised;
         }
         (self.prune)(&mut parts);
-        let is_small = goes_on && !is_worth_sharing(&parts);
+        let is_small = recurses && !is_worth_sharing(&parts);
         let end = part.is_file().then_some(Item::Ready(Event::End(nothing)));
         drop(part);
         for inner in parts {
@@ -134,7 +135,9 @@ impl<'a, T: Send> Traversal<'_, 'a, T> {
     }
 }
 
-/// Parts that wait keep their decompressed container in memory, and those of a bundle are cheap beside it.
+/// Whether to queue `parts` for other threads. Queued parts keep their decompressed container in
+/// memory, so they must be large. A compressed bundle's entries never are queued: they take little
+/// time beside its decompression.
 fn is_worth_sharing(parts: &[Part]) -> bool {
     let least = match parts.iter().map(|part| part.memory).min() {
         Some(Memory::Nothing) => 1 << 20,

@@ -121,7 +121,8 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     Ok(())
 }
 
-/// `totals` count the changed, the added and the removed, of which `found` has the first.
+/// `totals` count all the changed, added and removed kernels, since `--top` may have cut `found`'s
+/// lists.
 fn print(out: &mut impl Write, found: &Comparison, totals: [usize; 3]) -> io::Result<()> {
     let describe = |change: &Change| {
         let Change { old, new } = change;

@@ -163,7 +163,8 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Counts the values still to pass, so depth costs nothing and needs no limit.
+    /// The reader after the next value. It counts the values left to skip and does not recurse, so
+    /// nesting needs no limit.
     #[inline(never)]
     fn after_any(mut self) -> Read<Self> {
         let mut pending = 1u64;

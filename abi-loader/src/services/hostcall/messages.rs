@@ -18,13 +18,13 @@ const END: u64 = HOSTCALL_MESSAGE_END as u64;
 const LENGTH: u64 = 7 << HOSTCALL_MESSAGE_LENGTH_SHIFT;
 const ID: u64 = u64::MAX << HOSTCALL_MESSAGE_ID_SHIFT;
 
-/// The reply to a piece that failed. That to the last is printf's result of -1. That to any other is an id
-/// that no message has, so that the lane's later pieces are passed over.
+/// The reply to a piece that failed. A message's last piece gets -1, which printf returns. Any
+/// other gets an id that no message has, so that the lane's later pieces are ignored.
 pub fn failure(lane: Words) -> u64 {
     if lane.get(0) & END == 0 { ID } else { u64::MAX }
 }
 
-/// What a piece came to.
+/// The result of adding a piece: a reply, or the message that it completes.
 pub enum Piece<'a> {
     /// The message goes on, or has failed before, and this is the reply.
     Reply(u64),

@@ -97,7 +97,8 @@ impl<'m> Stack<'m> {
     /// Prepares `memory`, which has room for `packets` and is at `address` on the device.
     pub fn new(memory: &'m [AtomicU64], packets: usize, address: u64) -> Self {
         let stack = Self { memory: Words(memory), met: vec![0; packets], walks: 0 };
-        // An entry of 0 ends a stack, so that of packet 0 starts with a tag.
+        // An entry is a packet's index with a tag in the bits above it. An entry of 0 ends a stack,
+        // so packet 0 starts with a tag of 1.
         let entry = |index: usize| if index == 0 { stack.mask() + 1 } else { index as u64 };
         let cleared = [(0, stack.payloads()), (doorbell(packets), hostcall_doorbell::SIZE)];
         for (offset, size) in cleared {

@@ -85,7 +85,8 @@ fn padding(entry: &OpenCl) -> usize {
     }
 }
 
-/// `short` is how many strings lack their last word, if that is known.
+/// The range of each argument in the `bodies` of one format's records. `short` is how many of its
+/// strings were stored without their last word of zeroes, if that is known.
 fn places(entry: &OpenCl, bodies: &[&[u8]], mut short: Option<usize>) -> Vec<Range<usize>> {
     let is_string = conversion::arguments(&entry.format).chain(std::iter::repeat(false));
     let sizes = entry
