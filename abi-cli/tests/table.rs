@@ -166,7 +166,8 @@ fn two_builds_are_compared_whatever_their_files_are_called() {
         (&json!("gone"), &json!(1))
     );
     assert!(!sh.check("diff old.whl absent", 2, &["absent"]).contains("removed"));
-    sh.check("diff --deny code @before.co @generic.co", 0, &["nothing was compared"]);
+    sh.check("diff @before.co @generic.co", 0, &["nothing was compared"]);
+    sh.check("diff --deny code @before.co @generic.co", 1, &["nothing was compared"]);
 }
 
 #[test]

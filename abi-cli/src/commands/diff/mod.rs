@@ -113,8 +113,12 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
             format_args!("{kernels} got worse in {columns}, which --deny forbids"),
         );
     } else if found.targets.values().all(|counts| counts.same + counts.worse + counts.better == 0) {
+        // A gate that compared nothing must not pass.
+        if !args.deny.is_empty() {
+            *status = Status::Fault.max(*status);
+        }
         terminal::complain(
-            Level::Warning,
+            if args.deny.is_empty() { Level::Warning } else { Level::Error },
             "the builds have no kernel of one name and target, so nothing was compared",
         );
     }
