@@ -166,10 +166,8 @@ fn uninitialised_and_unaligned_memory() {
     let mut buffer = [MaybeUninit::uninit(); 257];
     plan.fill_uninit(&everything(), &mut buffer[1..]).unwrap();
     // SAFETY: the block is the whole segment, and a fill defines all of it.
-    assert_eq!(
-        Vec::from_iter(buffer[1..].iter().map(|byte| unsafe { byte.assume_init() })),
-        filled(&plan, &everything())
-    );
+    let written = Vec::from_iter(buffer[1..].iter().map(|byte| unsafe { byte.assume_init() }));
+    assert_eq!(written, filled(&plan, &everything()));
 }
 
 #[test]
