@@ -388,7 +388,9 @@ AMDGPU_ABI_ASSERT_SIZE(amdgpu_hostcall_doorbell, 64);
 #define AMDGPU_RUNTIME_HOSTCALL_PAYLOAD_SIZE 4096
 /* The service that calls a host function with 7 arguments, for 2 results. */
 #define AMDGPU_RUNTIME_HOSTCALL_SERVICE_FUNCTION_CALL 1
-/* The service that takes a descriptor and up to 7 words of a message to print. */
+/* The service that takes a descriptor and up to 7 words of a message. The whole message is a
+ * word that is 0 for standard output or 1 for standard error, the format, and the arguments. A
+ * string ends in a zero byte and fills whole words, and any other argument is one word. */
 #define AMDGPU_RUNTIME_HOSTCALL_SERVICE_PRINTF 2
 /* The service that takes 0 and a size to allocate, or an address to free. */
 #define AMDGPU_RUNTIME_HOSTCALL_SERVICE_DEVICE_MEMORY 3
@@ -1737,6 +1739,8 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_launch(const amdgpu_kernel_info *kernel,
   AMDGPU_ABI_TRY(amdgpu_dispatch_check(dispatch));
   block = amdgpu_abi_round_up(signature.end, amdgpu_block_align(kernel->version));
   segment = kernel->block_size ? block + kernel->block_size : signature.end;
+  if (kernel->block_size && kernel->kernarg_size && segment > kernel->kernarg_size)
+    return AMDGPU_ERROR_ARGUMENTS_MISMATCH;
   segment = amdgpu_abi_max(segment, kernel->kernarg_size);
   segment = amdgpu_abi_max(segment, kernel->preload_end);
   if (!amdgpu_abi_arguments_match(kernel, &signature, arguments, block, segment))

@@ -55,6 +55,8 @@ static void launches(void) {
   AFTER(kernel.listed = 0, AMDGPU_ERROR_NOTHING_LISTED);
   AFTER(kernel.block_size = 0, AMDGPU_ERROR_BLOCK_TOO_SHORT);
   AFTER(kernel.listed |= AMDGPU_HIDDEN_HEAP_V1, AMDGPU_ERROR_MISSING_HEAP_V1);
+  AFTER(kernel.kernarg_size = 272, AMDGPU_OK);
+  AFTER(kernel.kernarg_size = 264, AMDGPU_ERROR_ARGUMENTS_MISMATCH);
   AFTER(ZERO(dispatch), AMDGPU_ERROR_GROUP_TOO_SMALL_X);
   AFTER(ZERO(arguments), AMDGPU_ERROR_ARGUMENTS_MISMATCH);
   AFTER(arguments.values = NULL, AMDGPU_ERROR_ARGUMENTS_MISMATCH);
