@@ -1053,7 +1053,10 @@ constants:
     doc: The service that calls a host function with 7 arguments, for 2 results.
   - name: hostcall_service_printf
     value: 2
-    doc: The service that takes a descriptor and up to 7 words of a message to print.
+    doc: >-
+      The service that takes a descriptor and up to 7 words of a message. The whole message is a word
+      that is 0 for standard output or 1 for standard error, the format, and the arguments. A string
+      ends in a zero byte and fills whole words, and any other argument is one word.
   - name: hostcall_service_device_memory
     value: 3
     doc: The service that takes 0 and a size to allocate, or an address to free.

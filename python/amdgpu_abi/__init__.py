@@ -858,7 +858,9 @@ HOSTCALL_PAYLOAD_SIZE: Final = 4096
 HOSTCALL_SERVICE_FUNCTION_CALL: Final = 1
 """The service that calls a host function with 7 arguments, for 2 results."""
 HOSTCALL_SERVICE_PRINTF: Final = 2
-"""The service that takes a descriptor and up to 7 words of a message to print."""
+"""The service that takes a descriptor and up to 7 words of a message. The whole message is a
+word that is 0 for standard output or 1 for standard error, the format, and the arguments.
+A string ends in a zero byte and fills whole words, and any other argument is one word."""
 HOSTCALL_SERVICE_DEVICE_MEMORY: Final = 3
 """The service that takes 0 and a size to allocate, or an address to free."""
 HOSTCALL_SERVICE_SANITIZER: Final = 4
