@@ -148,8 +148,8 @@ impl KernelProperties {
         let (vgprs, sgprs) = (u32::from(self.allocated_vgprs), u32::from(self.allocated_sgprs));
         let lds = self.group_segment_fixed_size.saturating_add(dynamic_lds);
 
-        let is_allowed =
-            (1..=self.default_group()).contains(&group) && self.required_group() <= group;
+        let is_allowed = (1..=self.default_group().min(LARGEST_GROUP)).contains(&group)
+            && self.required_group() <= group;
         let group_waves = group.div_ceil(wave_size).max(1);
         let groups_by_slots = if is_allowed { slots * simds / group_waves } else { 0 };
         let groups_by_barriers =

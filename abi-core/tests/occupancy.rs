@@ -59,6 +59,8 @@ fn a_group_that_the_kernel_does_not_allow_has_no_occupancy() {
     let bounded = KernelProperties { max_flat_workgroup_size: 256, ..any };
     let required = KernelProperties { reqd_workgroup_size: [8, 8, 2], ..bounded };
     assert_eq!([any, bounded, required].map(|kernel| kernel.default_group()), [1024, 256, 128]);
+    let huge = KernelProperties { reqd_workgroup_size: [2048, 1, 1], ..any };
+    assert_eq!(huge.occupancy(huge.default_group(), 0).groups, 0);
     for (kernel, group) in [(any, 0), (any, 1025), (any, u32::MAX), (bounded, 257), (required, 64)]
     {
         assert_eq!(summary(kernel, group, 0), "0 waves, 0 groups, group [0, 0, 0]");
