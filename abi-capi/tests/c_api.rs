@@ -331,6 +331,15 @@ fn descriptors_and_any_key() {
     assert_eq!(get(c".absent").unwrap_err().0, AmdgpuLoaderNotFound);
     let first = output(|out| amdgpu_kernel_argument(Some(kernel), 0, out)).unwrap();
     assert_eq!(text(first.address_space), "global");
+    // SAFETY: the key ends in a zero.
+    let offset = output(|out| unsafe {
+        amdgpu_kernel_argument_get(Some(kernel), 2, c".offset".as_ptr(), out)
+    });
+    assert_eq!(offset.unwrap().numbers[0], 16);
+    let mut submission = MaybeUninit::uninit();
+    assert_eq!(amdgpu_submission_init(Some(&mut submission), 64, 16), 0);
+    // SAFETY: the call has written it.
+    assert_eq!(unsafe { submission.assume_init() }, Submission::new(64, 16));
 }
 
 #[test]
@@ -454,6 +463,18 @@ fn findings_and_printed_text_reach_a_callback() {
         output(|out| amdgpu_printf_formats_create(object("printf.o"), out)).unwrap(),
         [0xAAu8; 32],
     );
+    // SAFETY: the handle is a box, and nothing else has it.
+    let spare = unsafe {
+        Box::from_raw(output(|out| amdgpu_printf_formats_create(object("printf.o"), out)).unwrap())
+    };
+    assert_eq!(output(|out| amdgpu_printf_format_count(Some(&spare), out)), Ok(1));
+    amdgpu_printf_formats_destroy(Some(spare));
+    let note = |index| {
+        output(|out| amdgpu_object_note(object("printf.o"), index, out)).map_err(|error| error.0)
+    };
+    // SAFETY: a note is not empty, and its module is never closed.
+    assert_eq!(note(0).map(|note| unsafe { *note.data.cast::<u8>() } & 0xf0), Ok(0x80));
+    assert_eq!(note(1).err(), Some(AmdgpuLoaderInvalidArgument));
     // SAFETY: the sizes are the buffer's, and the formats are never destroyed.
     let status = unsafe {
         assert_eq!(
