@@ -79,7 +79,7 @@ impl<'t> Request<'t> {
             let choice = Choice::new(builds, device);
             let Coverage { missing, .. } = &choice.coverage;
             let is_complete = missing.is_empty();
-            has_spirv = !is_complete && missing.iter().all(|unit| unit.has_spirv);
+            has_spirv |= !is_complete && missing.iter().all(|unit| unit.has_spirv);
             all.extend(Some(choice).filter(|choice| !choice.chosen.is_empty()));
             if is_complete && !all.is_empty() {
                 break;
