@@ -234,6 +234,11 @@ fn detail(
         "registers",
         &[format!("{} VGPRs ({} AGPRs), {} SGPRs", used.vgprs, used.agprs, used.sgprs)],
     )?;
+    let stated = kernel.registers();
+    section(
+        "",
+        &[format!("its metadata states {} VGPRs and {} SGPRs in use", stated.vgprs, stated.sgprs)],
+    )?;
     section("spills", &[format!("{} of VGPRs, {} of SGPRs", used.vgpr_spills, used.sgpr_spills)])?;
     section(
         "code",

@@ -17,7 +17,11 @@ pub fn fit_names<'n>(
     let whole: Vec<_> = names.iter().map(|name| escape(name).into_owned()).collect();
     let bare: Vec<_> = whole.iter().map(|name| without_parameters(name).to_owned()).collect();
     let local: Vec<_> = bare.iter().map(|name| without_namespaces(name)).collect();
-    let marks = distinguishing_words(&whole, &local);
+    let mut marks = distinguishing_words(&whole, &local);
+    // A name with no namesake here may have some that are not shown, so it keeps what fits of its arguments.
+    for (words, local) in marks.iter_mut().zip(&local).filter(|(words, _)| words.len() == 1) {
+        words[0] = local;
+    }
     let marked: Vec<_> = marks.iter().map(|words| joined(words, width)).collect();
 
     let mut chosen = vec![None; names.len()];
