@@ -67,6 +67,9 @@ pub fn size(text: &str) -> Result<u64, String> {
 /// A service, by its name in metadata or by the start of that: `hostcall` is `hidden_hostcall_buffer`.
 pub fn service(text: &str) -> Result<HiddenKind, String> {
     let wanted = text.trim_start_matches("hidden_").replace('-', "_");
+    if wanted == "printf" {
+        return Err("give hostcall for HIP's usual printf, or printf_buffer for OpenCL's and the buffered one".into());
+    }
     let mut found = KindSet::SERVICES.iter().filter(|kind| short_name(*kind).starts_with(&wanted));
     let exact = KindSet::SERVICES.iter().find(|kind| short_name(*kind) == wanted);
     let all = || KindSet::SERVICES.iter().map(short_name).collect::<Vec<_>>().join(", ");

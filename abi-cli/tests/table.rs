@@ -119,7 +119,10 @@ fn any_figure_can_be_bounded() {
         &["kernel tuned: it has vgprs>511, which --deny forbids: 512"],
     );
     sh.check("check --deny occupancy<2 @before.co", 1, &["kernel tuned: it has occupancy<2"]);
-    sh.check("check --deny scratch>16 @library.so", 1, &["kernel deep", "16+"]);
+    sh.check("check --deny scratch>1M @library.so", 1, &["kernel deep", "16+"]);
+    sh.check("check --deny lds>64 @library.so", 0, &[]);
+    sh.check("check --deny lds>64 --dynamic-lds 1 @library.so", 1, &["kernel demo::stage"]);
+    sh.check("check --deny printf @library.so", 2, &["give hostcall for HIP"]);
     sh.check("check --deny occupancy<1 @new-processor.o", 1, &["its occupancy is not known"]);
     sh.check("check --deny scratch @before.co", 2, &["in quotes"]);
     sh.check("check --deny speed>1 @before.co", 2, &["the columns are version, vgprs"]);
@@ -156,6 +159,10 @@ fn two_builds_are_compared_whatever_their_files_are_called() {
         1,
         &["1 kernel got worse in occupancy"],
     );
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let unread = sh.command("diff --deny occupancy old.whl new").stdout(writer).status().unwrap();
+    assert_eq!(unread.code(), Some(1));
     let back = sh.json("diff --json --deny vgprs new old.whl", 1);
     assert_eq!(
         (&back["changed"][0]["worse"], &back["changed"][0]["new"]["vgprs"]),

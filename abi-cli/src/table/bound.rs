@@ -61,12 +61,9 @@ impl Bound {
         let Some(figure) = row.figure(column).map(u64::from) else {
             return Some((format!("its {name} is not known, so --deny cannot pass it"), None));
         };
-        // A dynamic stack, or LDS from the launch, takes at least a byte more.
-        let is_broken = if sign == '>' {
-            figure + u64::from(row.grows(column)) > limit
-        } else {
-            figure < limit
-        };
+        // Nothing in the file bounds a dynamic stack.
+        let is_unbounded = column == Column::Scratch && row.grows(column);
+        let is_broken = if sign == '>' { is_unbounded || figure > limit } else { figure < limit };
         is_broken.then(|| {
             (format!("it has {name}{sign}{limit}, which --deny forbids"), Some(row.cell(column)))
         })

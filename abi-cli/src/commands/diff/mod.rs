@@ -35,7 +35,7 @@ pub struct Args {
     /// Only the code that a loader would choose for this device, such as gfx90a
     #[arg(long, value_name = "ID")]
     target: Option<Target>,
-    /// Only the first N changed, added and removed kernels [default: 20 on a terminal, and else all]
+    /// Only the first N changed, added and removed kernels [default: 20 on a terminal or with COLUMNS set, and else all]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// The earlier build: a file of any kind, a folder or a package
@@ -85,12 +85,11 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         (args.forbids(change), Column::BY_WEIGHT.map(|column| change.loss(column)))
     };
     found.changed.sort_by_cached_key(|change| Reverse(weight(change)));
-    let forbidden = found.changed.iter().filter(|change| args.forbids(change)).count();
-    let denied = args
-        .deny
-        .iter()
-        .filter(|&&column| found.changed.iter().any(|change| change.loss(column) > 0));
-    let denied: Vec<_> = denied.map(|column| column.name()).collect();
+    // The status is set first, since a reader may close the pipe before the end.
+    let verdict = args.verdict(&found);
+    if matches!(verdict, Some((Level::Error, _))) {
+        *status = Status::Fault.max(*status);
+    }
 
     let top =
         args.top.or(terminal::width().filter(|_| !args.json).map(|_| SHOWN)).unwrap_or(usize::MAX);
@@ -105,24 +104,33 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     if args.json { write_json(out, &found) } else { print(out, &found, totals) }?;
     out.flush()?;
 
-    if forbidden > 0 {
-        *status = Status::Fault.max(*status);
-        let (kernels, columns) = (count(forbidden, "kernel"), denied.join(" or "));
-        terminal::complain(
-            Level::Error,
-            format_args!("{kernels} got worse in {columns}, which --deny forbids"),
-        );
-    } else if found.targets.values().all(|counts| counts.same + counts.worse + counts.better == 0) {
-        // A gate that compared nothing must not pass.
-        if !args.deny.is_empty() {
-            *status = Status::Fault.max(*status);
-        }
-        terminal::complain(
-            if args.deny.is_empty() { Level::Warning } else { Level::Error },
-            "the builds have no kernel of one name and target, so nothing was compared",
-        );
-    }
+    verdict.iter().for_each(|(level, message)| terminal::complain(*level, message));
     Ok(())
+}
+
+impl Args {
+    /// What there is to say of `found` beyond its differences.
+    fn verdict(&self, found: &Comparison) -> Option<(Level, String)> {
+        if found.targets.values().all(|counts| counts.same + counts.worse + counts.better == 0) {
+            // A gate that compared nothing must not pass.
+            let level = if self.deny.is_empty() { Level::Warning } else { Level::Error };
+            return Some((
+                level,
+                "the builds have no kernel of one name and target, so nothing was compared".into(),
+            ));
+        }
+        let forbidden = found.changed.iter().filter(|change| self.forbids(change)).count();
+        let is_worse =
+            |&&column: &&Column| found.changed.iter().any(|change| change.loss(column) > 0);
+        let columns: Vec<_> =
+            self.deny.iter().filter(is_worse).map(|column| column.name()).collect();
+        let message = format!(
+            "{} got worse in {}, which --deny forbids",
+            count(forbidden, "kernel"),
+            columns.join(" or ")
+        );
+        (forbidden > 0).then_some((Level::Error, message))
+    }
 }
 
 /// `totals` count all the changed, added and removed kernels, since `--top` may have cut `found`'s
