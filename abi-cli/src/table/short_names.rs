@@ -23,10 +23,16 @@ pub fn fit_names<'n>(
         words[0] = local;
     }
     let marked: Vec<_> = marks.iter().map(|words| joined(words, width)).collect();
+    // Where those words would leave most of the column empty, the name's two ends say more.
+    let is_sparse = |marked: &String| 3 * marked.chars().count() < width;
+    let filled = marked.iter().zip(&local).map(|(marked, local)| {
+        if is_sparse(marked) { fitted(local, Some(width)) } else { marked.clone() }
+    });
+    let filled: Vec<_> = filled.collect();
 
     let mut chosen = vec![None; names.len()];
     let mut taken = HashMap::new();
-    for forms in [&whole, &bare, &local, &marked] {
+    for forms in [&whole, &bare, &local, &filled, &marked] {
         let mut counts = HashMap::new();
         forms.iter().for_each(|form| *counts.entry(form).or_insert(0) += 1);
         for (at, form) in forms.iter().enumerate() {
@@ -137,6 +143,17 @@ mod tests {
                 ("a::f(int)", "a::f(int)"),
                 ("a::b::g<int>(float*)", "a::b::g<int>"),
                 ("outer::inner::h<std::byte>(int)", "h<byte>"),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_wide_column_is_filled() {
+        check(
+            24,
+            &[
+                ("k_long_name_of_a_tuned_kernel_a", "k_long_name_of_a…ernel_a"),
+                ("k_long_name_of_a_tuned_kernel_b", "k_long_name_of_a…ernel_b"),
             ],
         );
     }
