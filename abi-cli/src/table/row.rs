@@ -142,8 +142,9 @@ impl Row {
                 *text += &names.collect::<Vec<_>>().join(",");
             }
             _ => {
-                *text += itoa::Buffer::new().format(self.figure(column).unwrap_or(0));
-                text.truncate(if self.figure(column).is_some() { usize::MAX } else { start });
+                if let Some(figure) = self.figure(column) {
+                    *text += itoa::Buffer::new().format(figure);
+                }
                 text.extend(self.grows(column).then_some('+'));
             }
         }
