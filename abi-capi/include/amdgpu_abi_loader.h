@@ -21,7 +21,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0xc0e02003u
+#if AMDGPU_SPEC_FINGERPRINT != 0xa46b9776u
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 

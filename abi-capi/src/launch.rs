@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
+use amdgpu_abi::Submission;
 use amdgpu_abi::{CServices, Dispatch, FillError, InPlace, Inputs, Packed, Packet, Pointers};
-use amdgpu_abi::{KindSet, Services, Submission};
 
 use crate::Plan;
 use crate::boundary::{Outcome, Status, call, fail, items, need};
@@ -45,28 +45,6 @@ impl Plan {
         let name = String::from_utf8_lossy(&self.kernel);
         fail(status, format_args!("kernel {}: {error}", name.escape_debug()))
     }
-
-    /// What a launch does around `make`, whatever form its arguments have.
-    #[inline(always)]
-    fn launch(
-        &self,
-        dispatch: &Inputs,
-        services: Option<&CServices>,
-        packet: &mut MaybeUninit<Packet>,
-        make: impl FnOnce(&Dispatch, &Services) -> Result<Packet, FillError>,
-    ) -> Outcome {
-        let dispatch = self.checked(dispatch)?;
-        let own;
-        let services = match services {
-            Some(given) if !(self.plan.listed() & KindSet::SERVICES).is_empty() => {
-                own = Services::from(given);
-                &own
-            }
-            _ => &const { Services::new() },
-        };
-        packet.write(make(dispatch, services).map_err(|error| self.refuse(error))?);
-        Ok(())
-    }
 }
 
 /// A whole launch: defines every byte of the kernarg segment, and makes the complete packet.
@@ -98,45 +76,24 @@ pub unsafe extern "C" fn amdgpu_plan_launch(
                 (need(items(kernarg.cast(), size), "kernarg")?, need(packet, "packet")?);
             let (plan, &CArguments { count, values, sizes }) = (&handle.plan, arguments);
             // SAFETY: the caller promises the segment's room, and that the arguments are as their docs say.
-            // Where they are in place, it has written the segment, whose other bytes are never read.
-            unsafe {
+            let made = unsafe {
+                let kernarg = &mut *kernarg;
                 match count {
-                    IN_PLACE => handle.launch(
-                        dispatch,
-                        services,
-                        packet,
-                        #[inline(always)]
-                        |dispatch, services| {
-                            plan.launch(
-                                dispatch,
-                                InPlace,
-                                services,
-                                submission,
-                                &mut *(kernarg as *mut [u8]),
-                            )
-                        },
-                    ),
+                    IN_PLACE => {
+                        plan.launch_from_c(dispatch, InPlace, services, submission, kernarg, packet)
+                    }
                     PACKED => {
                         let (buffer, size) =
                             (*need(values.as_ref(), "values")?, *need(sizes.as_ref(), "sizes")?);
-                        let packed = Packed(&*need(
-                            items(buffer.cast_mut().cast(), size),
-                            "the packed buffer",
-                        )?);
-                        handle.launch(
+                        let buffer =
+                            need(items(buffer.cast_mut().cast(), size), "the packed buffer")?;
+                        plan.launch_from_c(
                             dispatch,
+                            Packed(&*buffer),
                             services,
+                            submission,
+                            kernarg,
                             packet,
-                            #[inline(always)]
-                            |dispatch, services| {
-                                plan.launch_uninit(
-                                    dispatch,
-                                    packed,
-                                    services,
-                                    submission,
-                                    &mut *kernarg,
-                                )
-                            },
                         )
                     }
                     _ => {
@@ -144,24 +101,13 @@ pub unsafe extern "C" fn amdgpu_plan_launch(
                         let sizes =
                             (!sizes.is_null()).then(|| std::slice::from_raw_parts(sizes, count));
                         let pointers = Pointers::new(values, sizes);
-                        handle.launch(
-                            dispatch,
-                            services,
-                            packet,
-                            #[inline(always)]
-                            |dispatch, services| {
-                                plan.launch_uninit(
-                                    dispatch,
-                                    pointers,
-                                    services,
-                                    submission,
-                                    &mut *kernarg,
-                                )
-                            },
+                        plan.launch_from_c(
+                            dispatch, pointers, services, submission, kernarg, packet,
                         )
                     }
                 }
-            }
+            };
+            made.map_err(|error| handle.refuse(error))
         },
     )
 }

@@ -250,7 +250,7 @@ fn a_refused_launch_writes_no_file() {
     check("--kernel absent --grid 1 --group 1", 2, "no kernel \"absent\"; it has\n  clear");
     check("--kernel stage --grid 1 --group 1", 2, "it has\n  demo::stage<float>\n");
     check(
-        &format!("{saxpy} --grid 2048 --group 2048"),
+        &format!("{saxpy} --grid 64,32 --group 64,32"),
         1,
         "at most 1024 work-items (group_work_items 2048)",
     );

@@ -14,7 +14,7 @@
  * that start with amdgpu_abi_ or AMDGPU_ABI_ are private to it.
  */
 
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xc0e02003u
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xa46b9776u
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 
@@ -23,7 +23,7 @@
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the spec's meaning or the layout of a struct does. */
-#define AMDGPU_SPEC_FINGERPRINT 0xc0e02003u
+#define AMDGPU_SPEC_FINGERPRINT 0xa46b9776u
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -521,7 +521,7 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
     {AMDGPU_ERROR_UNKNOWN_VERSION, "unknown code object version; supported are 3, 4, 5, 6"},
     {AMDGPU_ERROR_BLOCK_TOO_SHORT, "the buffer is too short for the block"},
     AMDGPU_ABI_TEXTS_XYZ(AMDGPU_ERROR_GROUP_TOO_SMALL, "group must be at least 1"),
-    AMDGPU_ABI_TEXTS_XYZ(AMDGPU_ERROR_GROUP_TOO_LARGE, "group must be at most 65535"),
+    AMDGPU_ABI_TEXTS_XYZ(AMDGPU_ERROR_GROUP_TOO_LARGE, "group must be at most 1024"),
     AMDGPU_ABI_TEXTS_XYZ(AMDGPU_ERROR_GRID_TOO_SMALL, "grid must be at least 1"),
     AMDGPU_ABI_TEXTS_XYZ(AMDGPU_ERROR_GRID_TOO_LARGE, "grid must be at most 4294967295"),
     {AMDGPU_ERROR_DIMS_TOO_SMALL, "dims must be at least 1"},
@@ -923,8 +923,8 @@ AMDGPU_ABI_HOT amdgpu_u32 amdgpu_abi_or(amdgpu_u32 value, amdgpu_u32 otherwise) 
   return value ? value : otherwise;
 }
 
-AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_term_group_work_items(const amdgpu_dispatch *dispatch) {
-  return AMDGPU_ABI_U64(dispatch->group[0]) * dispatch->group[1] * dispatch->group[2];
+AMDGPU_ABI_HOT amdgpu_u32 amdgpu_abi_term_group_work_items(const amdgpu_dispatch *dispatch) {
+  return dispatch->group[0] * dispatch->group[1] * dispatch->group[2];
 }
 
 AMDGPU_ABI_HOT int amdgpu_abi_term_in_clusters(const amdgpu_kernel_info *kernel,
@@ -991,7 +991,7 @@ AMDGPU_ABI_HOT amdgpu_u32 amdgpu_abi_term_largest_group(const amdgpu_kernel_info
 AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_sizes(const amdgpu_u64 grid[3],
     const amdgpu_u64 group[3]) {
   AMDGPU_ABI_REFUSE_XYZ(group[axis] < 1, AMDGPU_ERROR_GROUP_TOO_SMALL);
-  AMDGPU_ABI_REFUSE_XYZ(group[axis] > 65535, AMDGPU_ERROR_GROUP_TOO_LARGE);
+  AMDGPU_ABI_REFUSE_XYZ(group[axis] > 1024, AMDGPU_ERROR_GROUP_TOO_LARGE);
   AMDGPU_ABI_REFUSE_XYZ(grid[axis] < 1, AMDGPU_ERROR_GRID_TOO_SMALL);
   AMDGPU_ABI_REFUSE_XYZ(grid[axis] > 0xffffffff, AMDGPU_ERROR_GRID_TOO_LARGE);
   return AMDGPU_OK;

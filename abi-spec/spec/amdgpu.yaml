@@ -225,7 +225,7 @@ launch:
       type: u32
       per_axis: true
       min: 1
-      max: 65535
+      max: 1024
       doc: The size of a work-group, in work-items.
     - name: grid
       type: u32
@@ -236,6 +236,7 @@ launch:
       type: u64
       per_axis: true
       default: 0
+      rare: true
       doc: The global id of the first work-item.
     - name: dims
       type: u32
@@ -258,6 +259,7 @@ launch:
       per_axis: true
       max: 16
       default: 0
+      rare: true
       doc: Work-groups in each cluster, or 0 for as many as the kernel's metadata says.
 
   rules:

@@ -275,6 +275,8 @@ pub struct Input {
     pub bounds: Vec<Rule>,
     /// Its value unless the caller sets it. For a property, what a 0 stands for.
     pub default: Option<u64>,
+    /// Whether nearly every launch leaves it at its default.
+    pub rare: bool,
     /// Its meaning.
     pub doc: String,
 }

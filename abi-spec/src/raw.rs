@@ -183,6 +183,9 @@ entries! {
         pub max: Option<u64>,
         /// Its value unless the caller sets it. For a kernel property, what a 0 stands for.
         pub default: Option<u64>,
+        /// For an input of a launch, whether few launches set it. The others are checked faster.
+        #[serde(default)]
+        pub rare: bool,
         /// Its meaning.
         pub doc: String,
     }

@@ -1,11 +1,14 @@
 //! Expressions and rules as Rust, over the locals `inputs`, `kernel`, `terms`, `version` and `submission`.
 
-use amdgpu_abi_spec::{Axis, Expr, Model, Op, Owner, Rule, Var};
+use amdgpu_abi_spec::{Axis, Check, Expr, Input, Model, Op, Owner, Rule, Var};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::{ident, tokens, variant};
 use crate::text::element;
+
+/// The largest divisor that `quotient` and `remainder` in fixed_launch/divide.rs take.
+const LARGEST_DIVISOR: u64 = 1024;
 
 /// The parts of the rules and of the packets' values that depend on the kernel alone. A plan computes
 /// them once, as its `KernelTerms`.
@@ -29,16 +32,21 @@ pub fn kernel_terms(model: &Model) -> Vec<Expr> {
     found
 }
 
-/// Prints expressions, reading these from the local `terms`.
+/// Prints expressions.
 #[derive(Clone, Copy)]
-pub struct Printer<'a>(pub &'a [Expr]);
+pub struct Printer<'a> {
+    /// What is read from the local `terms`.
+    pub terms: &'a [Expr],
+    /// The launch's inputs, if those that are rare are known to have their defaults.
+    pub usual: &'a [Input],
+}
 
 impl Printer<'_> {
-    pub const PLAIN: Self = Self(&[]);
+    pub const PLAIN: Self = Self { terms: &[], usual: &[] };
 
     /// The member of `KernelTerms` that holds `expr`, if there is one.
     pub fn member(self, expr: &Expr) -> Option<Ident> {
-        let index = self.0.iter().position(|term| term == expr)?;
+        let index = self.terms.iter().position(|term| term == expr)?;
         let name = match expr {
             Expr::Term(term) => Axis::suffixed(&term.name, term.axis),
             _ => "part".into(),
@@ -59,8 +67,13 @@ impl Printer<'_> {
     fn number(self, expr: &Expr) -> String {
         match expr {
             Expr::Int(n) => format!("{n}u64"),
-            Expr::Var(var, _) => format!("({} as u64)", variable(var)),
-            _ if expr.is_condition() || self.0.contains(expr) => {
+            Expr::Var(var, _) => {
+                match self.usual.iter().find(|it| it.rare && it.name == var.name) {
+                    Some(input) => format!("{}u64", input.default.unwrap_or(0)),
+                    None => format!("({} as u64)", variable(var)),
+                }
+            }
+            _ if expr.is_condition() || self.terms.contains(expr) => {
                 format!("(({}) as u64)", self.bare(expr))
             }
             _ => format!("({})", self.bare(expr)),
@@ -85,20 +98,38 @@ impl Printer<'_> {
                     Op::And | Op::Or => format!("({})", self.bare(operand)),
                     _ => self.number(operand),
                 });
-                format!("{left} {} {right}", op.symbol())
+                let [dividend, divisor] = operands.each_ref().map(|operand| operand.range().max);
+                let has_table = dividend <= u32::MAX.into()
+                    && divisor <= LARGEST_DIVISOR
+                    && operands[1].uses(&Owner::Launch);
+                match op {
+                    Op::Div if has_table => format!("quotient({left}, {right})"),
+                    Op::Rem if has_table => format!("remainder({left}, {right})"),
+                    _ => format!("{left} {} {right}", op.symbol()),
+                }
             }
         }
     }
 
     /// Statements that return the error of the first of `rules` that is broken.
     pub fn checks<'a>(self, rules: impl IntoIterator<Item = &'a Rule>) -> TokenStream {
+        self.refusals(rules, |rule, check| {
+            let axis = check.axis.map(|axis| tokens(&format!("Axis::{axis:?}")));
+            let error = error(rule, axis, check.figures.iter().map(|figure| self.value(figure)));
+            quote!(Err(LaunchError::#error))
+        })
+    }
+
+    /// Statements that return the `refusal` for the first of `rules` that is broken.
+    pub fn refusals<'a>(
+        self,
+        rules: impl IntoIterator<Item = &'a Rule>,
+        refusal: impl Fn(&Rule, &Check) -> TokenStream,
+    ) -> TokenStream {
         let each = rules.into_iter().map(|rule| {
-            let checks = rule.checks.iter().map(move |check| {
-                let axis = check.axis.map(|axis| tokens(&format!("Axis::{axis:?}")));
-                let error =
-                    error(rule, axis, check.figures.iter().map(|figure| self.value(figure)));
-                let broken = self.condition(&check.broken());
-                quote!(if #broken { unlikely(); return Err(LaunchError::#error); })
+            let checks = rule.checks.iter().map(|check| {
+                let (broken, refusal) = (self.condition(&check.broken()), refusal(rule, check));
+                quote!(if #broken { unlikely(); return #refusal; })
             });
             match rule.guard.as_ref().map(|guard| self.condition(guard)) {
                 Some(guard) => quote!(if #guard { #(#checks)* }),

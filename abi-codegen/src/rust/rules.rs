@@ -1,15 +1,16 @@
 //! The functions that check a launch and make its packet, and what each refusal says.
 
-use amdgpu_abi_spec::{Axis, Launch, Model, NamedRecord, Owner, Rule};
+use amdgpu_abi_spec::{Axis, Input, Launch, Model, NamedRecord, Owner, Range, Rule};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 use super::expr::{Printer, error, kernel_terms};
-use super::{ident, index, kind_path, number, type_name};
+use super::{ident, index, kind_path, number, tokens, type_name};
+use crate::text::element;
 
 pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
     let terms = kernel_terms(model);
-    let (plain, print) = (Printer::PLAIN, Printer(&terms));
+    let (plain, print) = (Printer::PLAIN, Printer { terms: &terms, usual: &[] });
     let (sizes, inputs) = (plain.checks(launch.size_rules()), plain.checks(launch.input_rules()));
     let versioned = |rule: &&Rule| rule.uses(&Owner::CodeObject);
     let kernel = print.checks(launch.admission_rules().filter(|rule| !versioned(rule)));
@@ -23,7 +24,7 @@ pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
         /// A branch that calls this stays a branch, which is cheaper than the flags it would become.
         #[cold]
         #[inline]
-        const fn unlikely() {}
+        pub const fn unlikely() {}
         #[inline(always)]
         pub const fn check_sizes(grid: [u64; 3], group: [u64; 3]) -> #outcome { #sizes Ok(()) }
         #[inline(always)]
@@ -48,16 +49,17 @@ pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
 }
 
 fn terms_struct(print: Printer) -> TokenStream {
-    let names: Vec<_> = print.0.iter().map(|term| print.member(term)).collect();
-    let types = print.0.iter().map(|term| match term.range().max {
+    let names: Vec<_> = print.terms.iter().map(|term| print.member(term)).collect();
+    let types = print.terms.iter().map(|term| match term.range().max {
         _ if term.is_condition() => quote!(bool),
         ..=0xffff_ffff => quote!(u32),
         _ => quote!(u64),
     });
-    let values = print.0.iter().zip(types.clone()).map(|(term, ty)| match term.is_condition() {
-        true => Printer::PLAIN.condition(term),
-        false => [Printer::PLAIN.value(term), quote!(as #ty)].into_iter().collect(),
-    });
+    let values =
+        print.terms.iter().zip(types.clone()).map(|(term, ty)| match term.is_condition() {
+            true => Printer::PLAIN.condition(term),
+            false => [Printer::PLAIN.value(term), quote!(as #ty)].into_iter().collect(),
+        });
     quote! {
         #[derive(Debug, Clone, Copy)]
         pub struct KernelTerms { #(#names: #types,)* }
@@ -69,7 +71,7 @@ fn terms_struct(print: Printer) -> TokenStream {
     }
 }
 
-/// `check_packet` and `packet`. They are apart so that no packet is kept while the segment is written.
+/// Whether a packet can carry a launch, that packet, and the same two for the usual launch.
 fn packet(model: &Model, launch: &Launch, print: Printer) -> Option<TokenStream> {
     let ordinary = model.packet()?;
     let choose = |body: &dyn Fn(&NamedRecord) -> TokenStream| {
@@ -83,7 +85,7 @@ fn packet(model: &Model, launch: &Launch, print: Printer) -> Option<TokenStream>
     let (submission, own) =
         (print.checks(launch.submission_rules()), choose(&|named| print.checks(&named.rules)));
     // As structs, the two sorts of packet would be merged byte by byte.
-    let words = choose(&|NamedRecord { record, .. }| {
+    let words = |NamedRecord { record, .. }: &NamedRecord| {
         let words = (0..record.size / 8).map(|word| {
             let parts = record.fields.iter().filter(|f| f.offset / 8 == word).filter_map(|field| {
                 let (value, ty) = (print.value(&field.value.as_ref()?.expr), type_name(field.ty));
@@ -93,7 +95,9 @@ fn packet(model: &Model, launch: &Launch, print: Printer) -> Option<TokenStream>
             quote!((0u64 #(| #parts)*).to_le())
         });
         quote!([#(#words),*])
-    });
+    };
+    let (any, usual) = (choose(&words), words(ordinary));
+    let is_usual = is_usual(model, launch, ordinary, print);
     let parameters = quote! {
         inputs: &Inputs, kernel: &KernelProperties, terms: &KernelTerms, version: CodeObjectVersion,
         submission: &Submission
@@ -102,8 +106,48 @@ fn packet(model: &Model, launch: &Launch, print: Printer) -> Option<TokenStream>
         #[inline(always)]
         pub const fn check_packet(#parameters) -> Result<(), LaunchError> { #submission #own Ok(()) }
         #[inline(always)]
-        pub const fn packet(#parameters) -> [u64; packet::SIZE / 8] { #words }
+        pub const fn packet(#parameters) -> [u64; packet::SIZE / 8] { #any }
+        #[inline(always)]
+        pub const fn is_usual(#parameters) -> bool { #is_usual }
+        #[inline(always)]
+        pub const fn usual_packet(#parameters) -> [u64; packet::SIZE / 8] { #usual }
     })
+}
+
+/// Whether a launch sets no rare input, takes the `ordinary` packet, and breaks no rule at all.
+fn is_usual(model: &Model, launch: &Launch, ordinary: &NamedRecord, print: Printer) -> TokenStream {
+    let changes = launch.inputs.iter().filter(|input| input.rare).flat_map(|input| {
+        let default = number(input.default.unwrap_or(0));
+        let each =
+            Axis::each(input.per_axis).into_iter().map(|axis| tokens(&element(&input.name, axis)));
+        each.map(move |name| quote!((inputs.#name as u64 ^ #default)))
+    });
+    // One comparison for both ends of a range takes the place of its two rules.
+    let ranges = |owner: &'static str, all: &[Input]| -> TokenStream {
+        let bounded = all.iter().filter(|input| !input.rare && !input.bounds.is_empty());
+        let tests = bounded.flat_map(|input| {
+            let Range { min, max } = input.range;
+            Axis::each(input.per_axis).into_iter().map(move |axis| {
+                let name = tokens(&format!("{owner}.{}", element(&input.name, axis)));
+                quote!((#name as u64).wrapping_sub(#min) > #max - #min)
+            })
+        });
+        quote!(#(if #tests { unlikely(); return false; })*)
+    };
+    let (inputs, submission) =
+        (ranges("inputs", &launch.inputs), ranges("submission", &launch.submission));
+    let print = Printer { usual: &launch.inputs, ..print };
+    let others = model.other_packets().map(|(_, when)| print.condition(when));
+    let rules = launch.rules.iter().chain(&launch.kernel_rules).chain(&ordinary.rules);
+    let rules = print.refusals(rules, |_, _| quote!(false));
+    quote! {
+        if 0 #(| #changes)* != 0u64 { unlikely(); return false; }
+        #submission
+        #inputs
+        #(if #others { unlikely(); return false; })*
+        #rules
+        true
+    }
 }
 
 /// The numbers of C's `amdgpu_status` that are no rule's.

@@ -1,5 +1,6 @@
 //! A launch that is known to be valid. Its getters and setters are generated, one for each input.
 
+use super::divide::{LARGEST_DIVISOR, quotient};
 use super::{HiddenKind, Inputs, KernelProperties, KindSet, LaunchError, Services, spec_launch};
 
 /// One launch's sizes and offsets. A dispatch that exists is valid.
@@ -54,6 +55,15 @@ impl Dispatch {
         }
     }
 
+    /// # Safety
+    ///
+    /// `inputs` break no rule.
+    #[inline(always)]
+    pub(crate) unsafe fn from_checked(inputs: &Inputs) -> &Self {
+        // SAFETY: a dispatch is a transparent wrapper of such inputs.
+        unsafe { &*core::ptr::from_ref(inputs).cast() }
+    }
+
     /// Checks every rule again.
     ///
     /// # Errors
@@ -105,8 +115,8 @@ impl<'a> TryFrom<&'a Inputs> for &'a Dispatch {
     fn try_from(inputs: &'a Inputs) -> Result<Self, LaunchError> {
         spec_launch::check_sizes(widen(inputs.grid), widen(inputs.group))?;
         spec_launch::check_inputs(inputs)?;
-        // SAFETY: a dispatch is a transparent wrapper of inputs that have passed these checks.
-        Ok(unsafe { &*core::ptr::from_ref(inputs).cast() })
+        // SAFETY: those are all the checks.
+        Ok(unsafe { Dispatch::from_checked(inputs) })
     }
 }
 
@@ -154,10 +164,12 @@ pub(crate) const fn listed_value(
 /// `grid` is `group` times `blocks`, and is not 0.
 #[inline(always)]
 const unsafe fn assert_quotient(grid: u32, group: u32, blocks: u32) {
-    // SAFETY: both follow from what the caller promises.
+    let is_known = group <= LARGEST_DIVISOR as u32;
+    // SAFETY: it follows from what the caller promises.
     unsafe {
-        core::hint::assert_unchecked(grid / group == blocks);
-        core::hint::assert_unchecked(grid % group == 0);
+        core::hint::assert_unchecked(
+            !is_known || quotient(grid as u64, group as u64) == blocks as u64,
+        )
     }
 }
 

@@ -100,21 +100,10 @@ impl Services {
     #[inline(always)]
     pub(crate) fn only(&self, listed: KindSet) -> Self {
         let (nulls, deferred) = (self.nulls & listed, self.deferred & listed);
-        Self { nulls, deferred, ..Self::new() }.overridden(self, listed)
-    }
-
-    /// These values, with one launch's `own` in the place of those that are `listed`.
-    #[inline(always)]
-    pub(crate) fn overridden(mut self, own: &Self, listed: KindSet) -> Self {
-        if (listed & KindSet::SERVICES).is_empty() {
-            return self;
-        }
-        for (index, kind) in SERVICE_KINDS.into_iter().enumerate() {
-            if listed.contains(kind) && (own.values[index] != 0 || own.nulls.contains(kind)) {
-                self.values[index] = own.values[index];
-            }
-        }
-        self
+        let values = core::array::from_fn(|index| {
+            if listed.contains(SERVICE_KINDS[index]) { self.values[index] } else { 0 }
+        });
+        Self { values, nulls, deferred }
     }
 
     #[inline]

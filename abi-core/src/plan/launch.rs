@@ -2,12 +2,10 @@
 
 use core::mem::MaybeUninit;
 
-use super::arguments::Expected;
-use super::segment::{Segment, as_uninit};
-use super::signature::ALWAYS_LISTED;
-use super::slots::{Content, Slot};
+use super::segment::as_uninit;
 use super::{Arguments, FillError, Packet, Plan};
-use crate::{Dispatch, KernelInfo, KindSet, Services, Submission, spec_launch};
+use crate::spec_launch::{self, unlikely};
+use crate::{CServices, Dispatch, Inputs, KernelInfo, Services, Submission};
 
 impl<const ROOM: usize> Plan<ROOM> {
     /// Defines every byte of the kernarg segment, which starts `kernarg`, and makes the packet.
@@ -60,77 +58,118 @@ impl<const ROOM: usize> Plan<ROOM> {
         self.launch_into(dispatch, arguments, services, submission, kernarg)
     }
 
-    /// Few kernels have `local` pointers, so the inlined copy of a launch is compiled without them,
-    /// which takes 13% off the median launch of an inference library.
+    /// As [`launch_uninit`](Self::launch_uninit), for a library that C code calls. It checks `inputs`
+    /// as a [`Dispatch`] is checked, and stores the packet. The arguments may be in place.
+    ///
+    /// # Errors
+    ///
+    /// As for [`launch`](Self::launch).
+    #[inline(always)]
+    pub fn launch_from_c(
+        &self,
+        inputs: &Inputs,
+        arguments: impl Arguments,
+        services: Option<&CServices>,
+        submission: &Submission,
+        kernarg: &mut [MaybeUninit<u8>],
+        packet: &mut MaybeUninit<Packet>,
+    ) -> Result<(), FillError> {
+        let own = move || services.map_or(Services::new(), Services::from);
+        if self.launch_usual(inputs, arguments, own, submission, kernarg, packet).is_none() {
+            unlikely();
+            packet.write(self.launch_any(*inputs, arguments, own(), *submission, kernarg)?);
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn launch_into(
         &self,
-        dispatch: &Dispatch,
+        Dispatch(inputs): &Dispatch,
         arguments: impl Arguments,
         services: &Services,
         submission: &Submission,
         kernarg: &mut [MaybeUninit<u8>],
     ) -> Result<Packet, FillError> {
-        // Passing on each result as it is would put both through memory.
-        Ok(match self.signature.has_locals {
-            false => {
-                self.check_and_write(false, dispatch, arguments, services, submission, kernarg)?
+        let (own, packet) = (move || *services, &mut MaybeUninit::uninit());
+        // Passing on the second result as it is would put both through memory.
+        Ok(match self.launch_usual(inputs, arguments, own, submission, kernarg, packet) {
+            Some(packet) => *packet,
+            None => {
+                unlikely();
+                self.launch_any(*inputs, arguments, own(), *submission, kernarg)?
             }
-            true => self.launch_with_locals(dispatch, arguments, services, submission, kernarg)?,
         })
     }
 
-    #[cold]
-    #[inline(never)]
-    fn launch_with_locals(
+    /// Makes a launch if it is valid and of the usual sort: it sets no input that the spec calls rare,
+    /// and its kernel has no `local` pointer, cluster or hand-made block. With those cases and the
+    /// errors left to [`launch_any`](Self::launch_any), a launch through C is a fifth faster.
+    #[inline(always)]
+    fn launch_usual<'p>(
         &self,
-        dispatch: &Dispatch,
+        inputs: &Inputs,
         arguments: impl Arguments,
-        services: &Services,
+        own: impl Fn() -> Services + Copy,
         submission: &Submission,
         kernarg: &mut [MaybeUninit<u8>],
-    ) -> Result<Packet, FillError> {
-        self.check_and_write(true, dispatch, arguments, services, submission, kernarg)
+        packet: &'p mut MaybeUninit<Packet>,
+    ) -> Option<&'p Packet> {
+        let Self { kernel: KernelInfo { properties, version, .. }, terms, signature, .. } = self;
+        let expected = self.expected(false, 0);
+        if !signature.is_usual || submission.kernarg_address == 0 {
+            return None;
+        }
+        self.check_services(own).ok()?;
+        arguments.check(&expected).ok()?;
+        let mut segment = self.segment_in(kernarg).ok()?;
+        if !spec_launch::is_usual(inputs, properties, terms, *version, submission) {
+            return None;
+        }
+
+        let words = spec_launch::usual_packet(inputs, properties, terms, *version, submission);
+        let packet = packet.write(Packet(words));
+        // SAFETY: the inputs and the arguments have passed their checks, and the segment is this plan's.
+        unsafe {
+            self.write_block(Dispatch::from_checked(inputs), own, &mut segment);
+            arguments.write(&expected, &mut segment);
+            signature.split().1.iter().for_each(|slot| segment.zero(slot));
+        }
+        Some(packet)
     }
 
-    #[inline(always)]
-    fn check_and_write(
+    /// Makes any launch, or finds the first thing that is wrong with it.
+    #[inline(never)]
+    fn launch_any(
         &self,
-        has_locals: bool,
-        dispatch: &Dispatch,
+        inputs: Inputs,
         arguments: impl Arguments,
-        services: &Services,
-        submission: &Submission,
+        own: Services,
+        submission: Submission,
         kernarg: &mut [MaybeUninit<u8>],
     ) -> Result<Packet, FillError> {
         let Self { kernel: KernelInfo { properties, version, .. }, terms, signature, .. } = self;
-        self.check_services(services)?;
+        let mut dispatch = Dispatch::try_from(inputs)?;
+        self.check_services(|| own)?;
         // An array of unknown size starts where the fixed LDS ends, so the pointers' memory follows it.
         let fixed_lds = u64::from(properties.group_segment_fixed_size);
-        let expected = Expected {
-            slots: signature.split().0,
-            packed_sizes: [signature.explicit_end, self.packed_limit],
-            has_locals,
-            lds_start: fixed_lds + u64::from(dispatch.dynamic_lds()),
-        };
-        let lds_end = arguments.check(&expected)?;
-        let with_locals =
-            has_locals.then(|| dispatch.with_dynamic_lds((lds_end - fixed_lds) as u32));
-        let dispatch @ Dispatch(inputs) = with_locals.as_ref().unwrap_or(dispatch);
-        spec_launch::admit(inputs, properties, terms, *version)?;
-        spec_launch::check_packet(inputs, properties, terms, *version, submission)?;
+        let expected =
+            self.expected(signature.has_locals, fixed_lds + u64::from(inputs.dynamic_lds));
+        dispatch = dispatch.with_dynamic_lds((arguments.check(&expected)? - fixed_lds) as u32);
+        spec_launch::admit(&dispatch.0, properties, terms, *version)?;
+        spec_launch::check_packet(&dispatch.0, properties, terms, *version, &submission)?;
         if submission.kernarg_address == 0 && self.kernarg_size() > 0 {
             return Err(FillError::NullKernarg);
         }
         let mut segment = self.segment_in(kernarg)?;
 
-        let packet = Packet(spec_launch::packet(inputs, properties, terms, *version, submission));
         // SAFETY: the arguments have passed their check, and the segment is this plan's.
         unsafe {
             arguments.write(&expected, &mut segment);
-            self.write_others(dispatch, services, &mut segment, true);
+            self.write_block(&dispatch, || own, &mut segment);
+            self.write_others(&dispatch, &own, &mut segment, true);
         }
-        Ok(packet)
+        Ok(Packet(spec_launch::packet(&dispatch.0, properties, terms, *version, &submission)))
     }
 
     /// Writes every hidden byte of a launch into `kernarg`, the whole kernarg segment.
@@ -161,80 +200,20 @@ impl<const ROOM: usize> Plan<ROOM> {
         dispatch: &Dispatch,
         kernarg: &mut [MaybeUninit<u8>],
     ) -> Result<(), FillError> {
-        let (Self { kernel, terms, signature, .. }, none) = (self, &Services::new());
+        let (Self { kernel, terms, signature, .. }, none) = (self, Services::new);
         self.check_services(none)?;
         if signature.has_locals {
             return Err(FillError::LocalsNotBound);
         }
         spec_launch::admit(&dispatch.0, &kernel.properties, terms, kernel.version)?;
+        let mut segment = self.segment_in(kernarg)?;
         // SAFETY: the segment is this plan's.
-        unsafe { self.write_others(dispatch, none, &mut self.segment_in(kernarg)?, false) };
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn check_services(&self, services: &Services) -> Result<(), FillError> {
-        let deferred = self.services.deferred();
-        if deferred.is_empty() {
-            return Ok(());
-        }
-        match deferred - services.supplied() {
-            missing if missing.is_empty() => Ok(()),
-            missing => Err(FillError::MissingServices(missing)),
-        }
-    }
-
-    #[inline(always)]
-    fn segment_in<'k>(&self, kernarg: &'k mut [MaybeUninit<u8>]) -> Result<Segment<'k>, FillError> {
-        let (needed, given) = (self.signature.kernarg_size, kernarg.len() as u32);
-        Segment::new(kernarg, needed as usize).ok_or(FillError::BufferTooShort { needed, given })
-    }
-
-    /// Writes every byte outside the explicit arguments, but their padding only if it `pads`. `own`
-    /// are this launch's services.
-    ///
-    /// # Safety
-    ///
-    /// `segment` is this plan's.
-    #[inline(always)]
-    unsafe fn write_others(
-        &self,
-        dispatch: &Dispatch,
-        own: &Services,
-        segment: &mut Segment,
-        pads: bool,
-    ) {
-        let Self { kernel, signature, services, .. } = self;
-        if let Some(base) = signature.block {
-            // Adding these constant sets changes no byte: a whole block always lists
-            // `ALWAYS_LISTED`, and a service that is not listed is 0 here. It lets the compiler
-            // drop the test of each of their bits, which makes a fill 28% faster.
-            let listed = signature.listed | ALWAYS_LISTED | KindSet::SERVICES;
-            let services = services.overridden(own, signature.listed);
-            // SAFETY: a signature has a block only if all of it is within the segment.
-            let write = |bytes: &[u8]| unsafe { segment.copy(base, bytes) };
-            spec_launch::with_block(kernel.version, listed, dispatch, &services, write);
-        }
-        for slot in signature.split().1 {
-            // SAFETY: the slot is this plan's.
-            unsafe {
-                match slot.content {
-                    Content::Padding if !pads => {}
-                    Content::Padding | Content::Reserved => segment.zero(slot),
-                    _ => segment.store(slot, self.hidden_value(slot, dispatch, own)),
-                }
+        unsafe {
+            self.write_block(dispatch, none, &mut segment);
+            if !signature.split().1.is_empty() {
+                self.write_others(dispatch, &none(), &mut segment, false);
             }
         }
-    }
-
-    /// One hidden argument of a kernel whose block is not the spec's.
-    #[cold]
-    #[inline(never)]
-    fn hidden_value(&self, slot: &Slot, dispatch: &Dispatch, own: &Services) -> u64 {
-        match slot.content {
-            Content::Hidden(kind) => own.get(kind).unwrap_or(kind.value(dispatch, &self.services)),
-            Content::Constant(bytes) => u64::from_le_bytes(bytes),
-            _ => unreachable!("the explicit arguments come first in the list"),
-        }
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod packet;
 mod segment;
 mod signature;
 mod slots;
+mod steps;
 mod value;
 
 use core::ops::Range;

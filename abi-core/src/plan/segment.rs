@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::slots::Slot;
+use crate::spec_launch::unlikely;
 
 /// A buffer that has been found long enough for a plan's segment.
 ///
@@ -21,7 +22,7 @@ impl<'a> Segment<'a> {
         Some(Self { start: buffer.get_mut(..size)?.as_mut_ptr().cast(), buffer: PhantomData })
     }
 
-    /// Stores `bytes` at `offset`. Most arguments have at most 8, and storing those with no call of
+    /// Stores `bytes` at `offset`. Most arguments have 4 or 8, and storing those with no call of
     /// memcpy takes 28% off the median launch of an inference library.
     ///
     /// # Safety
@@ -29,20 +30,20 @@ impl<'a> Segment<'a> {
     /// They end within the segment.
     #[inline(always)]
     pub unsafe fn copy(&mut self, offset: u32, bytes: &[u8]) {
-        // SAFETY: the caller promises the room, and each access lies within the first `len` bytes.
+        // SAFETY: the caller promises the room, and no access needs alignment.
         unsafe {
-            let (to, from, len) = (self.start.add(offset as usize), bytes.as_ptr(), bytes.len());
-            if len == 8 {
-                copy_word::<u64>(to, from, 0);
-            } else if len == 4 {
-                copy_word::<u32>(to, from, 0);
-            } else if len > 8 {
-                to.copy_from_nonoverlapping(from, len);
-            } else if len > 4 {
-                copy_word::<u32>(to, from, 0);
-                copy_word::<u32>(to, from, len - 4);
-            } else if len > 0 {
-                [0, len / 2, len - 1].into_iter().for_each(|at| copy_word::<u8>(to, from, at));
+            let to = self.start.add(offset as usize);
+            match bytes.len() {
+                8 => {
+                    to.cast::<u64>().write_unaligned(bytes.as_ptr().cast::<u64>().read_unaligned())
+                }
+                4 => {
+                    to.cast::<u32>().write_unaligned(bytes.as_ptr().cast::<u32>().read_unaligned())
+                }
+                len => {
+                    unlikely();
+                    to.copy_from_nonoverlapping(bytes.as_ptr(), len)
+                }
             }
         }
     }
@@ -66,21 +67,13 @@ impl<'a> Segment<'a> {
         // SAFETY: either call stores as many bytes as the slot has.
         unsafe {
             match slot.size {
-                ..=8 => self.store(slot, 0),
-                size => self.start.add(slot.offset as usize).write_bytes(0, size as usize),
+                4 => self.copy(slot.offset, &[0; 4]),
+                size => {
+                    unlikely();
+                    self.start.add(slot.offset as usize).write_bytes(0, size as usize)
+                }
             }
         }
-    }
-}
-
-/// # Safety
-///
-/// Both have a `Word` at the offset `at`.
-#[inline(always)]
-unsafe fn copy_word<Word>(to: *mut u8, from: *const u8, at: usize) {
-    // SAFETY: the caller promises the bytes, and neither access needs alignment.
-    unsafe {
-        to.add(at).cast::<Word>().write_unaligned(from.add(at).cast::<Word>().read_unaligned())
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Signature<const ROOM: usize = DEFAULT_ROOM> {
     pub(super) hidden_start: u32,
     pub(super) kernarg_size: u32,
     pub(super) has_locals: bool,
+    /// Whether each slot is an argument's bytes or zeroes, as for nearly every compiled kernel.
+    pub(super) is_usual: bool,
     version: CodeObjectVersion,
     segment_size: u32,
 }
@@ -95,6 +97,9 @@ impl<const ROOM: usize> Signature<ROOM> {
         };
         Ok(Self {
             has_locals: slots.iter().any(|slot| matches!(slot.content, Content::Local { .. })),
+            is_usual: slots[..len].iter().all(|slot| {
+                matches!(slot.content, Content::Value { .. } | Content::Padding | Content::Reserved)
+            }),
             slots: list.finish(len),
             listed,
             block,
@@ -117,7 +122,8 @@ impl<const ROOM: usize> Signature<ROOM> {
     /// The explicit arguments, and the other slots.
     #[inline(always)]
     pub(super) fn split(&self) -> (&[Slot], &[Slot]) {
-        self.slots.split_at(self.explicit_count as usize)
+        // SAFETY: the list has a slot for each explicit argument.
+        unsafe { self.slots.split_at_unchecked(self.explicit_count as usize) }
     }
 }
 

@@ -128,6 +128,12 @@ fn input(entry: &str, raw: &raw::Input, owner: Owner, names: &mut Names) -> Chec
         entry,
         "its default is not from {min} to {max}"
     );
+    let may_be_rare = owner == Owner::Launch && raw.default.is_some();
+    ensure!(
+        !raw.rare || may_be_rare,
+        entry,
+        "only a launch's input with a `default` can be `rare`"
+    );
 
     // A size can arrive wider than it is stored, so its maximum is always checked.
     let is_size = SIZES.contains(&name.as_str());
@@ -140,8 +146,8 @@ fn input(entry: &str, raw: &raw::Input, owner: Owner, names: &mut Names) -> Chec
         bounds.extend(limit_rule(&name, values, op, bound, ""));
     }
     let doc = text::prose(entry, "doc", &raw.doc)?;
-    let &raw::Input { ty, per_axis, default, .. } = raw;
-    Ok(Input { name, ty, per_axis, keys: Vec::new(), range, bounds, default, doc })
+    let &raw::Input { ty, per_axis, default, rare, .. } = raw;
+    Ok(Input { name, ty, per_axis, keys: Vec::new(), range, bounds, default, rare, doc })
 }
 
 /// The `value` of a field in the block, which must fit it for every valid launch.
