@@ -2243,8 +2243,8 @@ AMDGPU_ABI_ANYWHERE void amdgpu_abi_patch_block(AMDGPU_ABI_GLOBAL void *bytes, a
  * which makes a grid of 0. Optimised, it uses no scratch memory. A host must be little-endian.
  *
  * `block` is the kernel's block, of which the segment has `size` bytes; that is 0 if it has none.
- * This sees only it and the packet, so it cannot check a limit that the kernel or the processor
- * sets on the number of groups. Nor does it check the launch's dimensions: leave it all three.
+ * This sees only it and the packet, so it cannot check the kernel's limit on the number of groups,
+ * nor on the host the processor's. Nor does it check the launch's dimensions: leave it all three.
  *
  * The packet's first word is never written, and that of an ordinary packet may be held back. Where
  * the rest could be another sort of packet, the word must say that it is, or else it is refused. */
@@ -2293,6 +2293,14 @@ AMDGPU_ABI_ANYWHERE amdgpu_status amdgpu_patch_group_counts(AMDGPU_ABI_GLOBAL vo
     cluster_packet->cluster_count_y = AMDGPU_ABI_CAST(amdgpu_u16, cluster_count_y);
     cluster_packet->cluster_count_z = AMDGPU_ABI_CAST(amdgpu_u16, cluster_count_z);
   } else {
+#if defined(__gfx1200__) || defined(__gfx1201__) || defined(__gfx1250__) || \
+    defined(__gfx1250_strict__) || defined(__gfx1251__) || defined(__gfx1310__) || \
+    defined(__gfx12_generic__) || defined(__gfx12_5_generic__) || defined(__gfx13_generic__)
+    if (z > 0x10000)
+      status = AMDGPU_ERROR_GROUP_ID_WRAPS_Z;
+    if (y > 0x10000)
+      status = AMDGPU_ERROR_GROUP_ID_WRAPS_Y;
+#endif
     if (status != AMDGPU_OK)
       return status;
     dispatch_packet->grid_size_x = count[0] * group[0];

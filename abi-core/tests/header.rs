@@ -31,6 +31,25 @@ fn a_patch_is_right_or_refused() {
 }
 
 #[test]
+fn a_patch_in_code_for_gfx12_keeps_group_ids_within_16_bits() {
+    let program = r#"
+        #include <stdio.h>
+        #include "amdgpu_abi.h"
+        int main(void) {
+          amdgpu_dispatch_packet packet = {.workgroup_size_x = 1, .workgroup_size_y = 1, .workgroup_size_z = 1};
+          const amdgpu_status fits = amdgpu_patch_group_counts(&packet, NULL, 0, 5, 70000, 65536, 1),
+                              y = amdgpu_patch_group_counts(&packet, NULL, 0, 5, 1, 65537, 1),
+                              z = amdgpu_patch_group_counts(&packet, NULL, 0, 5, 1, 1, 65537);
+          printf("%d %d %d", !fits, y == AMDGPU_ERROR_GROUP_ID_WRAPS_Y, z == AMDGPU_ERROR_GROUP_ID_WRAPS_Z);
+        }"#;
+    // Clang defines these for the processor that it compiles for.
+    for (name, expected) in [("gfx1201", "1 1 1"), ("gfx12_generic", "1 1 1"), ("gfx1100", "1 0 0")]
+    {
+        assert_eq!(run(&format!("#define __{name}__ 1\n{program}\n")), expected, "{name}");
+    }
+}
+
+#[test]
 fn bit_fields_and_sgprs_are_the_same_as_in_rust() {
     let fields: String = BIT_FIELDS.iter().map(|field| format!("X({}) ", field.name)).collect();
     let printed = run(&format!("#define FIELDS {fields}\n{}", include_str!("c/bit_fields.c")));

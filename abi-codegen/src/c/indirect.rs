@@ -4,7 +4,7 @@
 //! every division, and with each value that the packet holds read from there.
 
 use amdgpu_abi_spec::{
-    Axis, Expr, Field, Launch, Layout, Model, NamedRecord, Op, Range, Rule, Type, Var,
+    Axis, Expr, Field, Launch, Layout, Model, NamedRecord, Op, Processor, Range, Rule, Type, Var,
 };
 
 use super::expr::{condition, converted, local};
@@ -45,7 +45,8 @@ pub fn patch(model: &Model) -> Option<String> {
         let (test, statements) = other_packet(launch, other, when, ordinary)?;
         branches.push(format!("if ({test}) {{\n{}\n  }}", indented(&statements)));
     }
-    let last = sizes.stores(ordinary, sizes.refusals(&ordinary.rules, None))?;
+    let refusals = narrow_ids(model).into_iter().chain(sizes.refusals(&ordinary.rules, None));
+    let last = sizes.stores(ordinary, refusals.collect())?;
     steps.push(match branches.is_empty() {
         true => last,
         false => format!("  {} else {{\n{}\n  }}", branches.join(" else "), indented(&last)),
@@ -54,6 +55,21 @@ pub fn patch(model: &Model) -> Option<String> {
     let blocks = body(&["bytes", "size", "count", "group"], blocks);
     let values = [("block", &*blocks), ("locals", &locals), ("steps", &steps.join("\n"))];
     (!versions.is_empty()).then(|| fill(include_str!("indirect.h.in"), &values))
+}
+
+/// Refuses group ids past 16 bits, in code that is compiled for a processor which has no more.
+fn narrow_ids(model: &Model) -> Option<String> {
+    let has_status = |name: &str| model.statuses.iter().any(|status| status.name == name);
+    let is_narrow =
+        |it: &&Processor| it.limits.get("has_wide_group_ids").is_none_or(|&flag| flag == 0);
+    let macros: Vec<_> = (model.processors.iter().filter(is_narrow))
+        .map(|processor| format!("defined(__{}__)", processor.name.replace('-', "_")))
+        .collect();
+    let errors = ["group_id_wraps_z", "group_id_wraps_y"];
+    let notes = [note("z > 0x10000", errors[0]), note("y > 0x10000", errors[1])];
+    let test = lines(macros.chunks(3), |some| some.join(" || ")).replace('\n', " || \\\n  ");
+    (errors.into_iter().all(has_status) && !macros.is_empty())
+        .then(|| format!("#if {test}\n{}\n#endif", notes.join("\n")))
 }
 
 fn is(expr: &Expr, name: &str, axis: Axis) -> bool {

@@ -179,7 +179,9 @@ fn members<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> String {
 }
 
 fn indented(statements: &str) -> String {
-    lines(statements.lines(), |line| format!("  {line}"))
+    lines(statements.lines(), |line| {
+        format!("{}{line}", if line.starts_with('#') { "" } else { "  " })
+    })
 }
 
 /// A function's statements, after a line that tells the compiler of each parameter that they do not
