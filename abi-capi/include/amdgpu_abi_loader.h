@@ -21,7 +21,7 @@
 #include <stdint.h>
 #include "amdgpu_abi.h"
 
-#if AMDGPU_SPEC_FINGERPRINT != 0xa46b9776u
+#if AMDGPU_SPEC_FINGERPRINT != 0xbeeb968du
 #error "this amdgpu_abi.h is not the library's: is a vendored copy found first?"
 #endif
 

@@ -14,7 +14,7 @@
  * that start with amdgpu_abi_ or AMDGPU_ABI_ are private to it.
  */
 
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xa46b9776u
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xbeeb968du
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 
@@ -23,7 +23,7 @@
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the spec's meaning or the layout of a struct does. */
-#define AMDGPU_SPEC_FINGERPRINT 0xa46b9776u
+#define AMDGPU_SPEC_FINGERPRINT 0xbeeb968du
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
@@ -726,6 +726,8 @@ typedef struct amdgpu_kernel_info {
   amdgpu_u8 has_clusters; /* Whether the processor can launch work-groups in clusters. */
   /* Whether a kernel gets its group ids in y and z in 32 bits each, and not in 16. */
   amdgpu_u8 has_wide_group_ids;
+  /* The metadata's size of the kernarg segment, which must end where the block does. */
+  amdgpu_u32 kernarg_segment_size;
 } amdgpu_kernel_info;
 
 /* Sets the members that are limits of the processor on which the kernel runs. A `processor` is the
@@ -973,6 +975,19 @@ AMDGPU_ABI_HOT amdgpu_u32 amdgpu_abi_term_largest_group(const amdgpu_kernel_info
       (kernel->workgroup_processor_mode ? 2 : 1) * (kernel->wavefront_size == 32 ? 32 : 64);
 }
 
+/* The terms that follow from the kernel alone, which a plan works out once. */
+typedef struct amdgpu_abi_terms {
+  amdgpu_u32 largest_group;
+  amdgpu_u32 private_limit;
+} amdgpu_abi_terms;
+
+AMDGPU_ABI_HOT amdgpu_abi_terms amdgpu_abi_terms_of(const amdgpu_kernel_info *kernel) {
+  amdgpu_abi_terms terms;
+  terms.largest_group = amdgpu_abi_term_largest_group(kernel);
+  terms.private_limit = amdgpu_abi_term_private_limit(kernel);
+  return terms;
+}
+
 #define AMDGPU_ABI_TRY(call) \
   do { \
     const amdgpu_status amdgpu_abi_status = (call); \
@@ -1033,7 +1048,7 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_kernel(const amdgpu_kernel_info *k
 
 /* Whether a valid launch is one that the kernel and its processor allow. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_limits(const amdgpu_kernel_info *kernel,
-    const amdgpu_dispatch *dispatch) {
+    const amdgpu_abi_terms *terms, const amdgpu_dispatch *dispatch) {
   AMDGPU_ABI_REFUSE_XYZ(kernel->reqd_workgroup_size[axis] != 0 &&
       dispatch->group[axis] != kernel->reqd_workgroup_size[axis], AMDGPU_ERROR_WRONG_GROUP_SIZE);
   if (kernel->max_flat_workgroup_size != 0 &&
@@ -1048,7 +1063,7 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_limits(const amdgpu_kernel_info *k
   if (AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds >
       amdgpu_abi_or(kernel->lds_limit, 32768))
     return AMDGPU_ERROR_LDS_OVER_LIMIT;
-  if (amdgpu_abi_term_group_work_items(dispatch) > amdgpu_abi_term_largest_group(kernel))
+  if (amdgpu_abi_term_group_work_items(dispatch) > terms->largest_group)
     return AMDGPU_ERROR_TOO_MANY_REGISTERS;
   AMDGPU_ABI_REFUSE_XYZ(kernel->cluster_dims[axis] != 0 && dispatch->cluster[axis] != 0 &&
       dispatch->cluster[axis] != kernel->cluster_dims[axis], AMDGPU_ERROR_WRONG_CLUSTER_SIZE);
@@ -1071,7 +1086,7 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_limits(const amdgpu_kernel_info *k
       AMDGPU_ABI_U64(65536) * dispatch->group[2] *
       amdgpu_abi_term_cluster_size(kernel, dispatch, 2))
     return AMDGPU_ERROR_GROUP_ID_WRAPS_Z;
-  if (amdgpu_abi_term_private_size(kernel, dispatch) > amdgpu_abi_term_private_limit(kernel))
+  if (amdgpu_abi_term_private_size(kernel, dispatch) > terms->private_limit)
     return AMDGPU_ERROR_SCRATCH_OVER_LIMIT;
   if (kernel->uses_dynamic_stack && kernel->version >= 5 && dispatch->stack_size == 0)
     return AMDGPU_ERROR_NO_STACK;
@@ -1081,9 +1096,10 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_limits(const amdgpu_kernel_info *k
 /* Whether a launch is valid, and one that the kernel allows. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_kernel_admit(const amdgpu_kernel_info *kernel,
     const amdgpu_dispatch *dispatch) {
+  const amdgpu_abi_terms terms = amdgpu_abi_terms_of(kernel);
   AMDGPU_ABI_TRY(amdgpu_abi_check_kernel(kernel));
   AMDGPU_ABI_TRY(amdgpu_dispatch_check(dispatch));
-  return amdgpu_abi_check_limits(kernel, dispatch);
+  return amdgpu_abi_check_limits(kernel, &terms, dispatch);
 }
 
 #define AMDGPU_ABI_FIGURE(name, value) (names[count] = (name), values[count++] = (value))
@@ -1301,16 +1317,27 @@ AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_listed(const amdgpu_kernel_info *kernel) {
   return kernel->listed & amdgpu_hidden_within(kernel->version, kernel->block_size);
 }
 
-/* Whether these services are enough to fill a kernel's block, which has the `listed` arguments. */
-AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_block(const amdgpu_kernel_info *kernel,
-    amdgpu_u64 listed, const amdgpu_services *services) {
-  const amdgpu_u64 needed = listed & ~services->explicit_nulls;
+/* Whether a kernel's list of hidden arguments is one that a block can have. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_listed(const amdgpu_kernel_info *kernel) {
+  const amdgpu_u64 listed = amdgpu_abi_listed(kernel);
   /* A caller who has set only one of these two has forgotten the other. */
   if (!kernel->listed != !kernel->block_size)
     return kernel->listed ? AMDGPU_ERROR_BLOCK_TOO_SHORT : AMDGPU_ERROR_NOTHING_LISTED;
   if (amdgpu_abi_find_version(kernel->version)->layout == 3 &&
       !!(listed & AMDGPU_HIDDEN_PRINTF_BUFFER) + !!(listed & AMDGPU_HIDDEN_HOSTCALL_BUFFER) > 1)
     return AMDGPU_ERROR_SHARED_V4_PRINTF_OR_HOSTCALL_BUFFER;
+  return AMDGPU_OK;
+}
+
+/* Whether these services are enough for the `listed` arguments. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_services(amdgpu_u64 listed,
+    const amdgpu_services *services) {
+  const amdgpu_u64 needed =
+      listed & (AMDGPU_HIDDEN_PRINTF_BUFFER | AMDGPU_HIDDEN_HOSTCALL_BUFFER |
+      AMDGPU_HIDDEN_HEAP_V1 | AMDGPU_HIDDEN_PRIVATE_BASE | AMDGPU_HIDDEN_SHARED_BASE |
+      AMDGPU_HIDDEN_QUEUE_PTR) & ~services->explicit_nulls;
+  if (!needed)
+    return AMDGPU_OK;
   if ((needed & AMDGPU_HIDDEN_PRINTF_BUFFER) && !services->printf_buffer)
     return AMDGPU_ERROR_MISSING_PRINTF_BUFFER;
   if ((needed & AMDGPU_HIDDEN_HOSTCALL_BUFFER) && !services->hostcall_buffer)
@@ -1396,6 +1423,7 @@ AMDGPU_ABI_HOT void amdgpu_abi_write_block(unsigned char *__restrict block, amdg
 /* A kernel joined with its services. Make it with amdgpu_plan_block; any thread may then use it. */
 typedef struct amdgpu_block_plan {
   amdgpu_kernel_info kernel;
+  amdgpu_abi_terms terms;
   amdgpu_services services;
 } amdgpu_block_plan;
 
@@ -1404,7 +1432,9 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_plan_block(amdgpu_block_plan *plan,
     const amdgpu_kernel_info *kernel, const amdgpu_services *services) {
   const amdgpu_u64 listed = amdgpu_abi_listed(kernel);
   AMDGPU_ABI_TRY(amdgpu_abi_check_kernel(kernel));
-  AMDGPU_ABI_TRY(amdgpu_abi_check_block(kernel, listed, services));
+  AMDGPU_ABI_TRY(amdgpu_abi_check_listed(kernel));
+  AMDGPU_ABI_TRY(amdgpu_abi_check_services(listed, services));
+  plan->terms = amdgpu_abi_terms_of(kernel);
   plan->kernel = *kernel;
   plan->kernel.listed = listed;
   plan->services = *services;
@@ -1416,7 +1446,10 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_plan_block(amdgpu_block_plan *plan,
 AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_block(const amdgpu_block_plan *plan,
     const amdgpu_dispatch *dispatch, void *block, amdgpu_size size) {
   const amdgpu_kernel_info *kernel = &plan->kernel;
-  AMDGPU_ABI_TRY(amdgpu_kernel_admit(kernel, dispatch));
+  if (!kernel->version)
+    return AMDGPU_ERROR_UNKNOWN_VERSION;
+  AMDGPU_ABI_TRY(amdgpu_dispatch_check(dispatch));
+  AMDGPU_ABI_TRY(amdgpu_abi_check_limits(kernel, &plan->terms, dispatch));
   if (size < kernel->block_size)
     return AMDGPU_ERROR_BLOCK_TOO_SHORT;
   if (kernel->block_size)
@@ -1573,13 +1606,16 @@ typedef struct amdgpu_arguments {
 #define AMDGPU_ARGUMENTS_PACKED AMDGPU_ABI_CAST(amdgpu_size, -1)
 #define AMDGPU_ARGUMENTS_IN_PLACE AMDGPU_ABI_CAST(amdgpu_size, -2)
 
-/* A kernel's parameters, and what amdgpu_abi_check_signature finds out about them. */
-typedef struct amdgpu_abi_signature {
+/* What a kernel's launches share. Make it with amdgpu_plan_kernel; any thread may then use it. */
+typedef struct amdgpu_kernel_plan {
+  amdgpu_kernel_info kernel;
+  amdgpu_abi_terms terms;
   const amdgpu_parameter *parameters;
   amdgpu_size count;
-  amdgpu_u64 end;
-  int is_ordered, has_locals;
-} amdgpu_abi_signature;
+  /* Where the explicit arguments end, where the block starts, and where the segment ends. */
+  amdgpu_u64 end, block, segment;
+  int is_ordered, has_locals, has_gaps;
+} amdgpu_kernel_plan;
 
 AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_max(amdgpu_u64 a, amdgpu_u64 b) { return a > b ? a : b; }
 
@@ -1604,61 +1640,88 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_abi_check_apart(const amdgpu_parameter *a
   return AMDGPU_OK;
 }
 
-AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_signature(amdgpu_abi_signature *signature) {
-  for (amdgpu_size i = 0; i < signature->count; i++) {
-    const amdgpu_parameter *parameter = &signature->parameters[i];
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_parameters(amdgpu_kernel_plan *plan) {
+  plan->end = 0;
+  plan->is_ordered = 1;
+  plan->has_locals = plan->has_gaps = 0;
+  for (amdgpu_size i = 0; i < plan->count; i++) {
+    const amdgpu_parameter *parameter = &plan->parameters[i];
     if (parameter->is_local) {
       const amdgpu_u32 size = parameter->size, align = parameter->pointee_align;
       if ((size != 4 && size != 8) || (align & (align - 1)))
         return AMDGPU_ERROR_BAD_KERNEL_METADATA;
-      signature->has_locals = 1;
+      plan->has_locals = 1;
     }
-    signature->is_ordered &= parameter->offset >= signature->end;
-    signature->end = amdgpu_abi_max(signature->end, amdgpu_abi_end(parameter));
+    plan->has_gaps |= parameter->offset != plan->end || parameter->is_local;
+    plan->is_ordered &= parameter->offset >= plan->end;
+    plan->end = amdgpu_abi_max(plan->end, amdgpu_abi_end(parameter));
   }
   /* The padding that follows must end within 4 GiB too. */
-  if (signature->end + 8 > 0xffffffff)
+  if (plan->end + 8 > 0xffffffff)
     return AMDGPU_ERROR_BAD_KERNEL_METADATA;
-  if (!signature->is_ordered)
-    return amdgpu_abi_check_apart(signature->parameters, signature->count);
+  return plan->is_ordered ? AMDGPU_OK : amdgpu_abi_check_apart(plan->parameters, plan->count);
+}
+
+/* Once per kernel that a compiler laid out. The plan copies `kernel`, and borrows the
+ * `parameters`, which must stay as they are. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_plan_kernel(amdgpu_kernel_plan *plan,
+    const amdgpu_kernel_info *kernel, const amdgpu_parameter *parameters,
+    amdgpu_size parameter_count) {
+  amdgpu_kernel_plan draft;
+  draft.parameters = parameters;
+  draft.count = parameter_count;
+  AMDGPU_ABI_TRY(amdgpu_abi_check_kernel(kernel));
+  AMDGPU_ABI_TRY(amdgpu_abi_check_parameters(&draft));
+  AMDGPU_ABI_TRY(amdgpu_abi_check_listed(kernel));
+  draft.block = amdgpu_abi_round_up(draft.end, amdgpu_block_align(kernel->version));
+  draft.segment = kernel->block_size ? draft.block + kernel->block_size : draft.end;
+  /* A block ends its segment. If this one does not, a parameter is missing or its size is wrong. */
+  if (kernel->block_size && kernel->kernarg_segment_size &&
+      draft.segment != kernel->kernarg_segment_size)
+    return AMDGPU_ERROR_ARGUMENTS_MISMATCH;
+  draft.segment = amdgpu_abi_max(draft.segment, kernel->kernarg_segment_size);
+  draft.segment = amdgpu_abi_max(draft.segment, kernel->kernarg_size);
+  draft.segment = amdgpu_abi_max(draft.segment, kernel->preload_end);
+  draft.has_gaps |= draft.segment != draft.end;
+  draft.kernel = *kernel;
+  draft.kernel.listed = amdgpu_abi_listed(kernel);
+  draft.terms = amdgpu_abi_terms_of(kernel);
+  *plan = draft;
   return AMDGPU_OK;
 }
 
 /* Where the first hidden argument is in a kernel's segment, or else where that ends. */
-AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_abi_first_hidden(const amdgpu_kernel_info *kernel,
-    amdgpu_u64 block, amdgpu_u64 segment) {
-  const amdgpu_u64 listed = amdgpu_abi_listed(kernel);
-  const amdgpu_u32 layout = amdgpu_abi_find_version(kernel->version)->layout;
+AMDGPU_ABI_INLINE amdgpu_u64 amdgpu_abi_first_hidden(const amdgpu_kernel_plan *plan) {
+  const amdgpu_u32 layout = amdgpu_abi_find_version(plan->kernel.version)->layout;
   for (const struct amdgpu_abi_field *field = amdgpu_abi_fields; field->bit; field++)
-    if (field->layout == layout && (listed & field->bit))
-      return block + field->offset;
-  return segment;
+    if (field->layout == layout && (plan->kernel.listed & field->bit))
+      return plan->block + field->offset;
+  return plan->segment;
 }
 
-/* Whether the arguments are what the kernel takes. Its block starts at `block`. */
-AMDGPU_ABI_HOT int amdgpu_abi_arguments_match(const amdgpu_kernel_info *kernel,
-    const amdgpu_abi_signature *signature, const amdgpu_arguments *arguments, amdgpu_u64 block,
-    amdgpu_u64 segment) {
+/* Whether the arguments are what the kernel takes. */
+AMDGPU_ABI_HOT int amdgpu_abi_arguments_match(const amdgpu_kernel_plan *plan,
+    const amdgpu_arguments *arguments) {
   const amdgpu_size *sizes = arguments->sizes;
   if (arguments->count == AMDGPU_ARGUMENTS_IN_PLACE)
-    return !signature->has_locals;
+    return !plan->has_locals;
   if (arguments->count == AMDGPU_ARGUMENTS_PACKED) {
-    const amdgpu_u64 align = amdgpu_abi_max(8, kernel->kernarg_segment_align);
-    if (signature->has_locals || !sizes || !arguments->values || (*sizes && !*arguments->values))
+    const amdgpu_u64 align = amdgpu_abi_max(8, plan->kernel.kernarg_segment_align);
+    if (plan->has_locals || !sizes || !arguments->values || (*sizes && !*arguments->values))
       return 0;
     /* A struct of the arguments has padding at its end, but must not reach a hidden argument. */
-    return *sizes >= signature->end &&
-        (*sizes <= amdgpu_abi_round_up(signature->end, align) ||
-        *sizes <= amdgpu_abi_first_hidden(kernel, block, segment));
+    return *sizes >= plan->end &&
+        (*sizes <= amdgpu_abi_round_up(plan->end, align) ||
+        *sizes <= amdgpu_abi_first_hidden(plan));
   }
-  if (arguments->count != signature->count || (signature->count && !arguments->values))
+  if (arguments->count != plan->count || (plan->count && !arguments->values))
     return 0;
-  for (amdgpu_size i = 0; i < signature->count; i++) {
-    const amdgpu_parameter *parameter = &signature->parameters[i];
-    if (!arguments->values[i] ||
-        (sizes && sizes[i] != (parameter->is_local ? sizeof *sizes : parameter->size)))
+  for (amdgpu_size i = 0; i < plan->count; i++)
+    if (!arguments->values[i])
       return 0;
-  }
+  for (amdgpu_size i = 0; sizes && i < plan->count; i++)
+    if (sizes[i] != (plan->parameters[i].is_local ? sizeof *sizes : plan->parameters[i].size))
+      return 0;
   return 1;
 }
 
@@ -1673,26 +1736,26 @@ AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_take_lds(amdgpu_u64 *end, const amdgpu_para
 }
 
 /* Adds the memory of the `local` pointers to a launch's dynamic LDS. */
-AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_add_locals(const amdgpu_kernel_info *kernel,
-    const amdgpu_abi_signature *signature, void *const *values, amdgpu_dispatch *dispatch) {
-  amdgpu_u64 end = AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds;
-  for (amdgpu_size i = 0; i < signature->count; i++) {
-    const amdgpu_parameter *parameter = &signature->parameters[i];
+AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_add_locals(const amdgpu_kernel_plan *plan,
+    void *const *values, amdgpu_dispatch *dispatch) {
+  amdgpu_u64 end = AMDGPU_ABI_U64(plan->kernel.group_segment_fixed_size) + dispatch->dynamic_lds;
+  for (amdgpu_size i = 0; i < plan->count; i++) {
+    const amdgpu_parameter *parameter = &plan->parameters[i];
     if (parameter->is_local) {
       const amdgpu_u64 start = amdgpu_abi_take_lds(&end, parameter, values[i]);
       if (end <= start || end > 0xffffffff)
         return AMDGPU_ERROR_ARGUMENTS_MISMATCH;
     }
   }
-  dispatch->dynamic_lds = AMDGPU_ABI_U32(end - kernel->group_segment_fixed_size);
+  dispatch->dynamic_lds = AMDGPU_ABI_U32(end - plan->kernel.group_segment_fixed_size);
   return AMDGPU_OK;
 }
 
-/* Stores each value in a segment of zeroes. The LDS of `local` pointers starts after `lds`. */
+/* Stores each value among gaps of zeroes. The LDS of `local` pointers starts after `lds`. */
 AMDGPU_ABI_HOT void amdgpu_abi_write_values(unsigned char *__restrict bytes,
-    const amdgpu_abi_signature *signature, void *const *values, amdgpu_u64 lds) {
-  for (amdgpu_size i = 0; i < signature->count; i++) {
-    const amdgpu_parameter *parameter = &signature->parameters[i];
+    const amdgpu_kernel_plan *plan, void *const *values, amdgpu_u64 lds) {
+  const amdgpu_parameter *parameter = plan->parameters;
+  for (amdgpu_size i = 0, count = plan->count; i < count; i++, parameter++) {
     unsigned char *to = bytes + parameter->offset;
     /* A copy of a constant size is one move, and no call. */
     if (parameter->is_local)
@@ -1719,35 +1782,27 @@ AMDGPU_ABI_INLINE void amdgpu_abi_zero_padding(unsigned char *bytes, const amdgp
   }
 }
 
-/* A whole launch, for a kernel that a compiler laid out: checks everything, then defines each byte
- * of the kernarg segment and makes the packet. `kernarg` has room for `size` bytes, and those past
- * the segment are left alone. `services` are this launch's. */
-AMDGPU_ABI_HOT amdgpu_status amdgpu_launch(const amdgpu_kernel_info *kernel,
-    const amdgpu_parameter *parameters, amdgpu_size parameter_count,
+/* Each launch: checks everything, then defines each byte of the kernarg segment and makes the
+ * packet. `kernarg` has room for `size` bytes, and those past the segment are left alone.
+ * `services` are this launch's. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_launch_planned(const amdgpu_kernel_plan *plan,
     const amdgpu_dispatch *dispatch, const amdgpu_arguments *arguments,
     const amdgpu_services *services, const amdgpu_submission *submission, void *kernarg,
     amdgpu_size size, amdgpu_packet *packet) {
   unsigned char *bytes = AMDGPU_ABI_CAST(unsigned char *, kernarg);
-  const amdgpu_u64 listed = amdgpu_abi_listed(kernel);
-  amdgpu_abi_signature signature = {parameters, parameter_count, 0, 1, 0};
+  const amdgpu_kernel_info *kernel = &plan->kernel;
+  const amdgpu_u64 segment = plan->segment;
   amdgpu_dispatch whole = *dispatch;
-  amdgpu_u64 block, segment;
 
-  AMDGPU_ABI_TRY(amdgpu_abi_check_kernel(kernel));
-  AMDGPU_ABI_TRY(amdgpu_abi_check_signature(&signature));
-  AMDGPU_ABI_TRY(amdgpu_abi_check_block(kernel, listed, services));
+  if (!kernel->version)
+    return AMDGPU_ERROR_UNKNOWN_VERSION;
+  AMDGPU_ABI_TRY(amdgpu_abi_check_services(kernel->listed, services));
   AMDGPU_ABI_TRY(amdgpu_dispatch_check(dispatch));
-  block = amdgpu_abi_round_up(signature.end, amdgpu_block_align(kernel->version));
-  segment = kernel->block_size ? block + kernel->block_size : signature.end;
-  if (kernel->block_size && kernel->kernarg_size && segment > kernel->kernarg_size)
+  if (!amdgpu_abi_arguments_match(plan, arguments))
     return AMDGPU_ERROR_ARGUMENTS_MISMATCH;
-  segment = amdgpu_abi_max(segment, kernel->kernarg_size);
-  segment = amdgpu_abi_max(segment, kernel->preload_end);
-  if (!amdgpu_abi_arguments_match(kernel, &signature, arguments, block, segment))
-    return AMDGPU_ERROR_ARGUMENTS_MISMATCH;
-  if (signature.has_locals)
-    AMDGPU_ABI_TRY(amdgpu_abi_add_locals(kernel, &signature, arguments->values, &whole));
-  AMDGPU_ABI_TRY(amdgpu_abi_check_limits(kernel, &whole));
+  if (plan->has_locals)
+    AMDGPU_ABI_TRY(amdgpu_abi_add_locals(plan, arguments->values, &whole));
+  AMDGPU_ABI_TRY(amdgpu_abi_check_limits(kernel, &plan->terms, &whole));
   AMDGPU_ABI_TRY(amdgpu_abi_check_packet(kernel, &whole, submission));
   if (segment && !submission->kernarg_address)
     return AMDGPU_ERROR_NULL_KERNARG_ADDRESS;
@@ -1757,19 +1812,32 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_launch(const amdgpu_kernel_info *kernel,
   amdgpu_abi_write_packet(kernel, &whole, submission, packet);
   if (!segment)
     return AMDGPU_OK;
-  if (arguments->count == parameter_count) {
-    amdgpu_abi_zero(bytes, AMDGPU_ABI_CAST(amdgpu_size, segment));
-    amdgpu_abi_write_values(bytes, &signature, arguments->values,
+  if (arguments->count == plan->count) {
+    if (plan->has_gaps)
+      amdgpu_abi_zero(bytes, AMDGPU_ABI_CAST(amdgpu_size, segment));
+    amdgpu_abi_write_values(bytes, plan, arguments->values,
         AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds);
   } else {
-    if (arguments->count == AMDGPU_ARGUMENTS_PACKED && signature.end)
-      amdgpu_abi_copy(bytes, *arguments->values, AMDGPU_ABI_U32(signature.end));
-    amdgpu_abi_zero_padding(bytes, parameters, parameter_count, signature.is_ordered);
-    amdgpu_abi_zero(bytes + signature.end, AMDGPU_ABI_CAST(amdgpu_size, segment - signature.end));
+    if (arguments->count == AMDGPU_ARGUMENTS_PACKED && plan->end)
+      amdgpu_abi_copy(bytes, *arguments->values, AMDGPU_ABI_U32(plan->end));
+    amdgpu_abi_zero_padding(bytes, plan->parameters, plan->count, plan->is_ordered);
+    amdgpu_abi_zero(bytes + plan->end, AMDGPU_ABI_CAST(amdgpu_size, segment - plan->end));
   }
-  if (listed)
-    amdgpu_abi_write_block(bytes + block, kernel->version, listed, &whole, services);
+  if (kernel->listed)
+    amdgpu_abi_write_block(bytes + plan->block, kernel->version, kernel->listed, &whole, services);
   return AMDGPU_OK;
+}
+
+/* Both steps in one call, for a kernel whose plan is not worth keeping. */
+AMDGPU_ABI_HOT amdgpu_status amdgpu_launch(const amdgpu_kernel_info *kernel,
+    const amdgpu_parameter *parameters, amdgpu_size parameter_count,
+    const amdgpu_dispatch *dispatch, const amdgpu_arguments *arguments,
+    const amdgpu_services *services, const amdgpu_submission *submission, void *kernarg,
+    amdgpu_size size, amdgpu_packet *packet) {
+  amdgpu_kernel_plan plan;
+  AMDGPU_ABI_TRY(amdgpu_plan_kernel(&plan, kernel, parameters, parameter_count));
+  return amdgpu_launch_planned(&plan, dispatch, arguments, services, submission, kernarg, size,
+      packet);
 }
 
 #endif /* AMDGPU_ABI_LAUNCH_H */

@@ -11,7 +11,7 @@
  * that start with amdgpu_abi_ or AMDGPU_ABI_ are private to it.
  */
 
-#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xa46b9776u
+#if defined(AMDGPU_SPEC_FINGERPRINT) && AMDGPU_SPEC_FINGERPRINT != 0xbeeb968du
 #error "an amdgpu_abi.h from another spec was included before this one"
 #endif
 
@@ -20,7 +20,7 @@
 #define AMDGPU_ABI_LAYOUTS_H
 
 /* This changes whenever the spec's meaning or the layout of a struct does. */
-#define AMDGPU_SPEC_FINGERPRINT 0xa46b9776u
+#define AMDGPU_SPEC_FINGERPRINT 0xbeeb968du
 
 /* Device compilations may have no C library, and OpenCL C has no <stdint.h>. */
 #if defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)

@@ -73,7 +73,7 @@ fn c_fills_them() {
              amdgpu_dispatch_set_cluster(&dispatch, 4)) return 1;
          for (amdgpu_u32 version = 6; version <= 8; version++) {
            const amdgpu_u32 size = amdgpu_block_size(version);
-           const amdgpu_kernel_info kernel = {version, size, amdgpu_hidden_within(version, size)};
+           const amdgpu_kernel_info kernel = {version, size, amdgpu_hidden_within(version, size), 0};
            amdgpu_block_plan plan;
            if (amdgpu_plan_block(&plan, &kernel, &services) ||
                amdgpu_fill_block(&plan, &dispatch, block, size)) return 1;

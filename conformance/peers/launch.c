@@ -30,6 +30,7 @@ typedef struct {
   amdgpu_parameter *parameters;
   amdgpu_plan *plan;
   amdgpu_kernel_info info;
+  amdgpu_kernel_plan of_header;
   amdgpu_u32 private_size;
 } kernel;
 
@@ -52,12 +53,14 @@ static void describe(kernel *it, const amdgpu_kernel *from) {
     info->listed |= argument.hidden;
   }
   info->version = details.version;
+  info->kernarg_segment_size = details.kernarg_segment_size;
 #define COPY(member) memcpy(&info->member, &plan.member, sizeof info->member)
   COPY(max_flat_workgroup_size), COPY(reqd_workgroup_size), COPY(max_num_workgroups);
   COPY(uniform_work_group_size), COPY(group_segment_fixed_size), COPY(private_segment_fixed_size);
   COPY(uses_dynamic_stack), COPY(wavefront_size), COPY(kernarg_segment_align);
   COPY(kernarg_size), COPY(preload_end), COPY(allocated_vgprs), COPY(workgroup_processor_mode);
   amdgpu_kernel_set_limits(info, details.processor);
+  if (amdgpu_plan_kernel(&it->of_header, info, it->parameters, it->count)) abort();
   it->private_size = plan.private_segment_fixed_size + (plan.uses_dynamic_stack && details.version >= 5) * 16384;
 }
 
@@ -171,8 +174,8 @@ INLINE int header(const kernel *it, const launch *sizes, amdgpu_u64 address, voi
   const amdgpu_submission submission = amdgpu_submission_of(it->kernel_object, address);
   const amdgpu_arguments arguments = {.count = it->count, .values = it->values};
   amdgpu_dispatch dispatch;
-  return make_dispatch(&dispatch, sizes) || amdgpu_launch(&it->info, it->parameters, it->count, &dispatch, &arguments,
-                                                          &it->all, &submission, kernarg, it->segment, packet);
+  return make_dispatch(&dispatch, sizes) ||
+         amdgpu_launch_planned(&it->of_header, &dispatch, &arguments, &it->all, &submission, kernarg, it->segment, packet);
 }
 
 /* Makes each launch, and returns how often that allocated. The empty asm makes the compiler read the

@@ -27,9 +27,10 @@ struct Metadata {
 
 class Kernel {
 public:
-  explicit Kernel(const Metadata &metadata) : info(metadata.keys) {
+  explicit Kernel(const Metadata &metadata) {
+    amdgpu_kernel_info info = metadata.keys;
     info.version = amdgpu_version_from_elf(metadata.elf_abi_version);
-    info.kernarg_size = metadata.kernarg_size;
+    info.kernarg_segment_size = metadata.kernarg_size;
     amdgpu_kernel_descriptor_raise(&metadata.descriptor, metadata.elf_processor, &info);
     amdgpu_kernel_set_limits(&info, metadata.elf_processor);
     const auto is_hidden = [](const Metadata::Argument &arg) { return arg.value_kind.rfind("hidden_", 0) == 0; };
@@ -50,7 +51,10 @@ public:
     // An optimised kernel may list nothing, and then it has no block.
     if (info.listed && metadata.kernarg_size > block)
       info.block_size = static_cast<uint32_t>(metadata.kernarg_size - block);
+    if (amdgpu_status status = amdgpu_plan_kernel(&plan, &info, parameters.data(), parameters.size()))
+      throw std::runtime_error(amdgpu_status_text(status));
   }
+  Kernel(const Kernel &) = delete; // The plan points into `parameters`.
 
   amdgpu_status launch(const uint32_t teams[3], const uint32_t threads[3], uint32_t dynamic_lds,
                        const amdgpu_arguments &arguments, const amdgpu_services &services,
@@ -59,13 +63,12 @@ public:
     amdgpu_dispatch dispatch;
     if (amdgpu_status status = amdgpu_dispatch_from_blocks(&dispatch, teams, threads)) return status;
     if (amdgpu_status status = amdgpu_dispatch_set_dynamic_lds(&dispatch, dynamic_lds)) return status;
-    return amdgpu_launch(&info, parameters.data(), parameters.size(), &dispatch, &arguments,
-                         &services, &submission, kernarg, room, &packet);
+    return amdgpu_launch_planned(&plan, &dispatch, &arguments, &services, &submission, kernarg, room, &packet);
   }
 
 private:
-  amdgpu_kernel_info info;
   std::vector<amdgpu_parameter> parameters;
+  amdgpu_kernel_plan plan;
 };
 
 int main() {

@@ -676,6 +676,7 @@ class KernelInfo(ctypes.Structure):
     simds: int
     has_clusters: int
     has_wide_group_ids: int
+    kernarg_segment_size: int
 
     _fields_ = [
         ("version", ctypes.c_uint32),
@@ -708,6 +709,7 @@ class KernelInfo(ctypes.Structure):
         ("simds", ctypes.c_uint8),
         ("has_clusters", ctypes.c_uint8),
         ("has_wide_group_ids", ctypes.c_uint8),
+        ("kernarg_segment_size", ctypes.c_uint32),
     ]
 
 

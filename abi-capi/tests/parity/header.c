@@ -36,7 +36,7 @@ static amdgpu_status describe(kernel *it, const metadata *from) {
   size_t end = 0;
   *info = (amdgpu_kernel_info){.version = amdgpu_version_from_elf(from->elf_abi_version)};
   memcpy((char *)info + offsetof(amdgpu_kernel_info, listed) + sizeof info->listed, from->keys, from->keys_size);
-  info->kernarg_size = from->segment_size;
+  info->kernarg_segment_size = from->segment_size;
   it->count = 0;
   for (const argument *arg = from->args; arg != from->args + from->count; arg++) {
     if (starts(arg, "hidden_")) continue;

@@ -13,7 +13,9 @@ pub fn fill(model: &Model, launch: &Launch) -> String {
         .map(|kind| member(&kind.doc, &format!("{} {}", type_name(kind.ty), kind.name)) + "\n");
     let shared = model.shared_fields().map(|(layout, field)| shared(model, layout, field));
     let required = model.services().filter(|kind| kind.service == Some(Need::Required));
-    let missing = required.map(|kind| {
+    let required: Vec<_> = required.collect();
+    let bits: Vec<_> = required.iter().map(|kind| bit(kind)).collect();
+    let missing = required.iter().map(|kind| {
         let is_missing = format!("(needed & {}) && !services->{}", bit(kind), kind.name);
         refuse_if(&is_missing, &format!("missing_{}", kind.name))
     });
@@ -26,7 +28,9 @@ pub fn fill(model: &Model, launch: &Launch) -> String {
         include_str!("fill.h.in"),
         &[
             ("services", &services.collect::<String>()),
-            ("checks", &body(&["needed"], lines(shared.chain(missing), |check| check))),
+            ("shared", &body(&["listed"], lines(shared, |check| check))),
+            ("required", &if bits.is_empty() { "0".into() } else { bits.join(" | ") }),
+            ("missing", &lines(missing, |check| check)),
             ("writes", &writes),
         ],
     )

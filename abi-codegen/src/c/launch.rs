@@ -18,20 +18,20 @@ pub fn launch(model: &Model, launch: &Launch) -> Vec<String> {
     };
     let whole = launch.local_pointers.as_ref().map(|names| {
         let stated = STATED_SIZES.iter().filter_map(|name| property(launch, name));
-        let stated = stated.map(|size| format!("  segment = amdgpu_abi_max(segment, {size});\n"));
-        let overrun = property(launch, "kernarg_size").map(|size| {
-            format!(
-                "  if (kernel->block_size && {size} && segment > {size})\n    \
-                 return AMDGPU_ERROR_ARGUMENTS_MISMATCH;\n"
-            )
-        });
+        let stated = stated
+            .map(|size| format!("  draft.segment = amdgpu_abi_max(draft.segment, {size});\n"));
         let align = property(launch, "kernarg_segment_align");
         let values = [
             ("fixed", &*names.fixed),
             ("dynamic", &names.dynamic),
             ("alignment", &names.default_alignment.to_uppercase()),
-            ("packed_align", &align.map_or("8".into(), |a| format!("amdgpu_abi_max(8, {a})"))),
-            ("stated_sizes", &overrun.into_iter().chain(stated).collect::<String>()),
+            (
+                "packed_align",
+                &align.map_or("8".into(), |a| {
+                    format!("amdgpu_abi_max(8, plan->{})", a.replace("->", "."))
+                }),
+            ),
+            ("stated_sizes", &stated.collect::<String>()),
             ("null_address", &null_address(launch, "segment && ")),
         ];
         fill(include_str!("launch.h.in"), &values)

@@ -15,6 +15,7 @@ pub fn rules(launch: &Launch) -> String {
             members(&launch.submission)
         );
     }
+    let kept = terms::Kept::of(launch);
     let alignment = property(launch, "kernarg_segment_align")
         .map(|align| refuse_if(&format!("{align} & ({align} - 1)"), "bad_kernel_metadata"));
     fill(
@@ -26,13 +27,12 @@ pub fn rules(launch: &Launch) -> String {
                 "terms",
                 &launch.terms.iter().map(|term| terms::function(launch, term)).collect::<String>(),
             ),
+            ("kept_members", &kept.members),
+            ("kept_values", &body(&["kernel"], kept.values)),
             ("size_checks", &checks(launch, launch.size_rules())),
             ("input_checks", &checks(launch, launch.input_rules())),
             ("alignment", &alignment.unwrap_or_default()),
-            (
-                "kernel_checks",
-                &body(&["kernel", "dispatch"], checks(launch, launch.admission_rules())),
-            ),
+            ("kernel_checks", &body(&["kernel", "terms", "dispatch"], checks(launch, &kept.rules))),
             ("figures", &figures(launch)),
         ],
     )

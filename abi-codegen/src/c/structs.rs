@@ -19,10 +19,14 @@ pub fn structs(model: &Model) -> Vec<Struct<'_>> {
     let Some(launch) = &model.launch else { return Vec::new() };
     let services = model.services().map(|kind| (&*kind.name, kind.ty, 1));
     let info = [("version", U32, 1), ("block_size", U32, 1), ("listed", U64, 1)];
+    let last = segment_size(model).map(|name| (name, U32, 1));
     let mut all = vec![
         laid_out("amdgpu_dispatch", declared(&launch.inputs)),
         laid_out("amdgpu_services", services.chain([("explicit_nulls", U64, 1)])),
-        laid_out("amdgpu_kernel_info", info.into_iter().chain(declared(&launch.properties))),
+        laid_out(
+            "amdgpu_kernel_info",
+            info.into_iter().chain(declared(&launch.properties)).chain(last),
+        ),
     ];
     if !launch.submission.is_empty() {
         all.push(laid_out("amdgpu_submission", declared(&launch.submission)));
@@ -51,4 +55,10 @@ fn laid_out<'a>(name: &'static str, members: impl IntoIterator<Item = Declared<'
     };
     let members = members.into_iter().map(place).collect();
     Struct { name, size: end.next_multiple_of(align), align, members }
+}
+
+/// The last member of `amdgpu_kernel_info`, unless the spec has it as a property.
+pub fn segment_size(model: &Model) -> Option<&'static str> {
+    let mut properties = model.launch.iter().flat_map(|launch| &launch.properties);
+    Some("kernarg_segment_size").filter(|&name| properties.all(|property| property.name != name))
 }

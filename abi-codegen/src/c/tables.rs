@@ -100,10 +100,14 @@ pub fn kernel_info(model: &Model) -> String {
         let row = "  const amdgpu_abi_processor *row = amdgpu_abi_find_processor(processor);";
         stores.insert_str(0, row);
     }
+    let about = "The metadata's size of the kernarg segment, which must end where the block does.";
+    let segment_size = super::structs::segment_size(model)
+        .map(|name| format!("\n{}", super::member(about, &format!("amdgpu_u32 {name}"))));
     fill(
         include_str!("kernel.h.in"),
         &[
             ("properties", &c_properties(model)),
+            ("segment_size", &segment_size.unwrap_or_default()),
             ("limits", &body(&["kernel", "processor"], stores)),
         ],
     )

@@ -1,9 +1,12 @@
 //! The spec's terms as small functions, and the calls of them.
 
-use amdgpu_abi_spec::{Definition, Expr, Launch, Op, Owner, Type};
+use std::collections::BTreeMap;
+
+use amdgpu_abi_spec::{Definition, Expr, Launch, Op, Owner, Rule, Type};
 
 use super::expr::{converted, for_any_axis, local};
 use super::{body, type_name};
+use crate::text::lines;
 
 /// The structs that a term's function may take, and whose names each holds.
 const STRUCTS: [(&str, &str, &[Owner]); 3] = [
@@ -83,5 +86,58 @@ pub fn with_calls(launch: &Launch, expr: &Expr) -> Expr {
             let call = format!("amdgpu_abi_term_{}({})", term.name, arguments.join(", "));
             local(call, output(term), expr.range())
         }
+    }
+}
+
+/// The terms that a plan keeps: those of the kernel alone that the rules of admission name.
+pub struct Kept {
+    /// The members of `amdgpu_abi_terms`.
+    pub members: String,
+    /// The statements that set them.
+    pub values: String,
+    /// Those rules, reading each such term from `terms`.
+    pub rules: Vec<Rule>,
+}
+
+impl Kept {
+    pub fn of(launch: &Launch) -> Self {
+        let (mut found, mut rules) = (BTreeMap::new(), Vec::new());
+        for mut rule in launch.admission_rules().cloned() {
+            for check in &mut rule.checks {
+                check.holds = keeping(launch, &check.holds, &mut found);
+            }
+            rules.push(rule);
+        }
+        // C has no empty struct.
+        if found.is_empty() {
+            found.insert("none".into(), (Type::U32, "0".into()));
+        }
+        let members = lines(&found, |(name, (ty, _))| format!("  {} {name};", type_name(*ty)));
+        let values = lines(&found, |(name, (_, value))| format!("  terms.{name} = {value};"));
+        Self { members, values, rules }
+    }
+}
+
+/// `expr` with a member of `terms` in the place of each that a plan can keep. Adds those to `found`.
+fn keeping(launch: &Launch, expr: &Expr, found: &mut BTreeMap<String, (Type, String)>) -> Expr {
+    let mut inner = |part: &Expr| keeping(launch, part, found);
+    match expr {
+        Expr::Binary(op, operands, range) => {
+            Expr::Binary(*op, Box::new(operands.each_ref().map(&mut inner)), *range)
+        }
+        Expr::Term(used)
+            if used.axis.is_none() && !expr.is_condition() && expr.suits_any_kernel() =>
+        {
+            let is_of_kernel = expr.vars().iter().all(|var| var.owner == Owner::Kernel);
+            match launch.terms.iter().find(|term| is_of_kernel && term.name == used.name) {
+                None => expr.clone(),
+                Some(term) => {
+                    let (name, ty) = (&term.name, output(term));
+                    found.insert(name.clone(), (ty, converted(&with_calls(launch, expr), ty)));
+                    local(format!("terms->{name}"), ty, expr.range())
+                }
+            }
+        }
+        _ => expr.clone(),
     }
 }

@@ -55,8 +55,11 @@ static void launches(void) {
   AFTER(kernel.listed = 0, AMDGPU_ERROR_NOTHING_LISTED);
   AFTER(kernel.block_size = 0, AMDGPU_ERROR_BLOCK_TOO_SHORT);
   AFTER(kernel.listed |= AMDGPU_HIDDEN_HEAP_V1, AMDGPU_ERROR_MISSING_HEAP_V1);
-  AFTER(kernel.kernarg_size = 272, AMDGPU_OK);
-  AFTER(kernel.kernarg_size = 264, AMDGPU_ERROR_ARGUMENTS_MISMATCH);
+  AFTER(kernel.kernarg_segment_size = 272, AMDGPU_OK);
+  AFTER(kernel.kernarg_segment_size = 264, AMDGPU_ERROR_ARGUMENTS_MISMATCH);
+  /* The list lacks a third parameter, or the block is said to be shorter than it is. */
+  AFTER(kernel.kernarg_segment_size = 280, AMDGPU_ERROR_ARGUMENTS_MISMATCH);
+  AFTER((kernel.kernarg_segment_size = 272, kernel.block_size = 56), AMDGPU_ERROR_ARGUMENTS_MISMATCH);
   AFTER(ZERO(dispatch), AMDGPU_ERROR_GROUP_TOO_SMALL_X);
   AFTER(ZERO(arguments), AMDGPU_ERROR_ARGUMENTS_MISMATCH);
   AFTER(arguments.values = NULL, AMDGPU_ERROR_ARGUMENTS_MISMATCH);
@@ -68,6 +71,16 @@ static void launches(void) {
   AFTER(submission.kernarg_address = 0, AMDGPU_ERROR_NULL_KERNARG_ADDRESS);
   assert(amdgpu_make_packet(&kernel, &dispatch, &submission, &packet) == AMDGPU_ERROR_NULL_KERNARG_ADDRESS);
   AFTER(parameters[1].offset = 4, AMDGPU_ERROR_OVERLAPPING_ARGUMENTS);
+}
+
+static void plans_left_zero(void) {
+  static const amdgpu_kernel_plan plan;
+  static const amdgpu_block_plan block_plan;
+  reset();
+  arguments.count = 0;
+  assert(amdgpu_launch_planned(&plan, &dispatch, &arguments, &services, &submission, kernarg, 272, &packet) ==
+         AMDGPU_ERROR_UNKNOWN_VERSION);
+  assert(amdgpu_fill_block(&block_plan, &dispatch, kernarg, 272) == AMDGPU_ERROR_UNKNOWN_VERSION);
 }
 
 static void sizes(void) {
@@ -118,6 +131,6 @@ static void lists(void) {
 }
 
 int main(void) {
-  launches(), sizes(), blocks(), lists();
+  launches(), plans_left_zero(), sizes(), blocks(), lists();
   return 0;
 }
