@@ -6,84 +6,35 @@ use super::Plan;
 use crate::spec_launch::status;
 use crate::{HiddenKind, KindSet, LaunchError};
 
-/// A kernel that cannot be launched right.
+/// A kernel that cannot be launched right. An `offset` is an argument's, in the kernarg segment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's doc names its fields")]
 pub enum PlanError {
     /// It needs these services, and the runtime did not supply them.
     MissingServices(KindSet),
-    /// It lists a hidden kind that the spec does not have.
-    UnknownKind {
-        /// The kind.
-        name: KindName,
-        /// The argument's offset.
-        offset: u32,
-    },
-    /// It lists a hidden kind with a size that the kind does not have.
-    WrongSize {
-        /// The kind.
-        kind: HiddenKind,
-        /// The argument's offset.
-        offset: u32,
-        /// The size listed.
-        size: u32,
-        /// The kind's size.
-        expected: u32,
-    },
-    /// A hidden argument overlaps another argument.
-    Overlap {
-        /// The hidden argument's `.value_kind`.
-        hidden: &'static str,
-        /// Its offset.
-        offset: u32,
-        /// The other argument's offset.
-        other: u32,
-    },
-    /// It lists both meanings of a field that can hold only one.
-    SharedSlot {
-        /// The two meanings.
-        kinds: [HiddenKind; 2],
-        /// The field's offset.
-        offset: u32,
-    },
-    /// A `local` pointer is not 4 or 8 bytes, or its alignment is not a power of two.
-    BadLocalPointer {
-        /// The argument's offset.
-        offset: u32,
-        /// Its size.
-        size: u32,
-        /// Its `.pointee_align`.
-        align: u32,
-    },
+    /// It lists a hidden kind whose `name` the spec does not have.
+    UnknownKind { name: KindName, offset: u32 },
+    /// It lists a hidden `kind` with a `size` other than the `expected` one.
+    WrongSize { kind: HiddenKind, offset: u32, size: u32, expected: u32 },
+    /// An argument whose `.value_kind` is `hidden` overlaps the one at the `other` offset.
+    Overlap { hidden: &'static str, offset: u32, other: u32 },
+    /// It lists both `kinds` of a field that can hold only one.
+    SharedSlot { kinds: [HiddenKind; 2], offset: u32 },
+    /// A `local` pointer's `size` is not 4 or 8, or its `.pointee_align` is not a power of two.
+    BadLocalPointer { offset: u32, size: u32, align: u32 },
     /// An explicit argument ends past 4 GiB.
-    OutOfRange {
-        /// The argument's offset.
-        offset: u32,
-    },
-    /// Two explicit arguments overlap.
-    ExplicitOverlap {
-        /// The earlier one's offset.
-        first: u32,
-        /// The later one's offset.
-        second: u32,
-    },
+    OutOfRange { offset: u32 },
+    /// The explicit arguments at these two offsets overlap.
+    ExplicitOverlap { first: u32, second: u32 },
     /// It lists more than [`Plan::MAX_UNORDERED_ARGS`] out of order.
     TooManyUnorderedArgs,
     /// Its `.kernarg_segment_align` is not a power of two.
-    BadAlignment {
-        /// That alignment.
-        align: u32,
-    },
-    /// The value that was given for a hidden kind does not fit the argument.
-    ValueTooLarge {
-        /// The kind.
-        name: KindName,
-    },
-    /// Its arguments do not fit the plan, and the `alloc` feature is off.
-    NoRoom {
-        /// The plan's `ROOM`. [`Plan::with_room`] gives it more.
-        room: usize,
-    },
+    BadAlignment { align: u32 },
+    /// The value that was given for the hidden kind of this `name` does not fit the argument.
+    ValueTooLarge { name: KindName },
+    /// The `alloc` feature is off, and its arguments need more `room`: see [`Plan::with_room`].
+    NoRoom { room: usize },
     /// Its descriptor is there but cannot be read, for this reason.
     BadDescriptor(&'static str),
     /// Its code object has device code that was built for this other version.
@@ -215,66 +166,34 @@ impl fmt::Display for KindName {
     }
 }
 
-/// A launch that a plan refuses. Nothing was written.
+/// A launch that a plan refuses. Nothing was written. An `index` counts the explicit arguments.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's doc names its fields")]
 pub enum FillError {
     /// The kernel does not allow this launch.
     Launch(LaunchError),
-    /// The buffer is shorter than [`Plan::kernarg_size`].
-    BufferTooShort {
-        /// The bytes needed.
-        needed: u32,
-        /// The bytes given.
-        given: u32,
-    },
+    /// The buffer that was `given` has fewer bytes than are `needed`, which is [`Plan::kernarg_size`].
+    BufferTooShort { needed: u32, given: u32 },
     /// The plan deferred these services, and the launch did not bring them.
     MissingServices(KindSet),
-    /// The launch has another number of explicit arguments than the kernel.
-    ArgumentCount {
-        /// How many the kernel has.
-        expected: usize,
-        /// How many were given.
-        given: usize,
-    },
-    /// An argument has another size than the kernel's.
-    ArgumentSize {
-        /// Its index among the explicit arguments.
-        index: usize,
-        /// The kernel's size.
-        expected: u32,
-        /// The size given.
-        given: usize,
-    },
-    /// A packed buffer is too short for the explicit arguments, or longer than they and their padding.
-    PackedSize {
-        /// Where the kernel's explicit arguments end.
-        expected: u32,
-        /// The size given.
-        given: usize,
-    },
+    /// The kernel has `expected` explicit arguments, and another number was `given`.
+    ArgumentCount { expected: usize, given: usize },
+    /// An argument has `expected` bytes in the kernel, and another number was `given`.
+    ArgumentSize { index: usize, expected: u32, given: usize },
+    /// The packed buffer that was `given` is shorter than the `expected` bytes of the explicit
+    /// arguments, or longer than they and their padding.
+    PackedSize { expected: u32, given: usize },
     /// The pointer to an argument is null.
-    NullArgument {
-        /// Its index among the explicit arguments.
-        index: usize,
-    },
+    NullArgument { index: usize },
     /// A `local` pointer was given bytes, and not a size of LDS.
-    IsLocal {
-        /// Its index among the explicit arguments.
-        index: usize,
-    },
+    IsLocal { index: usize },
     /// An argument that is no `local` pointer was given a size of LDS.
-    IsNotLocal {
-        /// Its index among the explicit arguments.
-        index: usize,
-    },
+    IsNotLocal { index: usize },
     /// The kernel has `local` pointer arguments, which only a launch with a list of arguments can give memory.
     LocalsNotBound,
     /// A `local` pointer argument was given no memory.
-    EmptyLocal {
-        /// Its index among the explicit arguments.
-        index: usize,
-    },
+    EmptyLocal { index: usize },
     /// With the `local` pointer arguments, the group segment is past 4 GiB.
     LocalsTooLarge,
     /// The submission's `kernarg_address` is null, which only an empty segment's may be.
