@@ -1764,6 +1764,8 @@ AMDGPU_ABI_HOT void amdgpu_abi_write_values(unsigned char *__restrict bytes,
       amdgpu_abi_copy(to, values[i], 8);
     else if (parameter->size == 4)
       amdgpu_abi_copy(to, values[i], 4);
+    else if (parameter->size == 1)
+      amdgpu_abi_copy(to, values[i], 1);
     else
       amdgpu_abi_copy(to, values[i], parameter->size);
   }

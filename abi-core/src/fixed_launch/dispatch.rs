@@ -1,6 +1,5 @@
 //! A launch that is known to be valid. Its getters and setters are generated, one for each input.
 
-use super::divide::{LARGEST_DIVISOR, quotient};
 use super::{HiddenKind, Inputs, KernelProperties, KindSet, LaunchError, Services, spec_launch};
 
 /// One launch's sizes and offsets. A dispatch that exists is valid.
@@ -29,17 +28,7 @@ impl Dispatch {
     #[inline]
     pub const fn from_blocks(blocks: [u32; 3], group: [u32; 3]) -> Result<Self, LaunchError> {
         let ([x, y, z], wide) = (widen(blocks), widen(group));
-        let made = Self::from_wide_grid([x * wide[0], y * wide[1], z * wide[2]], wide);
-        if let Ok(Self(Inputs { grid, .. })) = &made {
-            // Told this, the optimiser drops the divisions from a fill that follows: 23% faster.
-            // SAFETY: each size of the grid is that product, which the check found to fit.
-            unsafe {
-                assert_quotient(grid[0], group[0], blocks[0]);
-                assert_quotient(grid[1], group[1], blocks[1]);
-                assert_quotient(grid[2], group[2], blocks[2]);
-            }
-        }
-        made
+        Self::from_wide_grid([x * wide[0], y * wide[1], z * wide[2]], wide)
     }
 
     /// A launch of `grid` work-items in 64-bit sizes, such as OpenCL's.
@@ -157,20 +146,6 @@ pub(crate) const fn listed_value(
     services: &Services,
 ) -> u64 {
     if listed.contains(kind) { spec_launch::value(kind, &dispatch.0, services) } else { 0 }
-}
-
-/// # Safety
-///
-/// `grid` is `group` times `blocks`, and is not 0.
-#[inline(always)]
-const unsafe fn assert_quotient(grid: u32, group: u32, blocks: u32) {
-    let is_known = group <= LARGEST_DIVISOR as u32;
-    // SAFETY: it follows from what the caller promises.
-    unsafe {
-        core::hint::assert_unchecked(
-            !is_known || quotient(grid as u64, group as u64) == blocks as u64,
-        )
-    }
 }
 
 #[inline]

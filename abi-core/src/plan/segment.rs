@@ -22,7 +22,7 @@ impl<'a> Segment<'a> {
         Some(Self { start: buffer.get_mut(..size)?.as_mut_ptr().cast(), buffer: PhantomData })
     }
 
-    /// Stores `bytes` at `offset`. Most arguments have 4 or 8, and storing those with no call of
+    /// Stores `bytes` at `offset`. Most arguments have at most 8, and storing those with no call of
     /// memcpy takes 28% off the median launch of an inference library.
     ///
     /// # Safety
@@ -32,18 +32,22 @@ impl<'a> Segment<'a> {
     pub unsafe fn copy(&mut self, offset: u32, bytes: &[u8]) {
         // SAFETY: the caller promises the room, and no access needs alignment.
         unsafe {
-            let to = self.start.add(offset as usize);
-            match bytes.len() {
-                8 => {
-                    to.cast::<u64>().write_unaligned(bytes.as_ptr().cast::<u64>().read_unaligned())
-                }
-                4 => {
-                    to.cast::<u32>().write_unaligned(bytes.as_ptr().cast::<u32>().read_unaligned())
-                }
-                len => {
-                    unlikely();
-                    to.copy_from_nonoverlapping(bytes.as_ptr(), len)
-                }
+            let (to, from) = (self.start.add(offset as usize), bytes.as_ptr());
+            if bytes.len() == 8 {
+                to.cast::<u64>().write_unaligned(from.cast::<u64>().read_unaligned());
+            } else if bytes.len() == 4 {
+                to.cast::<u32>().write_unaligned(from.cast::<u32>().read_unaligned());
+            } else if !(1..8).contains(&bytes.len()) {
+                unlikely();
+                to.copy_from_nonoverlapping(from, bytes.len());
+            } else if bytes.len() < 4 {
+                [0, bytes.len() / 2, bytes.len() - 1]
+                    .into_iter()
+                    .for_each(|at| *to.add(at) = *from.add(at));
+            } else {
+                [0, bytes.len() - 4]
+                    .into_iter()
+                    .for_each(|at| to.add(at).copy_from_nonoverlapping(from.add(at), 4));
             }
         }
     }
@@ -67,11 +71,8 @@ impl<'a> Segment<'a> {
         // SAFETY: either call stores as many bytes as the slot has.
         unsafe {
             match slot.size {
-                4 => self.copy(slot.offset, &[0; 4]),
-                size => {
-                    unlikely();
-                    self.start.add(slot.offset as usize).write_bytes(0, size as usize)
-                }
+                ..=8 => self.copy(slot.offset, &[0; 8][..slot.size as usize]),
+                size => self.start.add(slot.offset as usize).write_bytes(0, size as usize),
             }
         }
     }
