@@ -100,9 +100,10 @@ impl Services {
     #[inline(always)]
     pub(crate) fn only(&self, listed: KindSet) -> Self {
         let (nulls, deferred) = (self.nulls & listed, self.deferred & listed);
-        let values = core::array::from_fn(|index| {
-            if listed.contains(SERVICE_KINDS[index]) { self.values[index] } else { 0 }
-        });
+        let mut values = [0; SERVICE_KINDS.len()];
+        for kind in (listed & KindSet::SERVICES).iter() {
+            kind.row().service.into_iter().for_each(|index| values[index] = self.values[index]);
+        }
         Self { values, nulls, deferred }
     }
 

@@ -84,23 +84,18 @@ impl<const ROOM: usize> Signature<ROOM> {
         }
         push_gap(&mut list, cut_at, segment_size, Content::Reserved)?;
 
-        let (kernarg_size, arg_count) = (kernel.kernarg_size(explicit_end), list.slots().len());
         list.slots().sort_unstable_by_key(|slot| (slot.offset, slot.size));
-        cover_gaps(&mut list, kernel, kernarg_size)?;
+        let block = Some(hidden_start).filter(|&base| take_block(&mut list, base, listed, kernel));
+        let (kernarg_size, arg_count) = (kernel.kernarg_size(explicit_end), list.slots().len());
+        cover_gaps(&mut list, kernel, block, kernarg_size)?;
         let slots = list.slots();
         slots[..arg_count].sort_unstable_by_key(|s| (s.position().unwrap_or(u32::MAX), s.offset));
-
-        let block = Some(hidden_start).filter(|&base| is_block(slots, base, listed, kernel));
-        let len = match block {
-            Some(base) => keep_outside(slots, base..base + version.block_size()),
-            None => slots.len(),
-        };
         Ok(Self {
             has_locals: slots.iter().any(|slot| matches!(slot.content, Content::Local { .. })),
-            is_usual: slots[..len].iter().all(|slot| {
+            is_usual: slots.iter().all(|slot| {
                 matches!(slot.content, Content::Value { .. } | Content::Padding | Content::Reserved)
             }),
-            slots: list.finish(len),
+            slots: list.finish(),
             listed,
             block,
             explicit_count,
@@ -173,10 +168,11 @@ fn push_gap<const ROOM: usize>(
     if offset < end { list.push(Slot { offset, size: end - offset, content }) } else { Ok(()) }
 }
 
-/// Refuses arguments that overlap, and adds a slot for each gap. The list must be sorted by offset.
+/// Refuses arguments that overlap, and adds a slot for each gap but the `block`. The list is sorted by offset.
 fn cover_gaps<const ROOM: usize>(
     list: &mut Builder<ROOM>,
     kernel: &KernelInfo,
+    block: Option<u32>,
     kernarg_size: u32,
 ) -> Result<(), PlanError> {
     let mut last = Slot { offset: 0, size: 0, content: Content::Padding };
@@ -199,7 +195,7 @@ fn cover_gaps<const ROOM: usize>(
         last = slot;
     }
     let segment_end = kernel.kernarg_segment_size.max(last.end());
-    push_gap(list, last.end(), segment_end, gap)?;
+    push_gap(list, last.end(), block.unwrap_or(segment_end), gap)?;
     push_gap(list, segment_end, kernarg_size, Content::Padding)
 }
 
@@ -225,30 +221,30 @@ fn overlap(first: &Slot, second: &Slot, version: CodeObjectVersion) -> PlanError
     PlanError::Overlap { hidden: name, offset: hidden.offset, other: other.offset }
 }
 
-/// Whether the segment has the spec's whole block from `base` to its end, as a compiler lays it out.
-fn is_block(slots: &[Slot], base: u32, listed: KindSet, kernel: &KernelInfo) -> bool {
-    let (version, end) = (kernel.version, kernel.kernarg_segment_size);
-    let fits = |slot: &Slot| match slot.content {
-        Content::Hidden(kind) => {
-            kind.place(version).is_some_and(|at| at.offset == slot.offset - base)
-        }
-        Content::Constant(_) => false,
-        Content::Reserved if slot.offset >= base && slot.end() <= end => true,
-        _ => slot.end() <= base || slot.offset >= end,
+/// Whether the segment has the spec's whole block from `base` to its end, as a compiler lays it out. If
+/// so, its slots leave the list, which is sorted by offset.
+fn take_block<const ROOM: usize>(
+    list: &mut Builder<ROOM>,
+    base: u32,
+    listed: KindSet,
+    kernel: &KernelInfo,
+) -> bool {
+    let (version, end, slots) = (kernel.version, kernel.kernarg_segment_size, list.slots());
+    let (before, mut free) = (slots.iter().take_while(|slot| slot.end() <= base).count(), base);
+    let mut fits = |slot: &Slot| {
+        slot.offset >= core::mem::replace(&mut free, slot.end())
+            && match slot.content {
+                Content::Hidden(kind) => {
+                    kind.place(version).is_some_and(|at| at.offset == slot.offset - base)
+                }
+                content => content == Content::Reserved,
+            }
     };
-    end.checked_sub(base) == Some(version.block_size())
+    let is_whole = end.checked_sub(base) == Some(version.block_size())
         && ((ALWAYS_LISTED & version.kinds()) - listed).is_empty()
-        && slots.iter().all(fits)
-}
-
-/// Moves the slots that do not start in `range` to the front, in their order, and counts them.
-fn keep_outside(slots: &mut [Slot], range: core::ops::Range<u32>) -> usize {
-    let mut kept = 0;
-    for index in 0..slots.len() {
-        if !range.contains(&slots[index].offset) || slots[index].position().is_some() {
-            slots[kept] = slots[index];
-            kept += 1;
-        }
+        && slots[before..].iter().all(&mut fits);
+    if is_whole {
+        list.truncate(before);
     }
-    kept
+    is_whole
 }

@@ -84,9 +84,12 @@ mod storage {
             &mut self.0
         }
 
-        /// The list of the first `len` slots.
-        pub fn finish(self, len: usize) -> Slots<ROOM> {
-            self.0[..len].into()
+        pub fn truncate(&mut self, len: usize) {
+            self.0.truncate(len);
+        }
+
+        pub fn finish(self) -> Slots<ROOM> {
+            self.0.into()
         }
     }
 }
@@ -120,9 +123,12 @@ mod storage {
             &mut self.room[..self.len]
         }
 
-        /// The list of the first `len` slots.
-        pub fn finish(self, len: usize) -> Self {
-            Self { len, ..self }
+        pub fn truncate(&mut self, len: usize) {
+            self.len = len;
+        }
+
+        pub fn finish(self) -> Self {
+            self
         }
     }
 
