@@ -77,6 +77,24 @@ fn a_unit_with_no_code_is_reported_and_the_rest_is_usable() {
 }
 
 #[test]
+fn a_unit_that_is_only_bitcode_is_missing_beside_the_code_of_its_section() {
+    let missing = |bitcode_for: &[&str]| {
+        let bitcode = |target: &&str| common::offload_binary_of(target, b"BC\xc0\xde and so on");
+        let entries =
+            [offload_binary("gfx90a", "a")].into_iter().chain(bitcode_for.iter().map(bitcode));
+        let padded = |entry: Vec<u8>| {
+            [&entry[..], &[0; 8][..entry.len().next_multiple_of(8) - entry.len()]].concat()
+        };
+        let section: Vec<u8> = entries.flat_map(padded).collect();
+        load(&host(&[(".llvm.offloading", &section)]), "gfx90a").coverage().missing.len()
+    };
+    assert_eq!(missing(&["gfx90a"]), 1);
+    assert_eq!(missing(&["gfx1100", "gfx1100", "gfx1100"]), 2);
+    // That is the same unit, for another target.
+    assert_eq!(missing(&["gfx1100"]), 0);
+}
+
+#[test]
 fn where_no_units_are_marked_the_kernels_decide() {
     let check = |images: &[(&str, &str)], device: &str, expected: &str| {
         for make in [offload_binary, built] {

@@ -38,7 +38,9 @@ impl Choice {
             let Coverage { missing: all_missing, .. } = &mut choice.coverage;
             let (chosen, missing) = (choice.chosen.len() - chosen, all_missing.len() - missing);
             match unit.map(|unit| (unit.kind, &unit.location)) {
-                Some((UnitKind::Section, _)) => all_missing.extend(unread_section(builds, &group)),
+                Some((UnitKind::Section, _)) => {
+                    all_missing.extend(unread_units(builds, &group, chosen + missing))
+                }
                 // The library says how many units it has, which shows those that no archive has.
                 Some((UnitKind::Split(units), library)) => {
                     let running = group.iter().filter_map(|&at| builds[at].target());
@@ -135,11 +137,23 @@ fn by_unit(builds: &[Build]) -> Vec<Vec<usize>> {
     groups
 }
 
-/// Bitcode has no kernels to go by, so a section of offload binaries with no code object is one unit.
-fn unread_section(builds: &[Build], group: &[usize]) -> Option<MissingUnit> {
-    let errors: Option<Vec<_>> = group.iter().map(|&at| builds[at].code.as_ref().err()).collect();
-    let ours = errors?.iter().position(|error| *error.kind() != ErrorKind::OtherVendor)?;
-    Some(MissingUnit::new(builds, vec![group[ours]], None))
+/// The units of a section of offload binaries that are bitcode alone, beyond the `known` ones. Bitcode has
+/// no kernels to go by. But a unit has one entry for a target, so the entries of any one target count units.
+fn unread_units(builds: &[Build], group: &[usize], known: usize) -> Vec<MissingUnit> {
+    let mut by_target = BTreeMap::<_, (usize, Vec<usize>)>::new();
+    for &at in group {
+        let (entries, unread) = by_target.entry(builds[at].location.label()).or_default();
+        *entries += 1;
+        let is_unread =
+            builds[at].code.as_ref().is_err_and(|error| *error.kind() != ErrorKind::OtherVendor);
+        unread.extend(is_unread.then_some(at));
+    }
+    let beyond = |(entries, mut unread): (usize, Vec<usize>)| {
+        unread.truncate(entries.saturating_sub(known));
+        unread
+    };
+    let most = by_target.into_values().map(beyond).max_by_key(Vec::len).unwrap_or_default();
+    most.into_iter().map(|at| MissingUnit::new(builds, vec![at], None)).collect()
 }
 
 /// A lower bound on how many units of a split library run on `device`: the most builds for any one

@@ -49,11 +49,15 @@ pub fn with_payload(plain: &[u8], claimed: usize, payload: &[u8]) -> Vec<u8> {
 
 /// A version 1 offload binary.
 pub fn offload_binary(target: &str, kernels: &str) -> Vec<u8> {
-    let (strings, image) =
-        (format!("triple\0amdgcn-amd-amdhsa\0arch\0{target}\0"), super::built(target, kernels));
+    offload_binary_of(target, &super::built(target, kernels))
+}
+
+/// The same around any `image`.
+pub fn offload_binary_of(target: &str, image: &[u8]) -> Vec<u8> {
+    let strings = format!("triple\0amdgcn-amd-amdhsa\0arch\0{target}\0");
     let (start, size) = (104 + strings.len(), image.len());
     let header = words(&[start + size, 32, 40, 1, 72, 2, start, size, 104, 111, 129, 134]);
-    [b"\x10\xff\x10\xad\x01\0\0\0", &header[..], strings.as_bytes(), &image].concat()
+    [b"\x10\xff\x10\xad\x01\0\0\0", &header[..], strings.as_bytes(), image].concat()
 }
 
 /// An ELF file for x86-64 with these sections.
