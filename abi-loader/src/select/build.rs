@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::sets::Place;
+use super::place::Place;
 use crate::error::Error;
 use crate::image::Image;
 use crate::location::{Location, Unit, UnitKind};
@@ -69,7 +69,9 @@ impl Build {
     }
 
     fn placed(self) -> Self {
-        Self { place: Place::of(&self), ..self }
+        let place =
+            |target: &Target| Place::of(&self.location, target.processor(), self.kernel_names());
+        Self { place: self.target().and_then(place), ..self }
     }
 
     /// Whether the choice needs its kernels' names, and not only its target.

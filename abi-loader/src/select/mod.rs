@@ -3,6 +3,7 @@
 mod build;
 mod choice;
 mod coverage;
+mod place;
 mod request;
 mod sets;
 

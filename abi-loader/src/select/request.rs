@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::build::Build;
 use super::choice::{Choice, most_of_one_target, rank};
 use super::coverage::Coverage;
-use super::sets::folder;
+use super::place::folder;
 use crate::error::{Error, ErrorKind};
 use crate::location::{Location, UnitKind};
 use crate::no_match::NoMatch;
