@@ -2,24 +2,7 @@
 
 use core::fmt;
 
-use super::{Inputs, LaunchError, Quantity, spec_launch};
-
-/// A dimension of a launch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Axis {
-    /// The first.
-    X,
-    /// The second.
-    Y,
-    /// The third.
-    Z,
-}
-
-impl fmt::Display for Axis {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["x", "y", "z"][*self as usize])
-    }
-}
+use super::{Axis, Inputs, LaunchError, Quantity, spec_launch};
 
 /// What the spec says of the rule that a launch broke.
 pub(crate) struct Broken {

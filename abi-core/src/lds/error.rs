@@ -1,19 +1,12 @@
 //! Why a module's LDS cannot be laid out.
 
-use alloc::collections::VecDeque;
 use alloc::string::String;
-use alloc::vec;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 use core::fmt;
 
-use super::graph::Graph;
-use super::pack::Oversized;
-use super::{Function, MAX_ENTRIES, Variable};
+use super::input::MAX_ENTRIES;
 
-/// How many variables an oversized frame's error names.
-const CULPRITS: usize = 3;
-/// How many calls at each end of a chain it displays.
+/// How many calls at each end of a chain an error displays.
 const ENDS_SHOWN: usize = 4;
 
 /// A module whose LDS cannot be laid out. Names are displayed with control characters escaped.
@@ -77,40 +70,6 @@ pub struct Reached {
     /// A shortest chain of calls from the kernel to a function that uses it. A call through a
     /// pointer is a step named `(indirect call)`.
     pub path: Vec<String>,
-}
-
-pub(super) fn too_large(
-    graph: &Graph,
-    variables: &[Variable],
-    functions: &[Function],
-    kernel: usize,
-    Oversized { size, mut members }: Oversized,
-    limit: u32,
-) -> Error {
-    let mut caller = vec![None; graph.len()];
-    let mut first_user = vec![None; variables.len()];
-    let mut queue = VecDeque::from([kernel]);
-    while let Some(node) = queue.pop_front() {
-        for &variable in graph.uses(node) {
-            first_user[variable as usize].get_or_insert(node);
-        }
-        for callee in graph.calls(node).iter().map(|&callee| callee as usize) {
-            if caller[callee].is_none() {
-                caller[callee] = Some(node);
-                queue.push_back(callee);
-            }
-        }
-    }
-    members.sort_by_key(|&variable| Reverse(variables[variable].size));
-    let reached = |&index: &usize| {
-        let nodes = core::iter::successors(first_user[index], |&node| caller[node]);
-        let name = |node: usize| functions.get(node).map_or("(indirect call)", |f| f.name).into();
-        let mut path: Vec<String> = nodes.map(name).collect();
-        path.reverse();
-        Reached { variable: variables[index].name.into(), size: variables[index].size, path }
-    };
-    let largest = members.iter().take(CULPRITS).map(reached).collect();
-    Error::FrameTooLarge { kernel: functions[kernel].name.into(), size, limit, largest }
 }
 
 impl fmt::Display for Error {

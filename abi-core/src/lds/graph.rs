@@ -4,7 +4,8 @@ use alloc::string::ToString;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::{Error, Function, Variable};
+use super::error::Error;
+use super::input::{Function, MAX_ENTRIES, Variable};
 
 /// One node for each function, then one that stands for "any function whose address is taken".
 pub struct Graph {
@@ -60,7 +61,7 @@ impl<'a> Index<'a> {
 
 impl Graph {
     pub fn new(variables: &[Variable], functions: &[Function]) -> Result<Self, Error> {
-        if variables.len().max(functions.len()) > super::MAX_ENTRIES {
+        if variables.len().max(functions.len()) > MAX_ENTRIES {
             return Err(Error::TooManyEntries);
         }
         if let Some(bad) = variables.iter().find(|variable| !variable.align.is_power_of_two()) {

@@ -26,45 +26,18 @@
 
 mod error;
 mod graph;
+mod input;
 mod pack;
 mod reach;
+mod too_large;
 
 use alloc::vec;
 use alloc::vec::Vec;
 
 pub use error::{Error, Reached};
 use graph::Graph;
-
-/// The most entries that all frames together, or the table, may have.
-pub const MAX_ENTRIES: usize = 1 << 25;
-
-/// An LDS variable.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Variable<'a> {
-    /// Its name, which no other variable has.
-    pub name: &'a str,
-    /// Its size in bytes, or 0 for a dynamic variable, whose size the launch gives.
-    pub size: u32,
-    /// Its alignment, a power of two.
-    pub align: u32,
-}
-
-/// A function or a kernel.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Function<'a> {
-    /// Its name, which no other function has.
-    pub name: &'a str,
-    /// Whether it is a kernel. Nothing calls a kernel.
-    pub kernel: bool,
-    /// The variables that it names itself.
-    pub uses: Vec<&'a str>,
-    /// The functions that it calls directly.
-    pub calls: Vec<&'a str>,
-    /// Whether it calls through a pointer, and so reaches every function whose address is taken.
-    pub calls_indirectly: bool,
-    /// Whether its address is taken.
-    pub address_taken: bool,
-}
+pub use input::{Function, MAX_ENTRIES, Variable};
+use too_large::too_large;
 
 /// Where every variable lies in every kernel.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -133,7 +106,7 @@ pub fn plan(variables: &[Variable], functions: &[Function], limit: u32) -> Resul
     for (&kernel, called) in kernels.iter().zip(&through_calls) {
         let reached = called.iter().chain(graph.uses(kernel)).map(|&variable| variable as usize);
         let frame = pack::frame(kernel, reached.collect(), variables, limit)
-            .map_err(|over| error::too_large(&graph, variables, functions, kernel, over, limit))?;
+            .map_err(|over| too_large(&graph, variables, functions, kernel, over, limit))?;
         for &Slot { variable, offset } in &frame.slots {
             access[variable] = match access[variable] {
                 Access::Unreached => Access::Fixed(offset),
