@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::fmt;
 
 use crate::expr::{Owner, Range, Var};
-use crate::model::{Abi, Definition, Formula, Rule, Status};
+use crate::model::{Abi, Definition, Status};
 use crate::record::{Field, NamedRecord, Record};
+use crate::rule::{Formula, Rule};
 
 /// Whether a change breaks existing kernels, runtimes or programs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,8 +2,6 @@
 
 use serde::Deserialize;
 
-use crate::expr::Range;
-
 /// Declares an enum that the YAML spells in snake case.
 macro_rules! keywords {
     ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $word:literal,)+ })+) => {$(
@@ -82,11 +80,5 @@ impl Type {
             Self::U32 => 4,
             Self::U64 | Self::I64 | Self::Address => 8,
         }
-    }
-
-    /// The values that it can hold.
-    pub fn range(self) -> Range {
-        let max = if self == Self::Flag { 1 } else { u64::MAX >> (64 - 8 * self.size()) };
-        Range { min: 0, max }
     }
 }

@@ -14,6 +14,7 @@ mod keywords;
 mod model;
 mod raw;
 mod record;
+mod rule;
 mod yaml;
 
 use std::{fs::File, io::Read as _, ops::Deref, path::Path};
@@ -24,6 +25,7 @@ pub use expr::{Axis, Expr, Op, Owner, Range, Term, Var};
 pub use keywords::{Feature, Listed, Need, Type};
 pub use model::*;
 pub use record::*;
+pub use rule::{Check, Formula, Rule};
 
 /// The text of the built-in spec.
 pub const BUILT_IN: &str = include_str!("../spec/amdgpu.yaml");

@@ -2,7 +2,7 @@
 
 use crate::expr::{Expr, Owner};
 use crate::keywords::Type;
-use crate::model::{Formula, Rule};
+use crate::rule::{Formula, Rule};
 
 /// The name of the record that is the ordinary packet.
 pub const DISPATCH_PACKET: &str = "dispatch_packet";

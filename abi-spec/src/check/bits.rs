@@ -5,9 +5,10 @@ use super::rules::{Scope, join};
 use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Expr, Op};
-use crate::model::{Formula, Generation};
+use crate::model::Generation;
 use crate::raw;
 use crate::record::{BitField, BitPlace, EVERY_GENERATION, Sgpr};
+use crate::rule::Formula;
 
 /// With these bounds a bit field's value fits 32 bits, and its bits lie within four bytes.
 const MAX_WIDTH: u32 = 16;

@@ -8,8 +8,9 @@ use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Axis, Expr, Op, Owner, Range, Var};
 use crate::keywords::Type;
-use crate::model::{Constant, Formula, Input, Launch};
+use crate::model::{Constant, Input, Launch};
 use crate::raw;
+use crate::rule::Formula;
 
 /// The inputs that a dispatch's constructors take.
 const SIZES: [&str; 2] = ["grid", "group"];

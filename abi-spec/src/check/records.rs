@@ -6,9 +6,10 @@ use super::{at_most, bits, record};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Axis, Expr, Op, Owner, Range, Var};
 use crate::keywords::Type;
-use crate::model::{Formula, Generation, Launch};
+use crate::model::{Generation, Launch};
 use crate::raw;
 use crate::record::{BitField, BitPlace, DISPATCH_PACKET, Field, NamedRecord, Record};
+use crate::rule::Formula;
 
 pub fn records(
     raw: &[raw::Record],

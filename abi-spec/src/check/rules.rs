@@ -5,8 +5,9 @@ use super::text::{self, Names};
 use crate::error::{Checked, Fault, ensure};
 use crate::expr::{Axis, Expr, Op, Owner, Range, Var};
 use crate::keywords::Type;
-use crate::model::{Check, Definition, Formula, Input, Launch, Rule};
+use crate::model::{Definition, Input, Launch};
 use crate::raw;
+use crate::rule::{Check, Formula, Rule};
 
 /// Terms may name terms, so without this limit a short spec could stand for a huge expression.
 const MAX_TERM_SIZE: usize = 256;

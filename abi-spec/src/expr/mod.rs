@@ -54,6 +54,14 @@ pub struct Range {
     pub max: u64,
 }
 
+impl Type {
+    /// The values that it can hold.
+    pub fn range(self) -> Range {
+        let max = if self == Self::Flag { 1 } else { u64::MAX >> (64 - 8 * self.size()) };
+        Range { min: 0, max }
+    }
+}
+
 /// Whose a name in an expression is.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Owner {
