@@ -1,10 +1,9 @@
 //! Expressions and rules as C, with only the parentheses and casts that change something.
 
-use amdgpu_abi_spec::{Axis, Expr, Launch, Op, Owner, Range, Rule, Type, Var};
+use amdgpu_abi_spec::{Axis, Expr, Op, Owner, Range, Type, Var};
 
 use super::status;
-use super::terms::with_calls;
-use crate::text::{element, lines};
+use crate::text::element;
 
 /// The type in which C computes something, after promotion.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,21 +61,6 @@ pub fn converted(expr: &Expr, ty: Type) -> String {
         true => code.text,
         false => format!("AMDGPU_ABI_CAST({}, {})", super::type_name(ty), code.text),
     }
-}
-
-/// Statements that return the status of the first of `rules` that is broken.
-pub fn checks<'a>(launch: &Launch, rules: impl IntoIterator<Item = &'a Rule>) -> String {
-    lines(rules, |rule| {
-        let each = rule
-            .checks
-            .iter()
-            .map(|check| (check.axis, condition(&with_calls(launch, &check.broken()))));
-        let each: Vec<_> = each.collect();
-        match for_any_axis(&each) {
-            Some(any) => format!("  AMDGPU_ABI_REFUSE_XYZ({any}, {});", status(&rule.name)),
-            None => lines(each, |(axis, c)| refuse_if(&c, &Axis::suffixed(&rule.name, axis))),
-        }
-    })
 }
 
 /// The one text, with a variable `axis`, that stands for the texts of all three axes.

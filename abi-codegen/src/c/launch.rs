@@ -2,7 +2,8 @@
 
 use amdgpu_abi_spec::{Field, Launch, Model, NamedRecord, Owner, Rule};
 
-use super::expr::{checks, condition, refuse_if, value};
+use super::expr::{condition, refuse_if, value};
+use super::rules::checks;
 use super::terms::with_calls;
 use super::{body, declaration, dispatch, indented, property};
 use crate::text::{fill, lines};

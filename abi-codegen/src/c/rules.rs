@@ -2,7 +2,7 @@
 
 use amdgpu_abi_spec::{Axis, Check, Launch, Rule, Type};
 
-use super::expr::{self, checks, for_any_axis, refuse_if};
+use super::expr::{self, condition, for_any_axis, refuse_if};
 use super::{body, members, property, status, terms};
 use crate::text::{fill, lines};
 
@@ -36,6 +36,21 @@ pub fn rules(launch: &Launch) -> String {
             ("figures", &figures(launch)),
         ],
     )
+}
+
+/// Statements that return the status of the first of `rules` that is broken.
+pub fn checks<'a>(launch: &Launch, rules: impl IntoIterator<Item = &'a Rule>) -> String {
+    lines(rules, |rule| {
+        let each = rule
+            .checks
+            .iter()
+            .map(|check| (check.axis, condition(&terms::with_calls(launch, &check.broken()))));
+        let each: Vec<_> = each.collect();
+        match for_any_axis(&each) {
+            Some(any) => format!("  AMDGPU_ABI_REFUSE_XYZ({any}, {});", status(&rule.name)),
+            None => lines(each, |(axis, c)| refuse_if(&c, &Axis::suffixed(&rule.name, axis))),
+        }
+    })
 }
 
 fn figures(launch: &Launch) -> String {
