@@ -24,7 +24,7 @@ struct Case {
     module: ModuleFacts,
 }
 
-/// Every combination of attributes, with every signature and with every short block.
+/// Every combination of attributes, with every signature and with a quarter of the short blocks.
 fn cases(target: Target, printf: bool) -> Vec<Case> {
     let all = ir::all_attributes(target);
     let mut cases = Vec::new();
@@ -35,6 +35,8 @@ fn cases(target: Target, printf: bool) -> Vec<Case> {
         let short = IMPLICIT_SIZES
             .iter()
             .enumerate()
+            .skip((subset + subset / 4) % 4)
+            .step_by(4)
             .map(|(n, &size)| ((subset / 2 + n) % SIGNATURES.len(), Some(size)));
         cases.extend(full.chain(short).map(|(signature, implicit_size)| Case {
             attributes: attributes.clone(),

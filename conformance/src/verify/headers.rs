@@ -37,7 +37,9 @@ pub fn run(Context { clangs, scratch, .. }: &Context) -> Result<String> {
 
     for dialect in dialects() {
         build(Run::new("gcc", "-S"), &dialect, "host.c");
-        clangs.iter().for_each(|clang| build(clang.run("-S"), &dialect, "host.c"));
+        // Unlike gcc's, clang's warnings all come before it makes code, which takes most of the time.
+        let stage = if oldest.contains(&dialect) { "-S" } else { "-fsyntax-only" };
+        clangs.iter().for_each(|clang| build(clang.run(stage), &dialect, "host.c"));
     }
     for dialect in &oldest {
         if cfg!(target_arch = "x86_64") {
@@ -45,7 +47,8 @@ pub fn run(Context { clangs, scratch, .. }: &Context) -> Result<String> {
         }
         for (clang, target) in clangs.iter().flat_map(|clang| TARGETS.map(|target| (clang, target)))
         {
-            build(clang.run(&format!("-S -ffreestanding --target={target}")), dialect, "host.c");
+            let options = format!("-fsyntax-only -ffreestanding --target={target}");
+            build(clang.run(&options), dialect, "host.c");
         }
     }
     for clang in clangs {

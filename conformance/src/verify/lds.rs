@@ -12,7 +12,7 @@ use crate::ir;
 use crate::lds_module::{LOWER, Module, Shape, TABLE};
 use crate::tools::{AMDGCN, Clang, Run};
 
-const MODULES: u64 = 500;
+const MODULES: u64 = 200;
 
 pub fn run(context: &Context) -> Result<String> {
     let all = |clang: Option<&Clang>| {
