@@ -30,6 +30,23 @@ fn version_7_has_the_new_fields_and_version_6_does_not() {
 const V8_BYTES: [u8; 32] =
     *b"\x0a\0\0\0\xa0\0\0\0\x34\x12\0\0\0\0\0\0\0\0\x04\x03\x02\x01\0\0\0\x01\0\0\0\0\0\0";
 
+#[allow(dead_code)]
+mod whole {
+    amdgpu_abi_derive::define_abi!("../abi-spec/spec/amdgpu.yaml");
+}
+
+#[test]
+fn an_own_spec_makes_its_packets_and_checks_every_rule() {
+    let kernel = whole::KernelProperties { uses_dynamic_stack: true, ..Default::default() };
+    let dispatch = whole::Dispatch::from_grid([640, 1, 1], [64, 1, 1]).unwrap();
+    let submission = whole::Submission::new(0x4000, 0x8000);
+    let make = |dispatch| {
+        whole::make_packet(&kernel, whole::CodeObjectVersion::V5, &dispatch, &submission)
+    };
+    assert_eq!(make(dispatch).unwrap()[..16], *b"\x02\x15\x03\0\x40\0\x01\0\x01\0\0\0\x80\x02\0\0");
+    assert_eq!(make(dispatch.with_stack_size(0)), Err(whole::LaunchError::NoStack));
+}
+
 #[test]
 fn rust_fills_them() {
     let dispatch = Dispatch::from_grid([640, 1, 1], [64, 1, 1]).unwrap();

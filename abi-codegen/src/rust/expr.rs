@@ -8,7 +8,7 @@ use super::{ident, tokens, variant};
 use crate::text::element;
 
 /// The largest divisor that `quotient` and `remainder` in fixed_launch/divide.rs take.
-const LARGEST_DIVISOR: u64 = 1024;
+pub const LARGEST_DIVISOR: u64 = 1024;
 
 /// The parts of the rules and of the packets' values that depend on the kernel alone. A plan computes
 /// them once, as its `KernelTerms`.

@@ -8,7 +8,7 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::expr::{Printer, error};
 use super::type_name;
-use super::{doc, ident, index, kind_path, module, number, prose, quantity, record, rules};
+use super::{doc, ident, index, kind_path, module, number, prose, quantity, rules};
 use crate::text;
 
 pub fn launch(model: &Model, launch: &Launch) -> TokenStream {
@@ -198,7 +198,7 @@ fn limits(model: &Model) -> TokenStream {
     }
 }
 
-/// What each hidden argument holds, and the block that they make.
+/// What each hidden argument holds.
 fn values(model: &Model) -> TokenStream {
     let values = model.kinds.iter().filter_map(|kind| {
         let (path, value) = (kind_path(kind), Printer::PLAIN.value(&kind.value.as_ref()?.expr));
@@ -207,7 +207,6 @@ fn values(model: &Model) -> TokenStream {
     let count = index(model.services().count());
     let (services, given) =
         (model.services().map(kind_path), model.services().map(|k| ident(&k.name)));
-    let writer = record::block_writer(model);
     quote! {
         #[inline(always)]
         pub const fn value(kind: HiddenKind, inputs: &Inputs, services: &Services) -> u64 {
@@ -216,6 +215,5 @@ fn values(model: &Model) -> TokenStream {
         pub const SERVICE_KINDS: [HiddenKind; #count] = [#(#services),*];
         #[inline]
         pub const fn c_services(given: &CServices) -> [u64; #count] { [#(given.#given as u64),*] }
-        #writer
     }
 }

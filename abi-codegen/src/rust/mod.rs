@@ -3,6 +3,8 @@
 mod expr;
 mod launch;
 mod named;
+mod packet;
+mod plan;
 mod quantity;
 mod record;
 mod rules;
@@ -22,18 +24,23 @@ pub fn rust_tokens(model: &Model) -> TokenStream {
     }
     // The user's crate may have turned the prelude off.
     source += "use ::core::{self, prelude::rust_2021::*, write};";
-    let (fixed, tables) = (tokens(&source), rust_tables(model));
+    let (fixed, tables, packet) = (tokens(&source), tables(model), packet::public_function(model));
     quote! {
         #[allow(unused_imports)]
         pub use amdgpu_abi_items::*;
 
         #[allow(unused, clippy::all, clippy::pedantic, clippy::restriction)]
-        mod amdgpu_abi_items { #fixed #tables }
+        mod amdgpu_abi_items { #fixed #tables #packet }
     }
 }
 
-/// The enums, structs, tables and expression bodies of a spec.
+/// What abi-core gets of the built-in spec. It has the code that every spec shares as its own files.
 pub fn rust_tables(model: &Model) -> TokenStream {
+    tables(model).into_iter().chain(plan::plan(model).into_iter().flatten()).collect()
+}
+
+/// The enums, structs, tables and expression bodies of a spec.
+fn tables(model: &Model) -> TokenStream {
     let (header, fingerprint) = (crate::c_header(model), crate::fingerprint(model));
     let items = items(model);
     quote! {
@@ -62,7 +69,7 @@ pub fn rust_source(model: &Model) -> String {
 /// The generated items alone, less the C header, as a formatted source file for review.
 #[cfg(feature = "files")]
 pub fn rust_snapshot(model: &Model) -> String {
-    formatted(items(model))
+    formatted(items(model).into_iter().chain(plan::plan(model).into_iter().flatten()).collect())
 }
 
 #[cfg(feature = "files")]

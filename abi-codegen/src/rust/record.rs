@@ -1,6 +1,6 @@
 //! The `repr(C)` structs: what every record has, and a module for each layout.
 
-use amdgpu_abi_spec::{Field, Layout, Model, Record, Version};
+use amdgpu_abi_spec::{Field, Layout, Model, Record};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -56,45 +56,6 @@ fn constructors(model: &Model, layout: &Layout) -> TokenStream {
             pub(crate) const fn of_listed(listed: KindSet, dispatch: &Dispatch, services: &Services) -> Self {
                 Self { #(#fields,)* ..Self::ZERO }
             }
-        }
-    }
-}
-
-/// Hands `store` a version's whole block with the `listed` kinds that are computed, and then each listed
-/// service. Few kernels list any, and a block that waits for them needs more registers than there are.
-pub fn block_writer(model: &Model) -> TokenStream {
-    let same = |a: &Version, b: &Version| {
-        a.layout == b.layout && model.fields_in(a).count() == model.fields_in(b).count()
-    };
-    let arms = model.versions.chunk_by(same).map(|versions| {
-        let paths = versions.iter().map(|version| version_path(version.number));
-        let first = version_path(versions[0].number);
-        let layout = ident(&model.layouts[versions[0].layout].name);
-        let services = model.fields_in(&versions[0]).flat_map(|field| {
-            let (offset, ty) = (number(field.offset), type_name(field.ty));
-            let kinds = model.kinds_of(field).filter(|kind| kind.service.is_some()).map(kind_path);
-            kinds.map(move |kind| {
-                quote!(if listed.contains(#kind) { store(#offset, &(service(#kind) as #ty).to_le_bytes()) })
-            })
-        });
-        quote! {
-            #(#paths)|* => {
-                let (all, none) = (listed & #first.kinds(), &Services::new());
-                store(0, &#layout::ImplicitArgs::of_listed(all, dispatch, none).to_bytes());
-                if !(listed & KindSet::SERVICES).is_empty() { #(#services)* }
-            }
-        }
-    });
-    quote! {
-        #[inline(always)]
-        pub fn write_block(
-            version: CodeObjectVersion,
-            listed: KindSet,
-            dispatch: &Dispatch,
-            service: impl Fn(HiddenKind) -> u64,
-            mut store: impl FnMut(u32, &[u8]),
-        ) {
-            match version { #(#arms)* }
         }
     }
 }

@@ -1,12 +1,11 @@
-//! The functions that check a launch and make its packet, and what each refusal says.
+//! The functions that check a launch, and what each refusal says.
 
-use amdgpu_abi_spec::{Axis, Input, Launch, Model, NamedRecord, Owner, Range, Rule};
+use amdgpu_abi_spec::{Axis, Launch, Model, Owner, Rule};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
-use super::expr::{Printer, error, kernel_terms};
-use super::{ident, index, kind_path, number, tokens, type_name};
-use crate::text::element;
+use super::expr::{LARGEST_DIVISOR, Printer, error, kernel_terms};
+use super::{ident, index, kind_path, packet};
 
 pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
     let terms = kernel_terms(model);
@@ -17,9 +16,10 @@ pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
     let of_version = print.checks(launch.admission_rules().filter(versioned));
     let broken = model.rules().map(|rule| broken(model, launch, rule));
     let (terms, packet, statuses) =
-        (terms_struct(print), packet(model, launch, print), statuses(model));
+        (terms_struct(print), packet::functions(model, launch, print), statuses(model));
     let outcome = quote!(Result<(), LaunchError>);
     quote! {
+        const _: () = ::core::assert!(LARGEST_DIVISOR as u64 == #LARGEST_DIVISOR);
         #terms
         /// A branch that calls this stays a branch, which is cheaper than the flags it would become.
         #[cold]
@@ -62,91 +62,12 @@ fn terms_struct(print: Printer) -> TokenStream {
         });
     quote! {
         #[derive(Debug, Clone, Copy)]
-        pub struct KernelTerms { #(#names: #types,)* }
+        pub struct KernelTerms { #(pub #names: #types,)* }
 
         impl KernelTerms {
             #[inline]
             pub const fn of(kernel: &KernelProperties) -> Self { Self { #(#names: #values,)* } }
         }
-    }
-}
-
-/// Whether a packet can carry a launch, that packet, and the same two for the usual launch.
-fn packet(model: &Model, launch: &Launch, print: Printer) -> Option<TokenStream> {
-    let ordinary = model.packet()?;
-    let choose = |body: &dyn Fn(&NamedRecord) -> TokenStream| {
-        let others = model.other_packets().map(|(named, when)| {
-            let (when, body) = (print.condition(when), body(named));
-            quote!(if #when { #body } else)
-        });
-        let ordinary = body(ordinary);
-        quote!(#(#others)* { #ordinary })
-    };
-    let (submission, own) =
-        (print.checks(launch.submission_rules()), choose(&|named| print.checks(&named.rules)));
-    // As structs, the two sorts of packet would be merged byte by byte.
-    let words = |NamedRecord { record, .. }: &NamedRecord| {
-        let words = (0..record.size / 8).map(|word| {
-            let parts = record.fields.iter().filter(|f| f.offset / 8 == word).filter_map(|field| {
-                let (value, ty) = (print.value(&field.value.as_ref()?.expr), type_name(field.ty));
-                let shift = number(field.offset % 8 * 8);
-                Some(quote!((#value as #ty as u64) << #shift))
-            });
-            quote!((0u64 #(| #parts)*).to_le())
-        });
-        quote!([#(#words),*])
-    };
-    let (any, usual) = (choose(&words), words(ordinary));
-    let is_usual = is_usual(model, launch, ordinary, print);
-    let parameters = quote! {
-        inputs: &Inputs, kernel: &KernelProperties, terms: &KernelTerms, version: CodeObjectVersion,
-        submission: &Submission
-    };
-    Some(quote! {
-        #[inline(always)]
-        pub const fn check_packet(#parameters) -> Result<(), LaunchError> { #submission #own Ok(()) }
-        #[inline(always)]
-        pub const fn packet(#parameters) -> [u64; packet::SIZE / 8] { #any }
-        #[inline(always)]
-        pub const fn is_usual(#parameters) -> bool { #is_usual }
-        #[inline(always)]
-        pub const fn usual_packet(#parameters) -> [u64; packet::SIZE / 8] { #usual }
-    })
-}
-
-/// Whether a launch sets no rare input, takes the `ordinary` packet, and breaks no rule at all.
-fn is_usual(model: &Model, launch: &Launch, ordinary: &NamedRecord, print: Printer) -> TokenStream {
-    let changes = launch.inputs.iter().filter(|input| input.rare).flat_map(|input| {
-        let default = number(input.default.unwrap_or(0));
-        let each =
-            Axis::each(input.per_axis).into_iter().map(|axis| tokens(&element(&input.name, axis)));
-        each.map(move |name| quote!((inputs.#name as u64 ^ #default)))
-    });
-    // One comparison for both ends of a range takes the place of its two rules.
-    let ranges = |owner: &'static str, all: &[Input]| -> TokenStream {
-        let bounded = all.iter().filter(|input| !input.rare && !input.bounds.is_empty());
-        let tests = bounded.flat_map(|input| {
-            let Range { min, max } = input.range;
-            Axis::each(input.per_axis).into_iter().map(move |axis| {
-                let name = tokens(&format!("{owner}.{}", element(&input.name, axis)));
-                quote!((#name as u64).wrapping_sub(#min) > #max - #min)
-            })
-        });
-        quote!(#(if #tests { unlikely(); return false; })*)
-    };
-    let (inputs, submission) =
-        (ranges("inputs", &launch.inputs), ranges("submission", &launch.submission));
-    let print = Printer { usual: &launch.inputs, ..print };
-    let others = model.other_packets().map(|(_, when)| print.condition(when));
-    let rules = launch.rules.iter().chain(&launch.kernel_rules).chain(&ordinary.rules);
-    let rules = print.refusals(rules, |_, _| quote!(false));
-    quote! {
-        if 0 #(| #changes)* != 0u64 { unlikely(); return false; }
-        #submission
-        #inputs
-        #(if #others { unlikely(); return false; })*
-        #rules
-        true
     }
 }
 

@@ -4,7 +4,7 @@
 //! The method is from Lemire, Kaser and Kurz, "Faster Remainder by Direct Computation".
 
 /// The generator divides in the ordinary way by anything that could be larger.
-const LARGEST_DIVISOR: usize = 1024;
+pub(crate) const LARGEST_DIVISOR: usize = 1024;
 
 /// `u64::MAX / divisor` for each divisor. The last is at index 0, so that no index needs a check.
 static RECIPROCALS: [u64; LARGEST_DIVISOR] = {

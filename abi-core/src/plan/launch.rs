@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 use super::segment::as_uninit;
 use super::{Arguments, FillError, Packet, Plan};
 use crate::spec_launch::{self, unlikely};
-use crate::{CServices, Dispatch, Inputs, KernelInfo, Services, Submission};
+use crate::{CServices, Dispatch, Inputs, KernelInfo, Services, Submission, spec_plan};
 
 impl<const ROOM: usize> Plan<ROOM> {
     /// Defines every byte of the kernarg segment, which starts `kernarg`, and makes the packet.
@@ -123,11 +123,11 @@ impl<const ROOM: usize> Plan<ROOM> {
         self.check_services(own).ok()?;
         arguments.check(&expected).ok()?;
         let mut segment = self.segment_in(kernarg).ok()?;
-        if !spec_launch::is_usual(inputs, properties, terms, *version, submission) {
+        if !spec_plan::is_usual(inputs, properties, terms, *version, submission) {
             return None;
         }
 
-        let words = spec_launch::usual_packet(inputs, properties, terms, *version, submission);
+        let words = spec_plan::usual_packet(inputs, properties, terms, *version, submission);
         let packet = packet.write(Packet(words));
         // SAFETY: the inputs and the arguments have passed their checks, and the segment is this plan's.
         unsafe {

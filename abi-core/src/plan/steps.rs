@@ -10,8 +10,8 @@ use super::segment::Segment;
 use super::signature::ALWAYS_LISTED;
 use super::slots::Content;
 use super::{FillError, Plan};
-use crate::spec_launch::{self, SERVICE_KINDS};
-use crate::{Dispatch, Services};
+use crate::spec_launch::SERVICE_KINDS;
+use crate::{Dispatch, Services, spec_plan};
 
 impl<const ROOM: usize> Plan<ROOM> {
     #[inline(always)]
@@ -56,7 +56,7 @@ impl<const ROOM: usize> Plan<ROOM> {
         // Adding this constant set changes no byte, since a whole block always lists it. It lets the
         // compiler drop the test of each of its bits, which makes a fill 28% faster.
         let listed = signature.listed | ALWAYS_LISTED;
-        spec_launch::write_block(
+        spec_plan::write_block(
             kernel.version,
             listed,
             dispatch,

@@ -86,16 +86,8 @@ pub fn bit_fields(
         match fields.iter_mut().find(|other| other.name == raw.name) {
             Some(first) => first.places.push(new),
             None => {
-                let taken = [
-                    "new",
-                    "submit",
-                    "to_bytes",
-                    "as_bytes",
-                    "from_bytes",
-                    "initial_sgprs",
-                    "raise",
-                    "swapped",
-                ];
+                let taken =
+                    ["to_bytes", "as_bytes", "from_bytes", "initial_sgprs", "raise", "swapped"];
                 let is_free = !taken.contains(&&*raw.name) && !raw.name.starts_with("set_");
                 ensure!(is_free, entry, "the generated code already uses that name");
                 fields.push(BitField {

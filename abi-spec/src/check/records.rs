@@ -18,8 +18,8 @@ pub fn records(
 ) -> Checked<Vec<NamedRecord>> {
     at_most(raw.len(), 8, "records")?;
     let mut names = Names::new(
-        "kernel_info block_plan kernel_details image_info object_info spec_tables spec_launch \
-         spec_submission fixed_code fixed_launch",
+        "kernel_info block_plan kernel_plan kernel_details image_info object_info spec_tables \
+         spec_launch spec_plan spec_submission fixed_code fixed_launch",
     );
     let mut records = Vec::new();
     for raw in raw {
