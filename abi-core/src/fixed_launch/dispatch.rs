@@ -52,16 +52,6 @@ impl Dispatch {
         // SAFETY: a dispatch is a transparent wrapper of such inputs.
         unsafe { &*core::ptr::from_ref(inputs).cast() }
     }
-
-    /// Checks every rule again.
-    ///
-    /// # Errors
-    ///
-    /// Only a dispatch that C code wrote can break one.
-    #[inline]
-    pub fn validate(&self) -> Result<(), LaunchError> {
-        Self::try_from(self.0).map(drop)
-    }
 }
 
 impl Inputs {

@@ -45,7 +45,8 @@ impl<'a> Pointers<'a> {
     /// # Safety
     ///
     /// Each pointer is null, or points to as many bytes as its entry in `sizes` says, or with no sizes
-    /// as the kernel takes. Those bytes are outside the segment, and do not change during the launch.
+    /// as the kernel takes. Those bytes are initialised, a struct's padding too. They are outside the
+    /// segment, and do not change during the launch.
     #[inline]
     pub const unsafe fn new(values: &'a [*const c_void], sizes: Option<&'a [usize]>) -> Self {
         Self { values, sizes }

@@ -20,9 +20,8 @@ pub fn launch(raw: &raw::Launch) -> Checked<Launch> {
     at_most(raw.submission.len() + raw.terms.len(), 64, "launch submission and terms")?;
     at_most(raw.rules.len() + raw.kernel_rules.len(), 64, "launch rules")?;
     // The expression language's own names, and the members and methods of the public types.
-    let mut names = Names::new(
-        "axis version listed block_size validate from_grid from_wide_grid from_blocks clone",
-    );
+    let mut names =
+        Names::new("axis version listed block_size from_grid from_wide_grid from_blocks clone");
     let mut inputs = Vec::new();
     for raw in &raw.inputs {
         let entry = &format!("input `{}`", raw.name);
