@@ -726,7 +726,7 @@ typedef struct amdgpu_kernel_info {
   amdgpu_u8 has_clusters; /* Whether the processor can launch work-groups in clusters. */
   /* Whether a kernel gets its group ids in y and z in 32 bits each, and not in 16. */
   amdgpu_u8 has_wide_group_ids;
-  /* The metadata's size of the kernarg segment, which must end where the block does. */
+  /* The metadata's size of the kernarg segment. Unless it is 0, the block must end there. */
   amdgpu_u32 kernarg_segment_size;
 } amdgpu_kernel_info;
 
@@ -1748,7 +1748,7 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_add_locals(const amdgpu_kernel_plan *pla
     }
   }
   dispatch->dynamic_lds = AMDGPU_ABI_U32(end - plan->kernel.group_segment_fixed_size);
-  return AMDGPU_OK;
+  return amdgpu_dispatch_check(dispatch);
 }
 
 /* Stores each value among gaps of zeroes. The LDS of `local` pointers starts after `lds`. */
@@ -1786,16 +1786,19 @@ AMDGPU_ABI_INLINE void amdgpu_abi_zero_padding(unsigned char *bytes, const amdgp
 
 /* Each launch: checks everything, then defines each byte of the kernarg segment and makes the
  * packet. `kernarg` has room for `size` bytes, and those past the segment are left alone.
- * `services` are this launch's. */
+ * `services` are this launch's, and may be null if it has none. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_launch_planned(const amdgpu_kernel_plan *plan,
     const amdgpu_dispatch *dispatch, const amdgpu_arguments *arguments,
     const amdgpu_services *services, const amdgpu_submission *submission, void *kernarg,
     amdgpu_size size, amdgpu_packet *packet) {
+  static amdgpu_services none;
   unsigned char *bytes = AMDGPU_ABI_CAST(unsigned char *, kernarg);
   const amdgpu_kernel_info *kernel = &plan->kernel;
   const amdgpu_u64 segment = plan->segment;
   amdgpu_dispatch whole = *dispatch;
 
+  if (!services)
+    services = &none;
   if (!kernel->version)
     return AMDGPU_ERROR_UNKNOWN_VERSION;
   AMDGPU_ABI_TRY(amdgpu_abi_check_services(kernel->listed, services));

@@ -100,7 +100,8 @@ pub fn kernel_info(model: &Model) -> String {
         let row = "  const amdgpu_abi_processor *row = amdgpu_abi_find_processor(processor);";
         stores.insert_str(0, row);
     }
-    let about = "The metadata's size of the kernarg segment, which must end where the block does.";
+    let about =
+        "The metadata's size of the kernarg segment. Unless it is 0, the block must end there.";
     let segment_size = super::structs::segment_size(model)
         .map(|name| format!("\n{}", super::member(about, &format!("amdgpu_u32 {name}"))));
     fill(

@@ -73,6 +73,14 @@ static void launches(void) {
   AFTER(parameters[1].offset = 4, AMDGPU_ERROR_OVERLAPPING_ARGUMENTS);
 }
 
+static void no_services(void) {
+  reset();
+  assert(!amdgpu_launch(&kernel, parameters, 2, &dispatch, &arguments, NULL, &submission, kernarg, 272, &packet));
+  kernel.listed |= AMDGPU_HIDDEN_HEAP_V1;
+  assert(amdgpu_launch(&kernel, parameters, 2, &dispatch, &arguments, NULL, &submission, kernarg, 272, &packet) ==
+         AMDGPU_ERROR_MISSING_HEAP_V1);
+}
+
 static void plans_left_zero(void) {
   static const amdgpu_kernel_plan plan;
   static const amdgpu_block_plan block_plan;
@@ -131,6 +139,6 @@ static void lists(void) {
 }
 
 int main(void) {
-  launches(), plans_left_zero(), sizes(), blocks(), lists();
+  launches(), no_services(), plans_left_zero(), sizes(), blocks(), lists();
   return 0;
 }
