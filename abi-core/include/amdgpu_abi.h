@@ -2369,9 +2369,9 @@ AMDGPU_ABI_ANYWHERE amdgpu_status amdgpu_patch_group_counts(AMDGPU_ABI_GLOBAL vo
 #if defined(__gfx1200__) || defined(__gfx1201__) || defined(__gfx1250__) || \
     defined(__gfx1250_strict__) || defined(__gfx1251__) || defined(__gfx1310__) || \
     defined(__gfx12_generic__) || defined(__gfx12_5_generic__) || defined(__gfx13_generic__)
-    if (z > 0x10000)
+    if (z > 65536)
       status = AMDGPU_ERROR_GROUP_ID_WRAPS_Z;
-    if (y > 0x10000)
+    if (y > 65536)
       status = AMDGPU_ERROR_GROUP_ID_WRAPS_Y;
 #endif
     if (status != AMDGPU_OK)

@@ -4,7 +4,8 @@
 //! every division, and with each value that the packet holds read from there.
 
 use amdgpu_abi_spec::{
-    Axis, Expr, Field, Launch, Layout, Model, NamedRecord, Op, Processor, Range, Rule, Type, Var,
+    Axis, Check, Expr, Field, Launch, Layout, Model, NamedRecord, Op, Processor, Range, Rule, Type,
+    Var,
 };
 
 use super::expr::{condition, converted, local};
@@ -57,19 +58,30 @@ pub fn patch(model: &Model) -> Option<String> {
     (!versions.is_empty()).then(|| fill(include_str!("indirect.h.in"), &values))
 }
 
-/// Refuses group ids past 16 bits, in code that is compiled for a processor which has no more.
+/// Refuses more groups than the number in the rule `group_id_wraps`, in code that is compiled for a
+/// processor with narrow group ids.
 fn narrow_ids(model: &Model) -> Option<String> {
-    let has_status = |name: &str| model.statuses.iter().any(|status| status.name == name);
+    let rule =
+        model.launch.as_ref()?.kernel_rules.iter().find(|rule| rule.name == "group_id_wraps")?;
     let is_narrow =
         |it: &&Processor| it.limits.get("has_wide_group_ids").is_none_or(|&flag| flag == 0);
     let macros: Vec<_> = (model.processors.iter().filter(is_narrow))
         .map(|processor| format!("defined(__{}__)", processor.name.replace('-', "_")))
         .collect();
-    let errors = ["group_id_wraps_z", "group_id_wraps_y"];
-    let notes = [note("z > 0x10000", errors[0]), note("y > 0x10000", errors[1])];
+    let refusal = |check: &Check| {
+        let (axis, most) = (check.axis?, largest_number(&check.holds));
+        Some(note(&format!("{axis} > {most}"), &Axis::suffixed(&rule.name, check.axis)))
+    };
+    let notes = lines(rule.checks.iter().rev().filter_map(refusal), |note| note);
     let test = lines(macros.chunks(3), |some| some.join(" || ")).replace('\n', " || \\\n  ");
-    (errors.into_iter().all(has_status) && !macros.is_empty())
-        .then(|| format!("#if {test}\n{}\n#endif", notes.join("\n")))
+    (!macros.is_empty()).then(|| format!("#if {test}\n{notes}\n#endif"))
+}
+
+fn largest_number(expr: &Expr) -> u64 {
+    match expr {
+        Expr::Int(number) => *number,
+        _ => expr.parts().iter().map(largest_number).max().unwrap_or(0),
+    }
 }
 
 fn is(expr: &Expr, name: &str, axis: Axis) -> bool {
