@@ -33,7 +33,7 @@ pub fn define_abi(input: TokenStream) -> TokenStream {
 
 /// Lets a `#[repr(C)]` struct be a kernel's argument. It must have no padding, and each of its fields
 /// must be `ByValue`.
-#[proc_macro_derive(ByValue)]
+#[proc_macro_derive(ByValue, attributes(by_value))]
 pub fn derive_by_value(input: TokenStream) -> TokenStream {
     let expansion = syn::parse(input).and_then(|item| by_value::derive(&item));
     expansion.unwrap_or_else(syn::Error::into_compile_error).into()

@@ -34,6 +34,7 @@ impl Sealed for ArgValue<'_> {}
 /// ```
 /// #![forbid(unsafe_code)]
 /// #[derive(Clone, Copy, amdgpu_abi::ByValue)]
+/// #[by_value(crate = amdgpu_abi)] // only if you have renamed this crate
 /// #[repr(C)]
 /// struct View {
 ///     data: *const f32,
