@@ -133,7 +133,8 @@ fn value(value: Option<&Formula>) -> String {
     value.map_or("none".into(), |value| terse(&value.text))
 }
 
-fn record(abi: &Abi, name: &str, record: &Record) -> Vec<Entry> {
+/// `old` is the same record in the old spec.
+fn record(abi: &Abi, name: &str, record: &Record, old: Option<&Record>) -> Vec<Entry> {
     let whole = Entry::new(name.to_owned())
         .breaks("resized", record.size)
         .breaks("alignment changed", record.align)
@@ -146,14 +147,15 @@ fn record(abi: &Abi, name: &str, record: &Record) -> Vec<Entry> {
             entry.added.1 += &format!(", from version {} on", field.since);
         }
         let kinds: Vec<_> = abi.kinds_of(field).map(|kind| &*kind.metadata_name).collect();
+        // A field that callers had to set themselves may gain a value from the submission.
+        let mut earlier = old.iter().flat_map(|old| &old.fields);
+        let is_compared = field.launch_value().is_some()
+            || earlier.any(|it| it.name == field.name && it.value.is_some());
         entry
             .breaks("moved", field.offset)
             .breaks("resized or retyped", field.ty.name())
             .breaks("kind changed", kinds.join(" or "))
-            .breaks(
-                "value changed",
-                value(field.value.as_ref().filter(|_| field.launch_value().is_some())),
-            )
+            .breaks("value changed", value(field.value.as_ref().filter(|_| is_compared)))
             .prose(&field.doc)
     };
     let mut entries = vec![whole];
@@ -172,7 +174,7 @@ fn entries(abi: &Abi, old: &Abi, shared: &[u8]) -> Vec<Entry> {
     }
     for layout in &abi.layouts {
         let mut entries =
-            record(abi, &format!("layout {}", layout.name), &layout.record).into_iter();
+            record(abi, &format!("layout {}", layout.name), &layout.record, None).into_iter();
         all.extend(
             entries
                 .next()
@@ -199,14 +201,15 @@ fn entries(abi: &Abi, old: &Abi, shared: &[u8]) -> Vec<Entry> {
             );
         }
     }
-    abi.records.iter().for_each(|named| record_entries(abi, named, &mut all));
+    abi.records.iter().for_each(|named| record_entries(abi, old, named, &mut all));
     launch_entries(abi, old, &mut all);
     table_entries(abi, shared, &mut all);
     all
 }
 
-fn record_entries(abi: &Abi, named: &NamedRecord, all: &mut Vec<Entry>) {
-    all.extend(record(abi, &named.name, &named.record));
+fn record_entries(abi: &Abi, old: &Abi, named: &NamedRecord, all: &mut Vec<Entry>) {
+    let earlier = old.records.iter().find(|it| it.name == named.name).map(|it| &it.record);
+    all.extend(record(abi, &named.name, &named.record, earlier));
     let part = |what: String| Entry {
         parent: Some(named.name.clone()),
         ..Entry::new(format!("{}, {what}", named.name))
@@ -264,6 +267,10 @@ fn launch_entries(abi: &Abi, old: &Abi, all: &mut Vec<Entry>) {
     let inputs = launch.inputs.iter().map(|input| ("input", input));
     let properties = launch.properties.iter().map(|property| ("kernel property", property));
     let submission = launch.submission.iter().map(|input| ("submission", input));
+    all.extend(launch.local_pointers.iter().map(|names| {
+        let names = [&*names.fixed, &names.dynamic, &names.default_alignment].join(", ");
+        Entry::new("local_pointers".into()).breaks("changed", names)
+    }));
     for Definition { name, text, .. } in &launch.terms {
         all.push(Entry::new(format!("term `{name}`")).breaks("changed", terse(text)));
     }

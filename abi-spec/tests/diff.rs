@@ -118,3 +118,17 @@ fn a_new_number_is_breaking() {
         "breaking: status `size_in_unused_dimension_x`: renumbered from 18 to 19"
     );
 }
+
+#[test]
+fn a_packet_value_from_the_submission_is_compared_too() {
+    let old = Model::built_in().unwrap();
+    let edited =
+        amdgpu_abi_spec::BUILT_IN.replacen("value: kernel_object", "value: kernarg_address", 1);
+    let changes = diff(&old, &Model::parse("new.yaml", &edited).unwrap());
+    assert_eq!(
+        changes.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        [
+            "breaking: dispatch_packet, field `kernel_object`: value changed from `kernel_object` to `kernarg_address`"
+        ]
+    );
+}
