@@ -18,6 +18,13 @@ fn kernels_with_no_code_to_compare_are_one_only_by_their_names() {
 }
 
 #[test]
+fn two_libraries_may_each_define_a_name() {
+    let (a, b) = (unit("gfx90a", "_Z4initPi a"), unit("gfx90a", "_Z4initPi b"));
+    assert!(load(&[common::zip(&[("a", &a), ("b", &b)])]).kernel("_Z4initPi").is_err());
+    assert!(load(&[a, b]).kernel("_Z4initPi").is_ok());
+}
+
+#[test]
 fn every_kernel_of_a_repeated_object_is_found() {
     let names: Vec<_> = (0..5000).map(|number| format!("k{number}")).collect();
     let module = load(&vec![unit("gfx90a", &names.join(" ")); 2]);

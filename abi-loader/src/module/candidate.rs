@@ -54,11 +54,14 @@ pub fn are_alike(
         return true;
     }
     // C++ allows such a name one definition, and the host's linker keeps only one of its copies.
-    let has_one_definition = || linkage::is_external(a.name);
+    // Two libraries may each have their own.
+    let has_one_definition =
+        || first.location().file() == second.location().file() && linkage::is_external(a.name);
     if (first.target(), first.version()) != (second.target(), second.version()) {
         // Builds for two targets differ in all else.
         let unit = |image: &Image| image.unit().map(|unit| unit.id);
-        let may_be_one_unit = unit(first) == unit(second);
+        let may_be_one_unit = unit(first) == unit(second)
+            && (unit(first).is_some() || first.target() != second.target());
         return a.explicit_layout().eq(b.explicit_layout())
             && (may_be_one_unit || has_one_definition());
     }
