@@ -95,6 +95,15 @@ fn a_unit_that_is_only_bitcode_is_missing_beside_the_code_of_its_section() {
 }
 
 #[test]
+fn a_member_that_cannot_be_opened_leaves_the_coverage_incomplete() {
+    let lz4 = b"\x04\x22\x4d\x18\x64\x40\xa7 and so on";
+    let module = load(&zip(&[("a.co", &built("gfx90a", "a")), ("b.co.lz4", lz4)]), "gfx90a");
+    let missing: Vec<_> =
+        module.coverage().missing.iter().map(|unit| unit.location.file()).collect();
+    assert_eq!(missing, ["b.co.lz4"]);
+}
+
+#[test]
 fn where_no_units_are_marked_the_kernels_decide() {
     let check = |images: &[(&str, &str)], device: &str, expected: &str| {
         for make in [offload_binary, built] {
