@@ -155,7 +155,7 @@ impl Decoded {
 /// the spec that the kernel does not list is not reserved: other runtimes write those.
 fn dirty(plan: &Plan, dump: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let is_field = move |byte: usize| {
-        let offset = plan.block_offset().map(|base| byte as u32 - base);
+        let offset = plan.block_offset().and_then(|base| (byte as u32).checked_sub(base));
         let member = offset.and_then(|offset| plan.kernel().version.member_at(offset));
         member.is_some_and(|member| !member.kinds.is_empty())
     };
