@@ -99,6 +99,7 @@ fn parse_line(line: &str, has_addresses: bool) -> Result<(Option<u64>, Vec<u8>)>
         ));
     }
     let is_xxd = line[start.len()..].starts_with(':');
+    ensure!(is_xxd || start.len() >= 6, "it starts with no address");
     let (digits, characters) = match is_xxd {
         true => rest.trim_start().split_once("  "),
         false => rest.split_once('|'),
