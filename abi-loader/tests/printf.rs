@@ -80,11 +80,15 @@ fn a_string_whose_length_is_a_multiple_of_four_moves_what_follows() {
         decode(&["1:2:8:4:%s %d;"], &[b"\x01\0\0\0", arguments], 12 - arguments.len(), is_prepared)
     };
     for is_prepared in [true, false] {
-        assert_eq!(print(b"abcd\x2a\0\0\0", is_prepared), "abcd 42;");
+        assert_eq!(print(b"abcd\0\x01\0\0", is_prepared), "abcd 256;");
         assert_eq!(print(b"abcd\0\0\0\0", is_prepared), "abcd 0;");
         assert_eq!(print(b"abcd*\0\0\0\x07\0\0\0", is_prepared), "abcd* 7;");
-        assert_eq!(print(b"hello\0\0\0\0\0\0\0", is_prepared), "hello 0;");
     }
+    assert_eq!(print(b"abcd\x2a\0\0\0", true), "abcd 42;");
+    assert_eq!(print(b"hello\0\0\0\0\0\0\0", true), "hello 0;");
+    assert!(print(b"hello\0\0\0\0\0\0\0", false).contains("does not tell where its strings end"));
+    let two: [&[u8]; 2] = [b"\x01\0\0\0hello\0\0\0", b"world\0\0\0"];
+    assert_eq!(decode(&["1:3:8:4:8:%s %d %s"], &two, 4, true), "hell 111 world");
     let vector: [&[u8]; 2] = [b"\x01\0\0\0hello\0\0\0", &[1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]];
     assert_eq!(decode(&["1:2:8:16:%s %v3hld"], &vector, 4, true), "hello 1,2,3");
     // In zeroed memory these are the bytes of "hello" and 0.
@@ -107,6 +111,8 @@ fn hip_has_a_slot_for_each_argument() {
         "2.5   |8 bytes!|0x10"
     );
     assert_eq!(hip("%s %d", &[&slot(7)]), "(null) 7");
+    assert_eq!(hip("%s %s", &[]), "(null) (null)");
+    assert!(hip("%s %d %s", &[b"ab\0\0\0\0\0\0", &slot(5)]).contains("does not tell which"));
     assert_eq!(hip("a%nb%d %y", &[&slot(0x1000), &slot(7)]), "ab7 %y");
     let inline: [&[u8]; 4] =
         [&(28u32 << 2 | 1).to_le_bytes(), b"%d %s\0\0\0", &slot(7), &slot(0x7f00_1234_5678)];

@@ -22,7 +22,7 @@ pub fn read(
             bytes.len()
         ));
     };
-    let mut arguments = Arguments { rest, left: 1, has_constant_format: true };
+    let mut arguments = Arguments { rest, left: 1, strings: 1, has_constant_format: true };
     let format = match has_constant_format {
         true => {
             let hash = little_endian(arguments.value()?);
@@ -33,8 +33,11 @@ pub fn read(
         }
         false => arguments.string()?,
     };
-    let mut arguments =
-        Arguments { left: conversion::arguments(format).count(), has_constant_format, ..arguments };
+    let (left, strings) = (
+        conversion::arguments(format).count(),
+        conversion::arguments(format).filter(|&is| is).count(),
+    );
+    let mut arguments = Arguments { left, strings, has_constant_format, ..arguments };
     Ok((Printed { text: conversion::print_record(format, &mut arguments, size)?, is_stderr }, size))
 }
 
@@ -42,6 +45,8 @@ struct Arguments<'r> {
     rest: &'r [u8],
     /// How many the format has yet to take.
     left: usize,
+    /// How many of those are strings.
+    strings: usize,
     has_constant_format: bool,
 }
 
@@ -64,8 +69,12 @@ impl<'r> Source<'r> for Arguments<'r> {
 
     fn string(&mut self) -> Result<&'r [u8], String> {
         // A null pointer takes no bytes, which shows only in there being too few for every argument.
-        if self.rest.len() < SLOT * self.left {
+        let (absent, strings) = (self.left.saturating_sub(self.rest.len() / SLOT), self.strings);
+        self.strings = strings.saturating_sub(1);
+        if absent >= strings.max(1) {
             return self.take(0).map(|_| &b"(null)"[..]);
+        } else if absent > 0 {
+            return Err("one of its strings was null, and the record does not tell which".into());
         }
         let string = until_zero(self.rest);
         // With no format to tell it which arguments are strings, the compiler stores their addresses.

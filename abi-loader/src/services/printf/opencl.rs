@@ -18,7 +18,7 @@ const WORD: usize = 4;
 /// Where each format's arguments really are in the records of one buffer.
 pub struct Layouts<'f> {
     formats: &'f Formats,
-    places: HashMap<u32, Vec<Range<usize>>>,
+    places: HashMap<u32, Option<Vec<Range<usize>>>>,
 }
 
 /// The id and the entry of the record that `bytes` start with, and its bytes after the id.
@@ -63,7 +63,12 @@ impl<'f> Layouts<'f> {
     /// The record that `bytes` start with, and its size.
     pub fn read(&self, bytes: &[u8]) -> Result<(Printed, usize), String> {
         let (id, entry, body) = split(self.formats, bytes)?;
-        let places = self.places.get(&id).map_or(&[][..], Vec::as_slice).iter();
+        let places = self
+            .places
+            .get(&id)
+            .and_then(Option::as_ref)
+            .ok_or("the record does not tell where its strings end")?
+            .iter();
         let text = conversion::print_record(
             &entry.format,
             &mut Arguments { body, places },
@@ -85,48 +90,78 @@ fn padding(entry: &OpenCl) -> usize {
     }
 }
 
-/// The range of each argument in the `bodies` of one format's records. `short` is how many of its
-/// strings were stored without their last word of zeroes, if that is known.
-fn places(entry: &OpenCl, bodies: &[&[u8]], mut short: Option<usize>) -> Vec<Range<usize>> {
+/// The most readings of one format's records that are followed at once.
+const MAX_READINGS: usize = 64;
+
+/// The range of each argument in the `bodies` of one format's records, or `None` if they do not tell.
+/// `short` is how many of its strings were stored without their last word of zeroes, if that is known.
+fn places(entry: &OpenCl, bodies: &[&[u8]], short: Option<usize>) -> Option<Vec<Range<usize>>> {
     let is_string = conversion::arguments(&entry.format).chain(std::iter::repeat(false));
-    let sizes = entry
-        .sizes
-        .iter()
-        .zip(is_string)
-        .map(|(&size, is_string)| (size as usize, is_string && size as usize > WORD));
-    let sizes: Vec<_> = sizes.collect();
-    let (mut start, mut doubtful) = (0, sizes.iter().filter(|size| size.1).count());
-    let place = |(size, may_be_short): (usize, bool)| {
-        let is_short = may_be_short
-            && match short {
-                Some(0) => false,
-                Some(short) if short >= doubtful => true,
-                _ => !ends_a_string(bodies, start + size - WORD),
-            };
-        doubtful -= usize::from(may_be_short);
-        short = short.map(|short| short - usize::from(is_short));
-        let place = start..start + size - WORD * usize::from(is_short);
+    let sizes = entry.sizes.iter().zip(is_string);
+    let sizes: Vec<_> =
+        sizes.map(|(&size, is)| (size as usize, is && size as usize > WORD)).collect();
+    let doubtful = (0..sizes.len()).filter(|&index| sizes[index].1);
+    let shortened = match short {
+        Some(0) => Vec::new(),
+        Some(short) if short >= doubtful.clone().count() => doubtful.collect(),
+        _ => only_reading(readings(&sizes, bodies)?, bodies, short)?,
+    };
+    let (mut start, mut shortened) = (0, shortened.into_iter().peekable());
+    let place = |(index, &(size, _))| {
+        let place = start..start + size - shortened.next_if_eq(&index).map_or(0, |_| WORD);
         start = place.end;
         place
     };
-    sizes.into_iter().map(place).collect()
+    Some(sizes.iter().enumerate().map(place).collect())
 }
 
-/// Whether the word at `offset` of each record is the end of a constant string, and not the next argument.
-fn ends_a_string(bodies: &[&[u8]], offset: usize) -> bool {
-    let word = &bodies[0][offset..][..WORD];
-    let (text, is_constant) =
-        (until_zero(word), bodies.iter().all(|body| body[offset..][..WORD] == *word));
-    // Had a word been left out, the record's last would still be as the runtime left it.
-    let is_full =
-        bodies.iter().any(|body| !body.ends_with(&[0; WORD]) && !body.ends_with(&UNWRITTEN));
-    let is_usual = |byte: &u8| byte.is_ascii_alphanumeric() || b" \t\n.,:;!?)]_-".contains(byte);
-    let is_possible = |byte: &u8| is_usual(byte) || *byte >= b' ';
-    let is_padded =
-        (1..WORD).contains(&text.len()) && word[text.len()..].iter().all(|&byte| byte == 0);
-    is_constant
-        && is_padded
-        && text.iter().all(|byte| if is_full { is_possible(byte) } else { is_usual(byte) })
+/// Each choice of short strings, as their indices, with which every string is a constant that fills its room.
+fn readings(sizes: &[(usize, bool)], bodies: &[&[u8]]) -> Option<Vec<Vec<usize>>> {
+    let (mut all, mut offset) = (vec![Vec::new()], 0);
+    for (index, &(size, is_doubtful)) in sizes.iter().enumerate() {
+        for mut shortened in if is_doubtful { std::mem::take(&mut all) } else { Vec::new() } {
+            let start = offset - WORD * shortened.len();
+            let (words, last) = (start..start + size - WORD, start + size - WORD..start + size);
+            let is_constant = |at: &Range<usize>| {
+                bodies.iter().all(|body| body[at.clone()] == bodies[0][at.clone()])
+            };
+            if bodies[0][words.clone()].contains(&0) || !is_constant(&words) {
+                continue;
+            }
+            let end = &bodies[0][last.clone()];
+            let length = until_zero(end).len();
+            if (1..WORD).contains(&length)
+                && end[length..].iter().all(|&byte| byte == 0)
+                && is_constant(&last)
+            {
+                all.push(shortened.clone());
+            }
+            shortened.push(index);
+            all.push(shortened);
+        }
+        offset += size;
+        (all.len() <= MAX_READINGS).then_some(())?;
+    }
+    Some(all)
+}
+
+/// The one of `all` readings that leaves as many words unwritten as the records do.
+fn only_reading(
+    mut all: Vec<Vec<usize>>,
+    bodies: &[&[u8]],
+    short: Option<usize>,
+) -> Option<Vec<usize>> {
+    // In a buffer that was not prepared, a word that is not written is most likely still zero.
+    let is_blank = |words: usize| {
+        bodies.iter().all(|body| body[body.len() - WORD * words..].iter().all(|&byte| byte == 0))
+    };
+    let fits = |reading: &Vec<usize>| {
+        short.map_or_else(|| is_blank(reading.len()), |short| short == reading.len())
+    };
+    if all.len() > 1 {
+        all.retain(fits);
+    }
+    all.pop().filter(|_| all.is_empty())
 }
 
 struct Arguments<'r, 'p> {
