@@ -5,6 +5,7 @@ mod progress;
 mod report;
 mod share;
 
+use amdgpu_abi::{KernelProperties, Processor};
 use amdgpu_abi_loader::{CodeObject, Image, Location, Mismatch, Step, Target, Walk};
 use anyhow::{Context, Result};
 pub use paths::{Limits, Paths};
@@ -58,9 +59,15 @@ impl Object<'_> {
         self.image.target().runs_on(device) != Err(Mismatch::Processor)
     }
 
-    /// The first of `devices` that it is for.
+    /// The one of `devices` that it is for. Of several, that is the one with the fewest registers.
     pub fn device_among<'t>(&self, devices: &'t [Target]) -> Option<&'t Target> {
-        devices.iter().find(|device| self.is_for(device))
+        let registers = |device: &&Target| {
+            let mut limits = KernelProperties::default();
+            Processor::from_name(device.processor())
+                .inspect(|processor| limits.set_limits(processor));
+            limits.vgpr_file
+        };
+        devices.iter().filter(|device| self.is_for(device)).min_by_key(registers)
     }
 }
 
