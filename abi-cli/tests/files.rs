@@ -68,6 +68,17 @@ fn folders_wheels_and_standard_input() {
 }
 
 #[test]
+fn no_name_hides_a_member_from_a_check() {
+    let sh = Shell::new();
+    sh.write(
+        "in/.amdgpu-abi-x/bad.co",
+        std::fs::read(format!("{FIXTURES}/unloadable.co")).unwrap(),
+    );
+    sh.write("in/good.o", std::fs::read(format!("{FIXTURES}/v4.o")).unwrap());
+    sh.check("check in", 1, &["bad.co"]);
+}
+
+#[test]
 fn a_feature_that_is_left_out_matches_either_setting() {
     let sh = Shell::new();
     sh.write("both", unit("gfx90a:xnack+ gfx90a:xnack-", "k"));

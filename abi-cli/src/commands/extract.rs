@@ -25,7 +25,7 @@ Example:
   amdgpu-abi extract --target gfx942 --kernel 'gemm*' --out code libfoo.so")]
 pub struct Args {
     /// Only the code that a loader would choose for this device, such as gfx90a
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", value_parser = crate::args::target)]
     target: Option<Target>,
     /// Only code objects with a kernel whose name contains this, or matches it with * and ?
     #[arg(long, value_name = "PATTERN")]
@@ -56,7 +56,8 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
 }
 
 fn extract(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
-    let request = Request { verifies: true, ..Request::selecting(&args.paths, &args.target) };
+    let request =
+        Request { verifies: true, stages: true, ..Request::selecting(&args.paths, &args.target) };
     let roots = args.paths.all.iter().map(PathBuf::as_path).collect();
     let stage = |object: &read::Object| {
         if args.kernel.is_some() && names::matching(object.code, args.kernel.as_ref())?.is_empty() {

@@ -7,7 +7,7 @@ mod share;
 
 use amdgpu_abi::{KernelProperties, Processor};
 use amdgpu_abi_loader::{CodeObject, Image, Location, Mismatch, Step, Target, Walk};
-use anyhow::{Context, Result};
+use anyhow::Result;
 pub use paths::{Limits, Paths};
 use rayon::prelude::*;
 pub use report::{Item, Problem, Totals, note_taken};
@@ -15,7 +15,6 @@ pub use share::Share;
 
 use crate::output::STAGED;
 use crate::status::Status;
-use crate::terminal::escape;
 
 /// What a command wants read.
 pub struct Request<'a> {
@@ -31,6 +30,8 @@ pub struct Request<'a> {
     pub accepts_spirv: bool,
     /// Whether to tell, with no targets, how much of each path's code each of its own targets has.
     pub surveys: bool,
+    /// Whether the command writes files meanwhile, perhaps into a folder that it reads.
+    pub stages: bool,
 }
 
 impl<'a> Request<'a> {
@@ -42,7 +43,21 @@ impl<'a> Request<'a> {
     /// The same for any number of targets.
     pub fn for_targets(paths: &'a Paths, targets: &'a [Target]) -> Self {
         let verifies = !targets.is_empty();
-        Self { paths, targets, selects: true, verifies, accepts_spirv: false, surveys: false }
+        Self {
+            paths,
+            targets,
+            selects: true,
+            verifies,
+            accepts_spirv: false,
+            surveys: false,
+            stages: false,
+        }
+    }
+
+    fn is_staged(&self, location: &Location) -> bool {
+        self.stages
+            && location.is_in_member()
+            && location.file().rsplit('/').next().is_some_and(|name| name.starts_with(STAGED))
     }
 }
 
@@ -93,8 +108,11 @@ pub fn each_object<T: Send>(
     let work = |image: &Image<'static>, code: &CodeObject| {
         let file = image.location().file();
         progress.advance(image);
-        let result = (!is_staged(image.location())).then(|| work(&Object { file, image, code }));
-        result.transpose().with_context(|| escape(file).into_owned())
+        let result =
+            (!request.is_staged(image.location())).then(|| work(&Object { file, image, code }));
+        result
+            .transpose()
+            .map_err(|error| Problem::new(file, Status::Unreadable, format_args!("{error:#}")))
     };
     let walk = Walk {
         targets: request.targets,
@@ -107,11 +125,11 @@ pub fn each_object<T: Send>(
             progress.expect(count);
             Ok(())
         }
-        Step::Object(made) => progress.aside(|| reporter.object(made?)),
+        Step::Object(made) => progress.aside(|| reporter.object(made)),
         Step::Listing(listing) => {
             progress.end_file();
             let take = || reporter.take(&listing);
-            if is_staged(&listing.location) { Ok(()) } else { progress.aside(take) }
+            if request.is_staged(&listing.location) { Ok(()) } else { progress.aside(take) }
         }
     })?;
     drop(progress);
@@ -135,9 +153,4 @@ pub fn collect<T: Send, I: IntoIterator<Item = T> + Send>(
         Ok(())
     })?;
     Ok((all, totals))
-}
-
-/// `extract` may be writing into a folder that it reads.
-fn is_staged(location: &Location) -> bool {
-    location.is_in_member() && location.file().split('/').any(|name| name.starts_with(STAGED))
 }

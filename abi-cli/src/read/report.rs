@@ -40,7 +40,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    fn new(file: &str, status: Status, cause: impl std::fmt::Display) -> Self {
+    pub(super) fn new(file: &str, status: Status, cause: impl std::fmt::Display) -> Self {
         let message = format!("{}: {cause}", escape(file));
         Self { file: file.into(), message, status, is_wrong_hash: false, lacks: None }
     }
@@ -132,8 +132,11 @@ impl<'r, T> Reporter<'r, T> {
         self.complain(Problem { message, ..Problem::new(&file, Status::Unreadable, "") })
     }
 
-    pub fn object(&mut self, made: Option<T>) -> Result<()> {
-        made.map_or(Ok(()), |made| (self.take)(Item::Object(made)))
+    pub fn object(&mut self, made: Result<Option<T>, Problem>) -> Result<()> {
+        match made {
+            Ok(made) => made.map_or(Ok(()), |made| (self.take)(Item::Object(made))),
+            Err(problem) => self.complain(problem),
+        }
     }
 
     pub fn take<U>(&mut self, listing: &Listing<U>) -> Result<()> {
