@@ -28,7 +28,7 @@ impl Targets {
 }
 
 /// A processor that is newer than this release is taken, if its name has the form of one.
-fn target(id: &str) -> Result<Target, String> {
+pub fn target(id: &str) -> Result<Target, String> {
     let target = id.parse::<Target>().map_err(|error| error.to_string())?;
     let name = target.processor();
     let model = name.strip_prefix("gfx").unwrap_or_default();

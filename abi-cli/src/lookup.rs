@@ -23,7 +23,7 @@ pub struct FileChoice {
     /// A code object, bundle, library, archive or package; - is standard input
     pub file: PathBuf,
     /// The device, such as gfx90a; needed if the file has the kernel for several
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", value_parser = crate::args::target)]
     pub target: Option<Target>,
     /// Among different kernels of one name, take that of this code object, as the error numbers them
     #[arg(long, value_name = "N")]

@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "COLUMN", value_delimiter = ',', value_parser = |text: &str| Column::among(text, &Column::BY_WEIGHT))]
     deny: Vec<Column>,
     /// Only the code that a loader would choose for this device, such as gfx90a
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", value_parser = crate::args::target)]
     target: Option<Target>,
     /// Only the first N changed, added and removed kernels [default: 20 on a terminal or with COLUMNS set, and else all]
     #[arg(long, value_name = "N")]
