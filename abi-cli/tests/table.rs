@@ -57,6 +57,18 @@ fn a_row_has_every_column() {
 }
 
 #[test]
+fn a_gate_fails_on_a_figure_that_is_not_known() {
+    let sh = Shell::new();
+    sh.check("check --deny vgprs>500 @new-processor.o", 1, &[]);
+    sh.check(
+        "diff --deny occupancy @new-processor.o @new-processor.o",
+        1,
+        &["occupancy is not known"],
+    );
+    sh.check("diff --deny kernarg @new-processor.o @new-processor.o", 0, &[]);
+}
+
+#[test]
 fn the_descriptor_decides_the_registers_and_the_device_the_occupancy() {
     let sh = Shell::new();
     let figures = |options: &str| {

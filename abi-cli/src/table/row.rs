@@ -76,7 +76,7 @@ impl Row {
         let occupancy = resources.occupancy(launch.group, launch.dynamic_lds);
         let figure = |column| match column {
             Column::Version => Some(kernel.info().version.number()),
-            Column::Vgprs => Some(registers.vgprs),
+            Column::Vgprs => resources.is_known().then_some(registers.vgprs),
             Column::Agprs => Some(registers.agprs),
             Column::Sgprs => Some(registers.sgprs),
             Column::VgprSpills => Some(registers.vgpr_spills),

@@ -60,6 +60,12 @@ impl Resources {
         Self { is_known: self.is_known && has_limits(device), ..self }
     }
 
+    /// Whether the registers are those that the descriptor allocates. If the kernel has none, or the spec
+    /// lacks its processor, they are only those that the metadata states.
+    pub fn is_known(&self) -> bool {
+        self.is_known
+    }
+
     /// The occupancy of a launch that adds `dynamic_lds` bytes, with groups of `group` work-items or else of
     /// the [default](KernelProperties::default_group) size. It is `None` if the kernel has no descriptor, or
     /// the spec lacks its processor's limits.

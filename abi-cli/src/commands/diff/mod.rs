@@ -80,13 +80,20 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     if *status == Status::Unreadable {
         return Ok(());
     }
+    let is_unknown = |column: &&Column| {
+        Column::FIGURES.contains(column) && new.iter().any(|row| row.figure(**column).is_none())
+    };
+    let unknown = args.deny.iter().find(is_unknown);
     let mut found = Comparison::new(old, new);
     let weight = |change: &Change| {
         (args.forbids(change), Column::BY_WEIGHT.map(|column| change.loss(column)))
     };
     found.changed.sort_by_cached_key(|change| Reverse(weight(change)));
     // The status is set first, since a reader may close the pipe before the end.
-    let verdict = args.verdict(&found);
+    let unjudged = |it: &Column| {
+        (Level::Error, format!("--deny cannot judge a kernel whose {} is not known", it.name()))
+    };
+    let verdict = args.verdict(&found).or(unknown.map(unjudged));
     if matches!(verdict, Some((Level::Error, _))) {
         *status = Status::Fault.max(*status);
     }
