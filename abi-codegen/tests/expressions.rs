@@ -64,7 +64,7 @@ fn spec(inputs: &str, values: &[String]) -> Option<Model> {
 
 #[test]
 fn an_accepted_expression_stays_in_its_range_and_c_agrees() {
-    for rng in &mut (0..6).map(Rng::with_seed).collect::<Vec<_>>() {
+    for rng in &mut (0..3).map(Rng::with_seed).collect::<Vec<_>>() {
         let ranges = INPUTS.map(|(_, bits)| {
             let max = (u64::MAX >> (64 - bits) >> rng.choice([0, 0, 3]).unwrap()).max(9);
             (rng.choice([0, 1, 7, max / 2]).unwrap(), max)

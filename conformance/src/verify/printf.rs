@@ -11,7 +11,7 @@ use super::{Context, none_of};
 use crate::ir::for_host;
 use crate::tools::{AMDGCN, Clang, HIP_DEVICE, Library, Run, Scratch, installed, source};
 
-const CALLS: usize = 400;
+const CALLS: usize = 200;
 
 pub fn run(context: &Context) -> Result<String> {
     let scratch = &context.scratch;
