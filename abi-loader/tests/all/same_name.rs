@@ -1,9 +1,7 @@
 //! Kernels of one name count as one only on evidence.
 
-mod common;
-
+use crate::common::{self, fixture, unit};
 use amdgpu_abi_loader::Module;
-use common::{fixture, unit};
 
 fn load(units: &[Vec<u8>]) -> Module {
     Module::from_bytes(&units.concat(), &"gfx90a".parse().unwrap()).unwrap()

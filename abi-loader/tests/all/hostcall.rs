@@ -1,14 +1,12 @@
 //! The hostcall server against a simulated wavefront. `cargo xtask verify` runs AMD's own device code.
 
-mod common;
-
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
+use crate::common::device::{ADDRESS, BEGIN, Device, END, call, inline};
 use amdgpu_abi::Processor;
 use amdgpu_abi_loader::heap::{self, DeviceMemory};
 use amdgpu_abi_loader::hostcall::{self, HostcallError, Server, Stream, Transport};
-use common::device::{ADDRESS, BEGIN, Device, END, call, inline};
 use proptest::prelude::*;
 
 fn device(packets: u32) -> Device {

@@ -1,11 +1,9 @@
 //! What each processor cannot do is refused, and what it can is not.
 
-mod common;
-
+use crate::common::hex;
+use crate::common::launches::{NONE, SUBMISSION, launch, line, on};
 use amdgpu_abi::kernel_descriptor::KernelDescriptor;
 use amdgpu_abi::*;
-use common::hex;
-use common::launches::{NONE, SUBMISSION, launch, line, on};
 
 fn refusal(plan: &Plan, dispatch: Dispatch) -> String {
     launch(plan, &dispatch, (), &NONE).unwrap_err().to_string()

@@ -1,14 +1,12 @@
 //! A compiler's rules against literal expectations. `cargo xtask verify` holds them against LLVM.
 
-mod common;
-
+use crate::common::{self, V5_PLAIN, args};
 use amdgpu_abi::CodeObjectVersion::{self, V3, V4, V5, V6};
 use amdgpu_abi::HiddenKind::{HeapV1, HostcallBuffer, PrintfBuffer};
 use amdgpu_abi::compiler::{
     Declaration, DeclareError, Inference, ModuleFacts, Parameter, Target, Usage,
 };
 use amdgpu_abi::{Dispatch, Plan, Processor, Services};
-use common::{V5_PLAIN, args};
 
 const NONE: Usage = Usage::NONE;
 const PRINTF: ModuleFacts = ModuleFacts { printf: true, dynamic_lds: false, implicit_size: None };

@@ -1,7 +1,6 @@
 //! Printf records as literal bytes. `cargo xtask verify` holds real ones against the C library.
 
-mod common;
-
+use crate::common;
 use amdgpu_abi_loader::CodeObject;
 use amdgpu_abi_loader::printf::{self, Formats};
 

@@ -1,11 +1,10 @@
 //! Code is found wherever it ships, and a part is never passed off as the whole.
 
-mod common;
-
-use amdgpu_abi_loader::{ErrorKind, Module, Options, Target, Walk};
-use common::{
-    archive, big_coff, built, compressed, contents, fixture, host, offload_binary, unit, zip, zstd,
+use crate::common::{
+    self, archive, big_coff, built, compressed, contents, fixture, host, offload_binary, unit, zip,
+    zstd,
 };
+use amdgpu_abi_loader::{ErrorKind, Module, Options, Target, Walk};
 
 const K: &str = "gfx90a v6 k";
 

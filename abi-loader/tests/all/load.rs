@@ -1,9 +1,7 @@
 //! A code object's image, and its variables.
 
-mod common;
-
+use crate::common::{bundle, fixture};
 use amdgpu_abi_loader::{CodeObject, Flaw, LoadError, Module, VariableError};
-use common::{bundle, fixture};
 
 const ADDRESS: u64 = 0x7f12_3456_7000;
 /// These are as `llvm-readelf` shows `relocations.co`: the variable `slots`, the relocation for its

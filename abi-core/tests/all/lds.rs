@@ -1,7 +1,6 @@
 //! LDS frames against literal expectations, and against a plain search.
 
-mod common;
-
+use crate::common;
 use std::collections::BTreeSet;
 
 use amdgpu_abi::lds::{Access, Error, Function, Layout, Variable, plan};

@@ -1,12 +1,10 @@
 //! printf's numbers against the C library's.
 
-mod common;
-
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::sync::Mutex;
 
+use crate::common::device::{ADDRESS, Device, call};
 use amdgpu_abi_loader::hostcall::{Server, Transport};
-use common::device::{ADDRESS, Device, call};
 use proptest::prelude::*;
 use proptest::test_runner::TestRng;
 

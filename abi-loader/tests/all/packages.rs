@@ -1,11 +1,11 @@
 //! Packages as people download them: tar, the compressors around it, and what those make up.
 
-mod common;
-
 use std::io::Read;
 
+use crate::common::{
+    archive, built, fixture, kpack, listed, tar, tar_entry, tar_header, unit, zip, zstd,
+};
 use amdgpu_abi_loader::{CodeObject, Image, Module, Options, Walk, limits};
-use common::{archive, built, fixture, kpack, listed, tar, tar_entry, tar_header, unit, zip, zstd};
 
 fn all(mut encoder: impl Read) -> Vec<u8> {
     let mut bytes = Vec::new();

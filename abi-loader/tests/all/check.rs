@@ -1,8 +1,6 @@
 //! Why a code object will not load or launch.
 
-mod common;
-
-use common::{bundle, fixture};
+use crate::common::{self, bundle, fixture};
 
 fn findings(bytes: &[u8]) -> Vec<String> {
     let of_image = |image: &amdgpu_abi_loader::Image| {

@@ -1,11 +1,9 @@
 //! The code for one device: which units it has, and which kernel a name means.
 
-mod common;
-
 use std::path::Path;
 
+use crate::common::{self, FIXTURES, built, fixture, host, kpack, offload_binary, unit, zip};
 use amdgpu_abi_loader::{ErrorKind, LookupError, Module, ModuleKernel};
-use common::{FIXTURES, built, fixture, host, kpack, offload_binary, unit, zip};
 
 fn load(bytes: &[u8], device: &str) -> Module {
     Module::from_bytes(bytes, &device.parse().unwrap()).unwrap()

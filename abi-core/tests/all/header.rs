@@ -22,12 +22,12 @@ fn run(source: &str) -> String {
 
 #[test]
 fn a_struct_left_zero_is_safe_or_refused() {
-    run(include_str!("c/misuse.c"));
+    run(include_str!("../c/misuse.c"));
 }
 
 #[test]
 fn a_patch_is_right_or_refused() {
-    run(include_str!("c/indirect.c"));
+    run(include_str!("../c/indirect.c"));
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_patch_in_code_for_gfx12_keeps_group_ids_within_16_bits() {
 #[test]
 fn bit_fields_and_sgprs_are_the_same_as_in_rust() {
     let fields: String = BIT_FIELDS.iter().map(|field| format!("X({}) ", field.name)).collect();
-    let printed = run(&format!("#define FIELDS {fields}\n{}", include_str!("c/bit_fields.c")));
+    let printed = run(&format!("#define FIELDS {fields}\n{}", include_str!("../c/bit_fields.c")));
     let mut lines = printed.lines();
     for number in 0..=255u8 {
         let processor = Processor::from_elf(number);

@@ -1,16 +1,14 @@
 //! Dispatches, plans and packets, against literal bytes and the faults that other runtimes shipped.
 
-mod common;
-
 use std::mem::MaybeUninit;
 
+use crate::common::{self, Row, V5_PLAIN, all_services, args, hex};
 use amdgpu_abi::CodeObjectVersion::{self, V4, V5, V6};
 use amdgpu_abi::packet::DispatchPacket;
 use amdgpu_abi::{
     Arg, Axis, Dispatch, FillError, HiddenKind, KernelInfo, KernelProperties, LaunchError, Plan,
     PlanError, Services, Submission, v4, v5,
 };
-use common::{Row, V5_PLAIN, all_services, args, hex};
 
 const POINTER: &[Row] = &[("global_buffer", 0, 8)];
 

@@ -1,11 +1,9 @@
 //! Whole launches: explicit arguments, each launch's services, and complete packets.
 
-mod common;
-
+use crate::common::launches::{NONE, SUBMISSION, launch, line, on};
+use crate::common::{self, Row, V5_PLAIN, all_services, args, hex};
 use amdgpu_abi::CodeObjectVersion::{V4, V5};
 use amdgpu_abi::*;
-use common::launches::{NONE, SUBMISSION, launch, line, on};
-use common::{Row, V5_PLAIN, all_services, args, hex};
 use proptest::prelude::*;
 
 #[test]

@@ -1,10 +1,8 @@
 //! Kernels from real compilers and from hand-written metadata: reading, filling, checking, decoding.
 
-mod common;
-
+use crate::common::{self, fixture};
 use amdgpu_abi::{ArgKind, Dispatch, HiddenKind, Local, Services, Submission};
 use amdgpu_abi_loader::{CodeObject, DescriptorError, Kernel, KernelKind};
-use common::fixture;
 
 fn with_kernel<T>(file: &str, name: &str, then: impl FnOnce(&Kernel) -> T) -> T {
     let bytes = fixture(file);

@@ -1,14 +1,12 @@
 //! The ways in: shared bytes, several devices, lent threads, folders and limits.
 
-mod common;
-
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use amdgpu_abi_loader::{CodeObject, ErrorKind, Module, Options, Target, Walk, limits};
-use common::{
+use crate::common::{
     archive, compressed, contents, errors, fixture, listed, unit, with_payload, zip, zstd,
 };
+use amdgpu_abi_loader::{CodeObject, ErrorKind, Module, Options, Target, Walk, limits};
 
 fn device(id: &str) -> Target {
     id.parse().unwrap()

@@ -1,10 +1,8 @@
 //! Any bytes get a result or an error that says where, within bounded time and memory.
 
-mod common;
-
+use crate::common::{self, bundle, code_object, compressed, contents, fixture, text};
 use amdgpu_abi::{Dispatch, Services};
 use amdgpu_abi_loader::{CodeObject, Module, Options, limits};
-use common::{bundle, code_object, compressed, contents, fixture, text};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;

@@ -1,11 +1,9 @@
 //! Every container, and the choice of code for a device.
 
-mod common;
-
+use crate::common::{self, bundle, compressed, contents, fixture};
 use amdgpu_abi_loader::{
     CodeObject, ErrorKind, Image, Listing, Location, Module, Options, Target, Walk,
 };
-use common::{bundle, compressed, contents, fixture};
 
 const HIP: &str = "v6 saxpy report clear _ZN4demo5stageIfEEvPT_i deep";
 
