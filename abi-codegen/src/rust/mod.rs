@@ -83,7 +83,7 @@ fn module(name: &str, items: TokenStream) -> TokenStream {
     let name = ident(name);
     quote! {
         mod #name {
-            #![allow(unused, clippy::all, clippy::pedantic)]
+            #![allow(unused, non_shorthand_field_patterns, clippy::all, clippy::pedantic)]
             use ::core::prelude::rust_2021::*;
             use super::*;
             #items
