@@ -257,6 +257,10 @@ fn inputs(dice: &Dice, keys: &KernelProperties) -> Inputs {
             dice.mostly(20, grid, &[grid / 3 + 1, grid.saturating_add(1), 0, u32::MAX]);
         inputs.global_offset[axis] = dice.mostly(60, dice.any() >> 1, &[u64::MAX - 9]);
     }
+    // Rust has a path of its own for a launch with no offset.
+    if dice.one_in(2) {
+        inputs.global_offset = [0; 3];
+    }
     inputs.global_offset[dice.below(3) as usize] |= u64::from(dice.one_in(30));
     inputs.dims = dice.mostly(30, used as u32, &[0, 1, 2, 4]);
     inputs.dynamic_lds = dice.mostly(30, dice.below(9000), &[30_000, 200_000, u32::MAX]);
