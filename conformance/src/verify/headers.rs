@@ -36,9 +36,9 @@ pub fn run(Context { clangs, scratch, .. }: &Context) -> Result<String> {
     };
 
     for dialect in dialects() {
-        build(Run::new("gcc", "-S"), &dialect, "host.c");
-        // Unlike gcc's, clang's warnings all come before it makes code, which takes most of the time.
+        // Making code takes most of the time, and the warnings that come then do not hang on the dialect.
         let stage = if oldest.contains(&dialect) { "-S" } else { "-fsyntax-only" };
+        build(Run::new("gcc", stage), &dialect, "host.c");
         clangs.iter().for_each(|clang| build(clang.run(stage), &dialect, "host.c"));
     }
     for dialect in &oldest {
