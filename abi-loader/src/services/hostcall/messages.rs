@@ -52,7 +52,7 @@ impl Messages {
     pub fn add(&mut self, lane: Words) -> Result<Piece<'_>, String> {
         let descriptor = lane.get(0);
         let id = match (descriptor & BEGIN != 0, descriptor & ID) {
-            (true, _) => self.begin()?,
+            (true, _) => self.begin(),
             (false, ID) => return Ok(Piece::Reply(failure(lane))),
             (false, id) => usize::try_from(id >> HOSTCALL_MESSAGE_ID_SHIFT).unwrap_or(usize::MAX),
         };
@@ -88,7 +88,7 @@ impl Messages {
     }
 
     #[inline]
-    fn begin(&mut self) -> Result<usize, String> {
+    fn begin(&mut self) -> usize {
         // Room that ended messages keep must not crowd out the open ones.
         if self.held > MAX_OPEN_MESSAGES / 2 {
             self.unused.iter().rev().take(2).for_each(|&id| {
@@ -103,7 +103,7 @@ impl Messages {
         }
         self.all[id].bytes.clear();
         self.all[id].is_open = true;
-        Ok(id)
+        id
     }
 }
 
