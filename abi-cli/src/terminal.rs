@@ -87,16 +87,18 @@ pub fn path_aside(file: &str, message: &str) -> String {
     cause.map_or_else(|| message.into(), |cause| placed(&[file], cause))
 }
 
-/// `start` and then `items` between commas, in indented lines that fit.
-pub fn wrapped(start: &str, items: impl Iterator<Item = String>) -> String {
-    let (mut lines, width) = (vec![format!("  {start}")], width().unwrap_or(120));
-    for item in items {
-        match lines.last_mut().filter(|line| line.len() + item.len() + 2 <= width) {
-            Some(line) => *line += &format!(" {item},"),
-            None => lines.push(format!("    {item},")),
-        }
-    }
-    lines.join("\n").trim_end_matches(',').into()
+/// `items` with commas between them, in lines of up to `width` characters.
+pub fn wrapped(mut items: &[String], width: usize) -> impl Iterator<Item = String> {
+    std::iter::from_fn(move || {
+        let mut length = 0;
+        let fits = |item: &&String| {
+            length += item.chars().count() + 2;
+            length <= width.saturating_add(2)
+        };
+        let line;
+        (line, items) = items.split_at_checked(items.iter().take_while(fits).count().max(1))?;
+        Some(line.join(", ") + if items.is_empty() { "" } else { "," })
+    })
 }
 
 /// A size as in "912 B" and "1.4 MiB".

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use amdgpu_abi::lds::{self, Access, Frame, Layout};
+use amdgpu_abi::lds::{self, Access, Layout};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -120,16 +120,6 @@ struct Named<'a> {
     functions: &'a [lds::Function<'a>],
 }
 
-struct Offsets<'a>(Named<'a>, &'a Frame);
-
-impl Serialize for Offsets<'_> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let slots = self.1.slots.iter();
-        serializer
-            .collect_map(slots.map(|slot| (self.0.variables[slot.variable].name, slot.offset)))
-    }
-}
-
 #[derive(Serialize)]
 struct LayoutJson<'a, K, V> {
     kernels: K,
@@ -139,10 +129,10 @@ struct LayoutJson<'a, K, V> {
 }
 
 #[derive(Serialize)]
-struct FrameJson<'a> {
+struct FrameJson<'a, O> {
     name: &'a str,
     frame_size: u32,
-    offsets: Offsets<'a>,
+    offsets: O,
     dynamic_base: Option<u32>,
     id: Option<u32>,
 }
@@ -161,7 +151,12 @@ impl Named<'_> {
             frames.iter().map(|frame| FrameJson {
                 name: self.functions[frame.kernel].name,
                 frame_size: frame.size,
-                offsets: Offsets(self, frame),
+                offsets: json::Map(move || {
+                    frame
+                        .slots
+                        .iter()
+                        .map(move |slot| (self.variables[slot.variable].name, slot.offset))
+                }),
                 dynamic_base: frame.dynamic_base,
                 id: frame.id,
             })

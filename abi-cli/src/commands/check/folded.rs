@@ -122,7 +122,10 @@ impl Group {
         let counts = self.by_target.iter().map(|(target, times)| format!("{times} for {target}"));
         let what = if self.is_mixed { "like it" } else { "times" };
         let start = format!("{} {what} in {}:", self.times, count(self.files.len(), "file"));
-        Ok(format!("{text}\n{}", terminal::wrapped(&start, counts)))
+        let mut items: Vec<_> = counts.collect();
+        items.iter_mut().take(1).for_each(|first| *first = format!("{start} {first}"));
+        let lines = terminal::wrapped(&items, terminal::width().unwrap_or(120).saturating_sub(5));
+        Ok(format!("{text}\n  {}", lines.collect::<Vec<_>>().join("\n    ")))
     }
 
     fn of_files(&self) -> String {

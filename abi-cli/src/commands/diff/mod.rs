@@ -174,7 +174,7 @@ fn print(out: &mut impl Write, found: &Comparison, totals: [usize; 3]) -> io::Re
                 .as_ref()
                 .map_or_else(|| escape(&row.demangled), |names| (*names[&*row.demangled]).into());
             writeln!(out, "  {:id_width$}  {name}", escape(&row.origin.id))?;
-            wrapped(changes, room.unwrap_or(usize::MAX).saturating_sub(id_width + 7))
+            terminal::wrapped(changes, room.unwrap_or(usize::MAX).saturating_sub(id_width + 7))
                 .try_for_each(|line| writeln!(out, "  {:id_width$}    {line}", ""))?;
         }
         if total > lines.len() {
@@ -189,20 +189,6 @@ fn print(out: &mut impl Write, found: &Comparison, totals: [usize; 3]) -> io::Re
     };
     let heads = ["target", ">same", ">worse", ">better", ">added", ">removed"];
     terminal::table(out, &heads, &found.targets.iter().map(line).collect::<Vec<_>>())
-}
-
-/// `items` with commas between them, in lines of up to `width` characters.
-fn wrapped(mut items: &[String], width: usize) -> impl Iterator<Item = String> {
-    std::iter::from_fn(move || {
-        let mut length = 0;
-        let fits = |item: &&String| {
-            length += item.chars().count() + 2;
-            length <= width.saturating_add(2)
-        };
-        let line;
-        (line, items) = items.split_at_checked(items.iter().take_while(fits).count().max(1))?;
-        Some(line.join(", ") + if items.is_empty() { "" } else { "," })
-    })
 }
 
 fn write_json(out: &mut impl Write, found: &Comparison) -> io::Result<()> {
