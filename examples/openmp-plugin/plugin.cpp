@@ -54,7 +54,9 @@ public:
     if (amdgpu_status status = amdgpu_plan_kernel(&plan, &info, parameters.data(), parameters.size()))
       throw std::runtime_error(amdgpu_status_text(status));
   }
-  Kernel(const Kernel &) = delete; // The plan points into `parameters`.
+  // The plan points into `parameters`.
+  Kernel(const Kernel &) = delete;
+  Kernel &operator=(const Kernel &) = delete;
 
   amdgpu_status launch(const uint32_t teams[3], const uint32_t threads[3], uint32_t dynamic_lds,
                        const amdgpu_arguments &arguments, const amdgpu_services &services,
