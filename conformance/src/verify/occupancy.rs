@@ -45,8 +45,8 @@ pub fn run(context: &Context) -> Result<String> {
     }
     let [lds, sgprs] = [0, 1].map(|at| all().map(|tally| tally.differing[at]).sum::<usize>());
     Ok(format!(
-        "{} kernels on {} get LLVM's figure. LLVM 22 differs from 23 and from us on {lds}, whose LDS it does \
-         not round, and on {sgprs}, for whose SGPRs it has other steps",
+        "{} kernels on {} get LLVM's figure. LLVM 22 differs from us on {lds}, whose LDS it does \
+         not round, and on {sgprs}, for whose SGPRs it has other steps. gfx13 is counted with LLVM's {GFX13_LDS} bytes of LDS",
         all().map(|tally| tally.kernels).sum::<usize>(),
         share_of_processors(found.len())
     ))
@@ -84,16 +84,14 @@ fn check(Context { scratch, .. }: &Context, backend: &Backend) -> Result<Tally> 
     for kernel in CodeObject::parse(&bytes)?.kernels() {
         let (name, mut properties) = (kernel.name(), kernel.resources().properties);
         let theirs = figure(&assembly, name, "Occupancy")?;
+        let waves = |it: KernelProperties| it.occupancy(it.default_group(), 0).waves;
+        let shown = kernel.resources().occupancy(None, 0).map(|it| it.waves);
+        let ours = waves(properties);
+        ensure!(shown == Some(ours), "the loader gives {name} {shown:?} waves, not {ours}");
         if is_gfx13 {
             properties.lds_limit = GFX13_LDS;
         }
-        let waves = |it: KernelProperties| it.occupancy(it.default_group(), 0).waves;
         let mut expected = waves(properties);
-        let shown = kernel.resources().occupancy(None, 0).map(|it| it.waves);
-        ensure!(
-            is_gfx13 || shown == Some(expected),
-            "the loader gives {name} {shown:?} waves, not {expected}"
-        );
         if backend.major() == 22 {
             let by_sgprs = waves_by_sgprs_in_22(
                 &properties,

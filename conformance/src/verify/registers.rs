@@ -48,7 +48,7 @@ pub fn run(context: &Context) -> Result<String> {
     ensure!(2 * total > cases, "LLVM reaches our bound in only {total} of {cases} cases");
     Ok(format!(
         "on {}, in {} wave sizes and modes, LLVM stays within our bound, reaches it in {total} of \
-         {cases} cases, and gives {} kernels our occupancy",
+         {cases} cases, and gives {} kernels the waves that the spec's register files allow",
         share_of_processors(found.len()),
         reached.len(),
         reached.len() * COUNTS.len()
