@@ -377,14 +377,7 @@ fn the_version_is_the_crates() {
 }
 
 fn module(file: &str, device: &CStr) -> Result<&'static Module, (Status, String)> {
-    let bytes = fixture(file);
-    // SAFETY: the size is the bytes', the device ends in a zero, and the module is never closed.
-    unsafe {
-        output(|out| {
-            amdgpu_module_open_bytes(bytes.as_ptr().cast(), bytes.len(), device.as_ptr(), None, out)
-        })
-        .map(|module| &*Box::leak(module))
-    }
+    open(fixture(file), device).map(|module| &*Box::leak(module))
 }
 
 #[test]
