@@ -12,8 +12,8 @@ pub fn fill(model: &Model, launch: &Launch) -> String {
         .services()
         .map(|kind| member(&kind.doc, &format!("{} {}", type_name(kind.ty), kind.name)) + "\n");
     let shared = model.shared_fields().map(|(layout, field)| shared(model, layout, field));
-    let required = model.services().filter(|kind| kind.service == Some(Need::Required));
-    let required: Vec<_> = required.collect();
+    let required: Vec<_> =
+        model.services().filter(|kind| kind.service == Some(Need::Required)).collect();
     let bits: Vec<_> = required.iter().map(|kind| bit(kind)).collect();
     let missing = required.iter().map(|kind| {
         let is_missing = format!("(needed & {}) && !services->{}", bit(kind), kind.name);
