@@ -133,7 +133,9 @@ impl<const ROOM: usize> Plan<ROOM> {
         unsafe {
             self.write_block(Dispatch::from_checked(inputs), own, &mut segment);
             arguments.write(&expected, &mut segment);
-            signature.split().1.iter().for_each(|slot| segment.zero(slot));
+            for slot in signature.split().1 {
+                segment.zero(slot);
+            }
         }
         Some(packet)
     }
