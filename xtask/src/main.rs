@@ -80,7 +80,9 @@ fn run(task: Task) -> Result<bool> {
             sh,
             "{CARGO} run --quiet {release...} --manifest-path {manifest} --bin conformance"
         );
-        Ok(std::process::Command::from(command).args(["--", task]).args(args).status()?.success())
+        let status = std::process::Command::from(command).args(["--", task]).args(args).status()?;
+        // With an exit code it has said why it failed, and with a signal it has not.
+        status.code().with_context(|| format!("{task} ended with {status}")).map(|code| code == 0)
     };
     match task {
         Task::Codegen { check } => codegen::run(root, &model()?, check),
