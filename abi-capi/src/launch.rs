@@ -30,8 +30,8 @@ const IN_PLACE: usize = usize::MAX - 1;
 impl Plan {
     /// A dispatch from C may hold anything, so it is checked again.
     #[inline(always)]
-    fn checked<'a>(&self, inputs: &'a Inputs) -> Outcome<&'a Dispatch> {
-        inputs.try_into().map_err(|error| self.refuse(FillError::Launch(error)))
+    fn checked(&self, inputs: &Inputs) -> Outcome<Dispatch> {
+        Dispatch::try_from(*inputs).map_err(|error| self.refuse(FillError::Launch(error)))
     }
 
     #[cold]
@@ -130,7 +130,7 @@ pub unsafe extern "C" fn amdgpu_plan_fill(
         let kernarg = unsafe { &mut *need(items(kernarg.cast(), size), "kernarg")? };
         let plan = need(plan, "plan")?;
         plan.plan
-            .fill_uninit(plan.checked(need(dispatch, "dispatch")?)?, kernarg)
+            .fill_uninit(&plan.checked(need(dispatch, "dispatch")?)?, kernarg)
             .map_err(|error| plan.refuse(error))
     })
 }

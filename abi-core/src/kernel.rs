@@ -118,7 +118,7 @@ impl KernelInfo {
     #[inline]
     pub const fn admit(&self, dispatch: &Dispatch) -> Result<(), LaunchError> {
         let terms = spec_launch::KernelTerms::of(&self.properties);
-        spec_launch::admit(&dispatch.0, &self.properties, &terms, self.version)
+        spec_launch::admit(dispatch.view(), &self.properties, &terms, self.version)
     }
 
     /// The bytes that a kernarg buffer must have. Hand-written code can have explicit arguments past

@@ -1,4 +1,4 @@
-//! Expressions and rules as Rust, over the locals `inputs`, `kernel`, `terms`, `version` and `submission`.
+//! Expressions and rules as Rust, over the locals `launch`, `kernel`, `terms`, `version` and `submission`.
 
 use amdgpu_abi_spec::{Axis, Check, Expr, Input, Model, Op, Owner, Rule, Var};
 use proc_macro2::{Ident, TokenStream};
@@ -6,9 +6,6 @@ use quote::quote;
 
 use super::{ident, tokens, variant};
 use crate::text::element;
-
-/// The largest divisor that `quotient` and `remainder` in fixed_launch/divide.rs take.
-pub const LARGEST_DIVISOR: u64 = 1024;
 
 /// The parts of the rules and of the packets' values that depend on the kernel alone. A plan computes
 /// them once, as its `KernelTerms`.
@@ -98,13 +95,9 @@ impl Printer<'_> {
                     Op::And | Op::Or => format!("({})", self.bare(operand)),
                     _ => self.number(operand),
                 });
-                let [dividend, divisor] = operands.each_ref().map(|operand| operand.range().max);
-                let has_table = dividend <= u32::MAX.into()
-                    && divisor <= LARGEST_DIVISOR
-                    && operands[1].uses(&Owner::Launch);
-                match op {
-                    Op::Div if has_table => format!("quotient({left}, {right})"),
-                    Op::Rem if has_table => format!("remainder({left}, {right})"),
+                match (op, grid_by_group(operands)) {
+                    (Op::Div, Some(axis)) => format!("launch.divided({axis}).0 as u64"),
+                    (Op::Rem, Some(axis)) => format!("launch.divided({axis}).1 as u64"),
                     _ => format!("{left} {} {right}", op.symbol()),
                 }
             }
@@ -140,9 +133,17 @@ impl Printer<'_> {
     }
 }
 
+/// The axis, if `operands` are the grid and the group in it.
+fn grid_by_group(operands: &[Expr; 2]) -> Option<usize> {
+    let [Expr::Var(grid, _), Expr::Var(group, _)] = operands else { return None };
+    let is_input = |var: &Var, name| var.owner == Owner::Launch && var.name == name;
+    let is_pair = is_input(grid, "grid") && is_input(group, "group") && grid.axis == group.axis;
+    grid.axis.filter(|_| is_pair).map(|axis| axis as usize)
+}
+
 fn variable(var: &Var) -> String {
     let owner = match var.owner {
-        Owner::Launch => "inputs.",
+        Owner::Launch => "launch.inputs.",
         Owner::Kernel => "kernel.",
         Owner::Submission => "submission.",
         Owner::CodeObject | Owner::Constructor | Owner::Record => "",

@@ -37,7 +37,8 @@ pub fn launch(model: &Model, launch: &Launch) -> TokenStream {
         quote!(impl Dispatch { #(#accessors)* } impl Services { #(#setters)* } #(#bodies)* #tables),
     );
     quote! {
-        /// A launch's inputs before any check. [`Dispatch`] converts from and to this.
+        /// A launch's inputs before any check, laid out as the C header's `amdgpu_dispatch`.
+        /// [`Dispatch`] converts from and to this.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[repr(C)]
         #[non_exhaustive]
@@ -95,10 +96,11 @@ fn member(input: &Input) -> TokenStream {
 /// A dispatch's getter for `input`, and its setter if it has a default.
 fn accessors(launch: &Launch, input: &Input) -> TokenStream {
     let (about, name, ty) = (prose(&input.doc), ident(&input.name), input_type(input));
-    let getter = quote!(#about #[inline] pub const fn #name(&self) -> #ty { self.0.#name });
+    let getter = quote!(#about #[inline] pub const fn #name(&self) -> #ty { self.inputs.#name });
     let Some(default) = input.default else { return getter };
     let about = doc(&format!("{} It is {default} unless set.", text::markdown(&input.doc)));
-    let (with, inputs) = (format_ident!("with_{name}"), quote!(Inputs { #name: value, ..self.0 }));
+    let (with, inputs) =
+        (format_ident!("with_{name}"), quote!(Inputs { #name: value, ..self.inputs }));
     match launch.can_refuse(input) {
         true => quote! {
             #getter
@@ -108,12 +110,12 @@ fn accessors(launch: &Launch, input: &Input) -> TokenStream {
             ///
             /// The launch would break a rule of the spec.
             #[inline]
-            pub const fn #with(self, value: #ty) -> Result<Self, LaunchError> { checked(#inputs) }
+            pub const fn #with(self, value: #ty) -> Result<Self, LaunchError> { checked(#inputs, self.groups) }
         },
         false => quote! {
             #getter
             #about #[inline] #[must_use]
-            pub const fn #with(self, value: #ty) -> Self { Self(#inputs) }
+            pub const fn #with(self, value: #ty) -> Self { Self { inputs: #inputs, ..self } }
         },
     }
 }
@@ -209,7 +211,7 @@ fn values(model: &Model) -> TokenStream {
         (model.services().map(kind_path), model.services().map(|k| ident(&k.name)));
     quote! {
         #[inline(always)]
-        pub const fn value(kind: HiddenKind, inputs: &Inputs, services: &Services) -> u64 {
+        pub const fn value(kind: HiddenKind, launch: LaunchRef, services: &Services) -> u64 {
             match kind { #(#values,)* _ => services.value(kind) }
         }
         pub const SERVICE_KINDS: [HiddenKind; #count] = [#(#services),*];

@@ -10,7 +10,7 @@ use super::{number, type_name};
 /// The parameters of each function that sees a whole launch.
 pub fn parameters() -> TokenStream {
     quote! {
-        inputs: &Inputs, kernel: &KernelProperties, terms: &KernelTerms, version: CodeObjectVersion,
+        launch: LaunchRef, kernel: &KernelProperties, terms: &KernelTerms, version: CodeObjectVersion,
         submission: &Submission
     }
 }
@@ -62,10 +62,10 @@ pub fn public_function(model: &Model) -> Option<TokenStream> {
         pub fn make_packet(
             kernel: &KernelProperties, version: CodeObjectVersion, dispatch: &Dispatch, submission: &Submission,
         ) -> Result<[u8; packet::SIZE], LaunchError> {
-            let (inputs, terms) = (&Inputs::from(*dispatch), &spec_launch::KernelTerms::of(kernel));
-            spec_launch::admit(inputs, kernel, terms, version)?;
-            spec_launch::check_packet(inputs, kernel, terms, version, submission)?;
-            let words = spec_launch::packet(inputs, kernel, terms, version, submission);
+            let (launch, terms) = (dispatch.view(), &spec_launch::KernelTerms::of(kernel));
+            spec_launch::admit(launch, kernel, terms, version)?;
+            spec_launch::check_packet(launch, kernel, terms, version, submission)?;
+            let words = spec_launch::packet(launch, kernel, terms, version, submission);
             Ok(::core::array::from_fn(|at| words[at / 8].to_ne_bytes()[at % 8]))
         }
     })

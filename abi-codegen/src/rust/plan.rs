@@ -31,7 +31,7 @@ fn is_usual(model: &Model, launch: &Launch, ordinary: &NamedRecord, print: Print
         let default = number(input.default.unwrap_or(0));
         let each =
             Axis::each(input.per_axis).into_iter().map(|axis| tokens(&element(&input.name, axis)));
-        each.map(move |name| quote!((inputs.#name as u64 ^ #default)))
+        each.map(move |name| quote!((launch.inputs.#name as u64 ^ #default)))
     });
     // One comparison for both ends of a range takes the place of its two rules.
     let ranges = |owner: &'static str, all: &[Input]| -> TokenStream {
@@ -46,14 +46,15 @@ fn is_usual(model: &Model, launch: &Launch, ordinary: &NamedRecord, print: Print
         quote!(#(if #tests { unlikely(); return false; })*)
     };
     let (inputs, submission) =
-        (ranges("inputs", &launch.inputs), ranges("submission", &launch.submission));
+        (ranges("launch.inputs", &launch.inputs), ranges("submission", &launch.submission));
     let others = model.other_packets().map(|(_, when)| print.condition(when));
-    let rules = launch.rules.iter().chain(&launch.kernel_rules).chain(&ordinary.rules);
-    let rules = print.refusals(rules, |_, _| quote!(false));
+    let refuse = |_: &_, _: &_| quote!(false);
+    let own = print.refusals(&launch.rules, refuse);
+    let rules = print.refusals(launch.kernel_rules.iter().chain(&ordinary.rules), refuse);
     quote! {
         if 0 #(| #changes)* != 0u64 { unlikely(); return false; }
         #submission
-        #inputs
+        if !launch.is_dispatch() { #inputs #own }
         #(if #others { unlikely(); return false; })*
         #rules
         true
@@ -80,7 +81,7 @@ fn block_writer(model: &Model) -> TokenStream {
         quote! {
             #(#paths)|* => {
                 let (all, none) = (listed & #first.kinds(), &Services::new());
-                store(0, &super::#layout::ImplicitArgs::of_listed(all, dispatch, none).to_bytes());
+                store(0, &super::#layout::ImplicitArgs::of_listed(all, launch, none).to_bytes());
                 if !(listed & KindSet::SERVICES).is_empty() { #(#services)* }
             }
         }
@@ -90,7 +91,7 @@ fn block_writer(model: &Model) -> TokenStream {
         pub fn write_block(
             version: CodeObjectVersion,
             listed: KindSet,
-            dispatch: &Dispatch,
+            launch: LaunchRef,
             service: impl Fn(HiddenKind) -> u64,
             mut store: impl FnMut(u32, &[u8]),
         ) {

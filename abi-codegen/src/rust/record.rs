@@ -18,7 +18,7 @@ pub fn layout(model: &Model, layout: &Layout) -> TokenStream {
 fn constructors(model: &Model, layout: &Layout) -> TokenStream {
     let fields = layout.record.fields.iter().map(|field| {
         let kinds = model.kinds_of(field).map(kind_path);
-        assign(field, quote!((#(listed_value(#kinds, listed, dispatch, services))|*)))
+        assign(field, quote!((#(listed_value(#kinds, listed, launch, services))|*)))
     });
     let first = version_path(layout.versions[0]);
     quote! {
@@ -47,13 +47,13 @@ fn constructors(model: &Model, layout: &Layout) -> TokenStream {
                 services: &Services,
             ) -> Result<Self, BlockError> {
                 match services.check_block(version) {
-                    Ok(()) => Ok(Self::of_listed(version.kinds(), dispatch, services)),
+                    Ok(()) => Ok(Self::of_listed(version.kinds(), dispatch.view(), services)),
                     Err(error) => Err(error),
                 }
             }
 
             #[inline(always)]
-            pub(crate) const fn of_listed(listed: KindSet, dispatch: &Dispatch, services: &Services) -> Self {
+            pub(crate) const fn of_listed(listed: KindSet, launch: LaunchRef, services: &Services) -> Self {
                 Self { #(#fields,)* ..Self::ZERO }
             }
         }

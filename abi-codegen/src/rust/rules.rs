@@ -4,7 +4,7 @@ use amdgpu_abi_spec::{Axis, Launch, Model, Owner, Rule};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
-use super::expr::{LARGEST_DIVISOR, Printer, error, kernel_terms};
+use super::expr::{Printer, error, kernel_terms};
 use super::{ident, index, kind_path, packet};
 
 pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
@@ -19,7 +19,6 @@ pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
         (terms_struct(print), packet::functions(model, launch, print), statuses(model));
     let outcome = quote!(Result<(), LaunchError>);
     quote! {
-        const _: () = ::core::assert!(LARGEST_DIVISOR as u64 == #LARGEST_DIVISOR);
         #terms
         /// A branch that calls this stays a branch, which is cheaper than the flags it would become.
         #[cold]
@@ -28,17 +27,17 @@ pub fn rules(model: &Model, launch: &Launch) -> TokenStream {
         #[inline(always)]
         pub const fn check_sizes(grid: [u64; 3], group: [u64; 3]) -> #outcome { #sizes Ok(()) }
         #[inline(always)]
-        pub const fn check_inputs(inputs: &Inputs) -> #outcome { #inputs Ok(()) }
+        pub const fn check_inputs(launch: LaunchRef) -> #outcome { #inputs Ok(()) }
         #[inline(always)]
-        pub const fn check_kernel(inputs: &Inputs, kernel: &KernelProperties, terms: &KernelTerms) -> #outcome {
+        pub const fn check_kernel(launch: LaunchRef, kernel: &KernelProperties, terms: &KernelTerms) -> #outcome {
             #kernel
             Ok(())
         }
         #[inline(always)]
         pub const fn admit(
-            inputs: &Inputs, kernel: &KernelProperties, terms: &KernelTerms, version: CodeObjectVersion,
+            launch: LaunchRef, kernel: &KernelProperties, terms: &KernelTerms, version: CodeObjectVersion,
         ) -> #outcome {
-            if let Err(error) = check_kernel(inputs, kernel, terms) { return Err(error); }
+            if let Err(error) = check_kernel(launch, kernel, terms) { return Err(error); }
             #of_version
             Ok(())
         }

@@ -1,13 +1,17 @@
 //! A launch that is known to be valid. Its getters and setters are generated, one for each input.
 
+use super::groups::{Groups, LaunchRef};
 use super::{HiddenKind, Inputs, KernelProperties, KindSet, LaunchError, Services, spec_launch};
 
 /// One launch's sizes and offsets. A dispatch that exists is valid.
 ///
-/// It is laid out as the C header's `amdgpu_dispatch`.
+/// It starts with its [`Inputs`], so a pointer to one serves C as a `const amdgpu_dispatch *`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Dispatch(pub(in super::super) Inputs);
+#[repr(C)]
+pub struct Dispatch {
+    pub(in super::super) inputs: Inputs,
+    pub(in super::super) groups: Groups,
+}
 
 impl Dispatch {
     /// A launch of `grid` work-items, as HSA counts. The last group may be partial.
@@ -28,7 +32,10 @@ impl Dispatch {
     #[inline]
     pub const fn from_blocks(blocks: [u32; 3], group: [u32; 3]) -> Result<Self, LaunchError> {
         let ([x, y, z], wide) = (widen(blocks), widen(group));
-        Self::from_wide_grid([x * wide[0], y * wide[1], z * wide[2]], wide)
+        match Inputs::from_wide_grid([x * wide[0], y * wide[1], z * wide[2]], wide) {
+            Ok(inputs) => checked(inputs, Groups { whole: blocks, leftover: [0; 3] }),
+            Err(error) => Err(error),
+        }
     }
 
     /// A launch of `grid` work-items in 64-bit sizes, such as OpenCL's.
@@ -39,18 +46,14 @@ impl Dispatch {
     #[inline]
     pub const fn from_wide_grid(grid: [u64; 3], group: [u64; 3]) -> Result<Self, LaunchError> {
         match Inputs::from_wide_grid(grid, group) {
-            Ok(inputs) => checked(inputs),
+            Ok(inputs) => checked(inputs, Groups::of(&inputs)),
             Err(error) => Err(error),
         }
     }
 
-    /// # Safety
-    ///
-    /// `inputs` break no rule.
     #[inline(always)]
-    pub(crate) unsafe fn from_checked(inputs: &Inputs) -> &Self {
-        // SAFETY: a dispatch is a transparent wrapper of such inputs.
-        unsafe { &*core::ptr::from_ref(inputs).cast() }
+    pub(crate) const fn view(&self) -> LaunchRef<'_> {
+        LaunchRef { inputs: &self.inputs, groups: Some(&self.groups) }
     }
 }
 
@@ -71,9 +74,9 @@ impl Inputs {
 
 /// A dispatch of `inputs`, whose grid and group have been checked.
 #[inline]
-pub(crate) const fn checked(inputs: Inputs) -> Result<Dispatch, LaunchError> {
-    match spec_launch::check_inputs(&inputs) {
-        Ok(()) => Ok(Dispatch(inputs)),
+pub(crate) const fn checked(inputs: Inputs, groups: Groups) -> Result<Dispatch, LaunchError> {
+    match spec_launch::check_inputs(LaunchRef::bare(&inputs)) {
+        Ok(()) => Ok(Dispatch { inputs, groups }),
         Err(error) => Err(error),
     }
 }
@@ -81,28 +84,17 @@ pub(crate) const fn checked(inputs: Inputs) -> Result<Dispatch, LaunchError> {
 impl TryFrom<Inputs> for Dispatch {
     type Error = LaunchError;
 
-    #[inline]
-    fn try_from(inputs: Inputs) -> Result<Self, LaunchError> {
-        <&Self>::try_from(&inputs).copied()
-    }
-}
-
-impl<'a> TryFrom<&'a Inputs> for &'a Dispatch {
-    type Error = LaunchError;
-
     #[inline(always)]
-    fn try_from(inputs: &'a Inputs) -> Result<Self, LaunchError> {
+    fn try_from(inputs: Inputs) -> Result<Self, LaunchError> {
         spec_launch::check_sizes(widen(inputs.grid), widen(inputs.group))?;
-        spec_launch::check_inputs(inputs)?;
-        // SAFETY: those are all the checks.
-        Ok(unsafe { Dispatch::from_checked(inputs) })
+        checked(inputs, Groups::of(&inputs))
     }
 }
 
 impl From<Dispatch> for Inputs {
     #[inline]
     fn from(dispatch: Dispatch) -> Self {
-        dispatch.0
+        dispatch.inputs
     }
 }
 
@@ -115,7 +107,7 @@ impl KernelProperties {
     /// The first rule that the launch breaks.
     #[inline]
     pub const fn admit(&self, dispatch: &Dispatch) -> Result<(), LaunchError> {
-        spec_launch::check_kernel(&dispatch.0, self, &spec_launch::KernelTerms::of(self))
+        spec_launch::check_kernel(dispatch.view(), self, &spec_launch::KernelTerms::of(self))
     }
 }
 
@@ -123,7 +115,7 @@ impl HiddenKind {
     /// What it holds in a launch. A service that is missing is 0.
     #[inline]
     pub const fn value(self, dispatch: &Dispatch, services: &Services) -> u64 {
-        spec_launch::value(self, &dispatch.0, services)
+        spec_launch::value(self, dispatch.view(), services)
     }
 }
 
@@ -132,10 +124,10 @@ impl HiddenKind {
 pub(crate) const fn listed_value(
     kind: HiddenKind,
     listed: KindSet,
-    dispatch: &Dispatch,
+    launch: LaunchRef,
     services: &Services,
 ) -> u64 {
-    if listed.contains(kind) { spec_launch::value(kind, &dispatch.0, services) } else { 0 }
+    if listed.contains(kind) { spec_launch::value(kind, launch, services) } else { 0 }
 }
 
 #[inline]

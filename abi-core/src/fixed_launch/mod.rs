@@ -2,13 +2,13 @@
 
 mod axis;
 mod dispatch;
-mod divide;
 mod error;
+mod groups;
 mod quantity;
 mod services;
 
 pub use self::{axis::*, dispatch::*, quantity::*, services::*};
-pub(crate) use self::{divide::*, error::*};
+pub(crate) use self::{error::*, groups::*};
 use super::{
     CServices, CodeObjectVersion, HiddenKind, Inputs, KernelProperties, KindSet, LaunchError,
     spec_launch,

@@ -1,11 +1,12 @@
 //! A launch: every check first, then the segment's bytes, then the packet.
 
+use core::hint::black_box;
 use core::mem::MaybeUninit;
 
 use super::segment::as_uninit;
 use super::{Arguments, FillError, Packet, Plan};
 use crate::spec_launch::{self, unlikely};
-use crate::{CServices, Dispatch, Inputs, KernelInfo, Services, Submission, spec_plan};
+use crate::{CServices, Dispatch, Inputs, KernelInfo, LaunchRef, Services, Submission, spec_plan};
 
 impl<const ROOM: usize> Plan<ROOM> {
     /// Defines every byte of the kernarg segment, which starts `kernarg`, and makes the packet.
@@ -75,7 +76,8 @@ impl<const ROOM: usize> Plan<ROOM> {
         packet: &mut MaybeUninit<Packet>,
     ) -> Result<(), FillError> {
         let own = move || services.map_or(Services::new(), Services::from);
-        if self.launch_usual(inputs, arguments, own, submission, kernarg, packet).is_none() {
+        let launch = LaunchRef::bare(inputs);
+        if self.launch_usual(launch, arguments, own, submission, kernarg, packet).is_none() {
             unlikely();
             packet.write(self.launch_any(*inputs, arguments, own(), *submission, kernarg)?);
         }
@@ -85,7 +87,7 @@ impl<const ROOM: usize> Plan<ROOM> {
     #[inline(always)]
     fn launch_into(
         &self,
-        Dispatch(inputs): &Dispatch,
+        dispatch: &Dispatch,
         arguments: impl Arguments,
         services: &Services,
         submission: &Submission,
@@ -93,11 +95,12 @@ impl<const ROOM: usize> Plan<ROOM> {
     ) -> Result<Packet, FillError> {
         let (own, packet) = (move || *services, &mut MaybeUninit::uninit());
         // Passing on the second result as it is would put both through memory.
-        Ok(match self.launch_usual(inputs, arguments, own, submission, kernarg, packet) {
+        Ok(match self.launch_usual(dispatch.view(), arguments, own, submission, kernarg, packet) {
             Some(packet) => *packet,
             None => {
                 unlikely();
-                self.launch_any(*inputs, arguments, own(), *submission, kernarg)?
+                // The copy lets the dispatch stay in registers on the usual path.
+                self.launch_any(black_box(dispatch.inputs), arguments, own(), *submission, kernarg)?
             }
         })
     }
@@ -108,7 +111,7 @@ impl<const ROOM: usize> Plan<ROOM> {
     #[inline(always)]
     fn launch_usual<'p>(
         &self,
-        inputs: &Inputs,
+        launch: LaunchRef,
         arguments: impl Arguments,
         own: impl Fn() -> Services + Copy,
         submission: &Submission,
@@ -123,15 +126,15 @@ impl<const ROOM: usize> Plan<ROOM> {
         self.check_services(own).ok()?;
         arguments.check(&expected).ok()?;
         let mut segment = self.segment_in(kernarg).ok()?;
-        if !spec_plan::is_usual(inputs, properties, terms, *version, submission) {
+        if !spec_plan::is_usual(launch, properties, terms, *version, submission) {
             return None;
         }
 
-        let words = spec_plan::usual_packet(inputs, properties, terms, *version, submission);
+        let words = spec_plan::usual_packet(launch, properties, terms, *version, submission);
         let packet = packet.write(Packet(words));
         // SAFETY: the inputs and the arguments have passed their checks, and the segment is this plan's.
         unsafe {
-            self.write_block(Dispatch::from_checked(inputs), own, &mut segment);
+            self.write_block(launch, own, &mut segment);
             arguments.write(&expected, &mut segment);
             for slot in signature.split().1 {
                 segment.zero(slot);
@@ -158,8 +161,9 @@ impl<const ROOM: usize> Plan<ROOM> {
         let expected =
             self.expected(signature.has_locals, fixed_lds + u64::from(inputs.dynamic_lds));
         dispatch = dispatch.with_dynamic_lds((arguments.check(&expected)? - fixed_lds) as u32);
-        spec_launch::admit(&dispatch.0, properties, terms, *version)?;
-        spec_launch::check_packet(&dispatch.0, properties, terms, *version, &submission)?;
+        let launch = dispatch.view();
+        spec_launch::admit(launch, properties, terms, *version)?;
+        spec_launch::check_packet(launch, properties, terms, *version, &submission)?;
         if submission.kernarg_address == 0 && self.kernarg_size() > 0 {
             return Err(FillError::NullKernarg);
         }
@@ -168,10 +172,10 @@ impl<const ROOM: usize> Plan<ROOM> {
         // SAFETY: the arguments have passed their check, and the segment is this plan's.
         unsafe {
             arguments.write(&expected, &mut segment);
-            self.write_block(&dispatch, || own, &mut segment);
+            self.write_block(launch, || own, &mut segment);
             self.write_others(&dispatch, &own, &mut segment, true);
         }
-        Ok(Packet(spec_launch::packet(&dispatch.0, properties, terms, *version, &submission)))
+        Ok(Packet(spec_launch::packet(launch, properties, terms, *version, &submission)))
     }
 
     /// Writes every hidden byte of a launch into `kernarg`, the whole kernarg segment.
@@ -207,13 +211,14 @@ impl<const ROOM: usize> Plan<ROOM> {
         if signature.has_locals {
             return Err(FillError::LocalsNotBound);
         }
-        spec_launch::admit(&dispatch.0, &kernel.properties, terms, kernel.version)?;
+        spec_launch::admit(dispatch.view(), &kernel.properties, terms, kernel.version)?;
         let mut segment = self.segment_in(kernarg)?;
         // SAFETY: the segment is this plan's.
         unsafe {
-            self.write_block(dispatch, none, &mut segment);
+            self.write_block(dispatch.view(), none, &mut segment);
             if !signature.split().1.is_empty() {
-                self.write_others(dispatch, &none(), &mut segment, false);
+                unlikely();
+                self.write_others(&black_box(*dispatch), &none(), &mut segment, false);
             }
         }
         Ok(())

@@ -11,7 +11,7 @@ use super::signature::ALWAYS_LISTED;
 use super::slots::Content;
 use super::{FillError, Plan};
 use crate::spec_launch::SERVICE_KINDS;
-use crate::{Dispatch, Services, spec_plan};
+use crate::{Dispatch, LaunchRef, Services, spec_plan};
 
 impl<const ROOM: usize> Plan<ROOM> {
     #[inline(always)]
@@ -47,7 +47,7 @@ impl<const ROOM: usize> Plan<ROOM> {
     #[inline(always)]
     pub(super) unsafe fn write_block(
         &self,
-        dispatch: &Dispatch,
+        launch: LaunchRef,
         own: impl Fn() -> Services,
         segment: &mut Segment,
     ) {
@@ -59,7 +59,7 @@ impl<const ROOM: usize> Plan<ROOM> {
         spec_plan::write_block(
             kernel.version,
             listed,
-            dispatch,
+            launch,
             #[inline(always)]
             |kind| own().get(kind).unwrap_or(services.value(kind)),
             // SAFETY: a signature has a block only if all of it is within the segment.

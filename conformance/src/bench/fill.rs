@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::hint::black_box;
 
 use amdgpu_abi::compiler::{Parameter, Usage};
-use amdgpu_abi::{Dispatch, Plan, Services};
+use amdgpu_abi::{Dispatch, Inputs, Plan, Services};
 use amdgpu_abi_loader::CodeObject;
 use anyhow::{Result, ensure};
 
@@ -77,6 +77,7 @@ pub fn run(context: &Context) -> Result<()> {
         Services::new().with_hostcall_buffer(0x1000).with_heap_v1(0x2000).with_queue_ptr(0x3000);
     let plan = &kernel.plan(&services)?;
     let dispatches = &launches.iter().map(Launch::dispatch::<false>).collect::<Vec<_>>();
+    let for_c: Vec<Inputs> = dispatches.iter().map(|&dispatch| dispatch.into()).collect();
 
     let mut jobs: Vec<Job> = vec![
         ("bare 256-byte copy".into(), Form::Baseline, Box::new(|r| copy(launches, r, &[7; 256]))),
@@ -106,7 +107,7 @@ pub fn run(context: &Context) -> Result<()> {
             // SAFETY: that is its type in peers/fill.c, where the ring has the same shape.
             let function: CLoop = unsafe { library.function(name) }?;
             let input = match form {
-                Form::FillAlone => dispatches.as_ptr().cast(),
+                Form::FillAlone => for_c.as_ptr().cast(),
                 _ => launches.as_ptr().cast(),
             };
             // SAFETY: the input has that many entries, of the type that this function takes.
