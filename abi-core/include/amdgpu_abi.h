@@ -979,12 +979,21 @@ AMDGPU_ABI_HOT amdgpu_u32 amdgpu_abi_term_largest_group(const amdgpu_kernel_info
 typedef struct amdgpu_abi_terms {
   amdgpu_u32 largest_group;
   amdgpu_u32 private_limit;
+  amdgpu_u8 too_many_groups_applies;
+  amdgpu_u8 wrong_cluster_size_applies;
+  amdgpu_u8 wrong_group_size_applies;
 } amdgpu_abi_terms;
 
 AMDGPU_ABI_HOT amdgpu_abi_terms amdgpu_abi_terms_of(const amdgpu_kernel_info *kernel) {
   amdgpu_abi_terms terms;
   terms.largest_group = amdgpu_abi_term_largest_group(kernel);
   terms.private_limit = amdgpu_abi_term_private_limit(kernel);
+  terms.too_many_groups_applies = kernel->max_num_workgroups[0] != 0 ||
+      kernel->max_num_workgroups[1] != 0 || kernel->max_num_workgroups[2] != 0;
+  terms.wrong_cluster_size_applies = kernel->cluster_dims[0] != 0 || kernel->cluster_dims[1] != 0 ||
+      kernel->cluster_dims[2] != 0;
+  terms.wrong_group_size_applies = kernel->reqd_workgroup_size[0] != 0 ||
+      kernel->reqd_workgroup_size[1] != 0 || kernel->reqd_workgroup_size[2] != 0;
   return terms;
 }
 
@@ -1049,15 +1058,17 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_kernel(const amdgpu_kernel_info *k
 /* Whether a valid launch is one that the kernel and its processor allow. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_limits(const amdgpu_kernel_info *kernel,
     const amdgpu_abi_terms *terms, const amdgpu_dispatch *dispatch) {
-  AMDGPU_ABI_REFUSE_XYZ(kernel->reqd_workgroup_size[axis] != 0 &&
-      dispatch->group[axis] != kernel->reqd_workgroup_size[axis], AMDGPU_ERROR_WRONG_GROUP_SIZE);
+  if (terms->wrong_group_size_applies)
+    AMDGPU_ABI_REFUSE_XYZ(kernel->reqd_workgroup_size[axis] != 0 &&
+        dispatch->group[axis] != kernel->reqd_workgroup_size[axis], AMDGPU_ERROR_WRONG_GROUP_SIZE);
   if (kernel->max_flat_workgroup_size != 0 &&
       amdgpu_abi_term_group_work_items(dispatch) > kernel->max_flat_workgroup_size)
     return AMDGPU_ERROR_GROUP_OVER_KERNEL_LIMIT;
-  AMDGPU_ABI_REFUSE_XYZ(kernel->max_num_workgroups[axis] != 0 &&
-      dispatch->grid[axis] >
-      AMDGPU_ABI_U64(kernel->max_num_workgroups[axis]) * dispatch->group[axis],
-      AMDGPU_ERROR_TOO_MANY_GROUPS);
+  if (terms->too_many_groups_applies)
+    AMDGPU_ABI_REFUSE_XYZ(kernel->max_num_workgroups[axis] != 0 &&
+        dispatch->grid[axis] >
+        AMDGPU_ABI_U64(kernel->max_num_workgroups[axis]) * dispatch->group[axis],
+        AMDGPU_ERROR_TOO_MANY_GROUPS);
   AMDGPU_ABI_REFUSE_XYZ(kernel->uniform_work_group_size &&
       dispatch->grid[axis] % dispatch->group[axis] != 0, AMDGPU_ERROR_RAGGED_GRID);
   if (AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds >
@@ -1065,8 +1076,9 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_limits(const amdgpu_kernel_info *k
     return AMDGPU_ERROR_LDS_OVER_LIMIT;
   if (amdgpu_abi_term_group_work_items(dispatch) > terms->largest_group)
     return AMDGPU_ERROR_TOO_MANY_REGISTERS;
-  AMDGPU_ABI_REFUSE_XYZ(kernel->cluster_dims[axis] != 0 && dispatch->cluster[axis] != 0 &&
-      dispatch->cluster[axis] != kernel->cluster_dims[axis], AMDGPU_ERROR_WRONG_CLUSTER_SIZE);
+  if (terms->wrong_cluster_size_applies)
+    AMDGPU_ABI_REFUSE_XYZ(kernel->cluster_dims[axis] != 0 && dispatch->cluster[axis] != 0 &&
+        dispatch->cluster[axis] != kernel->cluster_dims[axis], AMDGPU_ERROR_WRONG_CLUSTER_SIZE);
   if (amdgpu_abi_term_in_clusters(kernel, dispatch) && !kernel->has_clusters)
     return AMDGPU_ERROR_CLUSTERS_UNSUPPORTED;
   if (amdgpu_abi_term_in_clusters(kernel, dispatch) &&

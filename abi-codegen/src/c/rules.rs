@@ -1,6 +1,6 @@
 //! What makes a launch valid: the spec's terms and rules, and the numbers behind a refusal.
 
-use amdgpu_abi_spec::{Axis, Check, Launch, Rule, Type};
+use amdgpu_abi_spec::{Axis, Check, Launch, Owner, Rule, Type};
 
 use super::expr::{self, condition, for_any_axis, refuse_if};
 use super::{body, members, property, status, terms};
@@ -46,9 +46,13 @@ pub fn checks<'a>(launch: &Launch, rules: impl IntoIterator<Item = &'a Rule>) ->
             .iter()
             .map(|check| (check.axis, condition(&terms::with_calls(launch, &check.broken()))));
         let each: Vec<_> = each.collect();
-        match for_any_axis(&each) {
-            Some(any) => format!("  AMDGPU_ABI_REFUSE_XYZ({any}, {});", status(&rule.name)),
-            None => lines(each, |(axis, c)| refuse_if(&c, &Axis::suffixed(&rule.name, axis))),
+        let Some(any) = for_any_axis(&each) else {
+            return lines(each, |(axis, c)| refuse_if(&c, &Axis::suffixed(&rule.name, axis)));
+        };
+        let refusal = format!("  AMDGPU_ABI_REFUSE_XYZ({any}, {});", status(&rule.name));
+        match rule.guard.as_ref().filter(|guard| guard.uses(&Owner::Local)) {
+            Some(kept) => format!("  if ({})\n  {refusal}", condition(kept)),
+            None => refusal,
         }
     })
 }
