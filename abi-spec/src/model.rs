@@ -60,6 +60,12 @@ impl Abi {
         self.kinds.iter().filter(|kind| kind.service.is_some())
     }
 
+    /// The computed kinds that a compiler lists in every kernel with a block.
+    pub fn always_listed(&self) -> impl Iterator<Item = &Kind> {
+        let computed = self.kinds.iter().filter(|kind| kind.service.is_none());
+        computed.filter(|kind| kind.listed == Listed::Always && kind.attribute.is_none())
+    }
+
     /// What a field holds: its expression, its sort of service, or nothing if the runtime sets it.
     pub fn holds(&self, field: &Field) -> String {
         match (&field.value, self.kinds_of(field).find_map(|kind| kind.service)) {

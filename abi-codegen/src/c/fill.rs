@@ -32,6 +32,7 @@ pub fn fill(model: &Model, launch: &Launch) -> String {
             ("required", &if bits.is_empty() { "0".into() } else { bits.join(" | ") }),
             ("missing", &lines(missing, |check| check)),
             ("writes", &writes),
+            ("always_listed", &format!("{:#x}", text::bits(model.always_listed()))),
         ],
     )
 }

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::expr::{Printer, kernel_terms};
-use super::{ident, kind_path, module, number, packet, tokens, type_name, version_path};
+use super::{ident, kind_path, kind_set, module, number, packet, tokens, type_name, version_path};
 use crate::text::element;
 
 pub fn plan(model: &Model) -> Option<TokenStream> {
@@ -14,8 +14,10 @@ pub fn plan(model: &Model) -> Option<TokenStream> {
     let (is_usual, words) =
         (is_usual(model, launch, ordinary, print), packet::words(ordinary, print));
     let (parameters, writer) = (packet::parameters(), block_writer(model));
+    let always_listed = kind_set(model.always_listed());
     let items = quote! {
         use super::spec_launch::{KernelTerms, unlikely};
+        pub const ALWAYS_LISTED: KindSet = #always_listed;
         #[inline(always)]
         pub const fn is_usual(#parameters) -> bool { #is_usual }
         #[inline(always)]

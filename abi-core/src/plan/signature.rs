@@ -3,20 +3,8 @@
 use super::slots::{Builder, Content, Slot, Slots};
 use super::{DEFAULT_ROOM, KindName, Plan, PlanError};
 use crate::constants::LOCAL_POINTEE_ALIGNMENT;
-use crate::{Arg, ArgKind, CodeObjectVersion, HiddenKind, KernelInfo, KindSet, Listed};
-
-/// The computed kinds that a compiler lists in every kernel with a block.
-pub(super) const ALWAYS_LISTED: KindSet = {
-    let (mut set, mut rest) = (KindSet::EMPTY, HiddenKind::ALL);
-    while let [kind, later @ ..] = rest {
-        let is_always = matches!(kind.listed(), Listed::Always) && kind.attribute().is_none();
-        if is_always && !kind.is_service() {
-            set = set.with(*kind);
-        }
-        rest = later;
-    }
-    set
-};
+use crate::spec_plan::ALWAYS_LISTED;
+use crate::{Arg, ArgKind, CodeObjectVersion, KernelInfo, KindSet};
 
 /// The part of a [`Plan`] that follows from a kernel's arguments alone.
 ///

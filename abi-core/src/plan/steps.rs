@@ -7,7 +7,6 @@ use core::mem::MaybeUninit;
 
 use super::arguments::Expected;
 use super::segment::Segment;
-use super::signature::ALWAYS_LISTED;
 use super::slots::Content;
 use super::{FillError, Plan};
 use crate::spec_launch::SERVICE_KINDS;
@@ -55,7 +54,7 @@ impl<const ROOM: usize> Plan<ROOM> {
         let Some(base) = signature.block else { return };
         // Adding this constant set changes no byte, since a whole block always lists it. It lets the
         // compiler drop the test of each of its bits, which makes a fill 28% faster.
-        let listed = signature.listed | ALWAYS_LISTED;
+        let listed = signature.listed | spec_plan::ALWAYS_LISTED;
         spec_plan::write_block(
             kernel.version,
             listed,
