@@ -12,7 +12,7 @@ use amdgpu_abi_loader::{CodeObject, Error, Kernel, Module, ModuleKernel, Target}
 use anyhow::{Result, ensure};
 
 use super::shapes::{self, LAUNCHES};
-use super::{Context, MILLI, inputs, race};
+use super::{Context, MILLI, inputs, time};
 use crate::stand_in::StandIn;
 use crate::tools::{Run, installed};
 
@@ -128,7 +128,8 @@ pub fn run(context: &Context) -> Result<()> {
         for _ in 0..TURNS {
             let [nanos, peak] = hip.run(id, "load", &files)?[..].try_into()?;
             peaks[0] = peak;
-            let times = [nanos].into_iter().chain(race(400, &mut jobs));
+            // Each has its rounds in a row, as HIP has. Between copies of the code, the caches would be cold.
+            let times = [nanos].into_iter().chain(jobs.iter_mut().map(|job| time(150, job)));
             best.iter_mut().zip(times).for_each(|(best, time)| *best = time.min(*best));
         }
         let names = ["HIP", "Module::from_shared", "Module::from_bytes", "C library"];
