@@ -68,13 +68,14 @@ impl<'a> Metadata<'a> {
         let start = reader;
         let (mut name, mut symbol, mut segment_size) = (None, &[][..], None);
         let mut known = KnownArgs::default();
-        let mut properties = self.blank.properties;
+        let mut info = self.blank;
         // LLVM sorts the keys. This list only speeds things up, and need not follow the spec.
         read_map!(
             reader,
             [
                 b".agpr_count",
                 b".args",
+                b".gfx1250_revision",
                 b".group_segment_fixed_size",
                 b".kernarg_segment_align",
                 b".kernarg_segment_size",
@@ -104,7 +105,7 @@ impl<'a> Metadata<'a> {
                     segment_size = Some({ reader }.u32()?);
                 }
                 match property {
-                    Some(property) => read_property(&mut reader, &mut properties, property)?,
+                    Some(property) => read_property(&mut reader, &mut info.properties, property)?,
                     None if key == b".args" => known = self.args.read(&mut reader)?,
                     None if key == b".name" => name = Some(reader.str()?),
                     None if key == b".symbol" => symbol = reader.str()?,
@@ -115,8 +116,7 @@ impl<'a> Metadata<'a> {
         let (Some(name), Some(kernarg_segment_size)) = (name, segment_size) else {
             return Err(start.fault("a .name and a .kernarg_segment_size"));
         };
-        let mut info = self.blank;
-        (info.kernarg_segment_size, info.properties) = (kernarg_segment_size, properties);
+        info.kernarg_segment_size = kernarg_segment_size;
         let KnownArgs { args, required: (mut needs, end) } = known;
         if end > kernarg_segment_size.into() {
             let records = self.args.all.records(args.list);

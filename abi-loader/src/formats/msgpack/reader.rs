@@ -65,16 +65,15 @@ impl<'a> Reader<'a> {
     pub fn str(&mut self) -> Read<&'a [u8]> {
         let start = *self;
         // A mangled name is seldom short.
-        if let [0xd9, length, rest @ ..] = self.rest {
-            let (text, rest) =
-                rest.split_at_checked((*length).into()).ok_or_else(|| self.fault(MORE))?;
-            self.rest = rest;
-            return Ok(text);
-        }
-        match self.short_str() {
-            Some(text) => Ok(text),
-            None => self.str_or_skip()?.ok_or_else(|| start.fault("a string")),
-        }
+        let (length, rest) = match self.rest {
+            [0xd9, length, rest @ ..] => ((*length).into(), rest),
+            [0xda, high, low, rest @ ..] => (u16::from_be_bytes([*high, *low]).into(), rest),
+            [marker @ 0xa0..=0xbf, rest @ ..] => (usize::from(marker & 0x1f), rest),
+            _ => return self.str_or_skip()?.ok_or_else(|| start.fault("a string")),
+        };
+        let text;
+        (text, self.rest) = rest.split_at_checked(length).ok_or_else(|| start.fault(MORE))?;
+        Ok(text)
     }
 
     /// A string, or `None` after skipping any other value.
@@ -93,32 +92,48 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub fn u32(&mut self) -> Read<u32> {
-        let (value, rest) = match self.rest {
-            [value @ 0..=0x7f, rest @ ..] => ((*value).into(), rest),
-            [0xcc, value, rest @ ..] => ((*value).into(), rest),
-            [0xcd, high, low, rest @ ..] => (u16::from_be_bytes([*high, *low]).into(), rest),
-            _ => match self.head()? {
-                (Head::Unsigned(value @ ..=0xffff_ffff), after) => (value as u32, after.rest),
-                _ => return Err(self.fault("an integer from 0 to 2^32 - 1")),
-            },
-        };
-        self.rest = rest;
-        Ok(value)
+        if let Some(value) = self.small() {
+            return Ok(value.into());
+        }
+        let (value, after) = self.unsigned(u32::MAX.into(), "an integer from 0 to 2^32 - 1")?;
+        *self = after;
+        Ok(value as u32)
     }
 
     /// An unsigned integer, or a boolean as 0 or 1: LLVM writes flags both ways.
     #[inline(always)]
     pub fn figure(&mut self) -> Read<u64> {
-        let (value, rest) = match self.rest {
-            [flag @ (0xc2 | 0xc3), rest @ ..] => ((flag & 1).into(), rest),
-            [0..=0x7f | 0xcc | 0xcd, ..] => return self.u32().map(u64::from),
-            _ => match self.head()? {
-                (Head::Unsigned(value), after) => (value, after.rest),
-                _ => return Err(self.fault("an integer that is not negative, or a boolean")),
-            },
+        if let Some(value) = self.small() {
+            return Ok(value.into());
+        }
+        let value;
+        (value, *self) = match self.rest {
+            [flag @ (0xc2 | 0xc3), rest @ ..] => ((flag & 1).into(), Self { rest }),
+            _ => self.unsigned(u64::MAX, "an integer that is not negative, or a boolean")?,
         };
-        self.rest = rest;
         Ok(value)
+    }
+
+    /// An unsigned integer that is written in at most 16 bits, as nearly all are.
+    #[inline(always)]
+    pub fn small(&mut self) -> Option<u16> {
+        let (&marker, rest) = self.rest.split_first()?;
+        let value;
+        (value, self.rest) = match marker {
+            ..=0x7f => (marker.into(), rest),
+            0xcc => rest.split_first().map(|(&value, rest)| (value.into(), rest))?,
+            0xcd => rest.split_first_chunk().map(|(&be, rest)| (u16::from_be_bytes(be), rest))?,
+            _ => return None,
+        };
+        Some(value)
+    }
+
+    #[cold]
+    fn unsigned(self, max: u64, expected: &'static str) -> Read<(u64, Self)> {
+        match self.head()? {
+            (Head::Unsigned(value), after) if value <= max => Ok((value, after)),
+            _ => Err(self.fault(expected)),
+        }
     }
 
     #[inline(always)]
@@ -138,6 +153,7 @@ impl<'a> Reader<'a> {
     pub fn map(&mut self) -> Read<u32> {
         let (length, rest) = match self.rest {
             [marker @ 0x80..=0x8f, rest @ ..] => ((marker & 0xf).into(), rest),
+            [0xde, 0, length, rest @ ..] => ((*length).into(), rest),
             _ => match self.head()? {
                 (Head::Map(length), after) => (length, after.rest),
                 _ => return Err(self.fault("a map")),
@@ -149,16 +165,11 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub fn skip(&mut self) -> Read<()> {
-        match self.rest {
-            [0..=0x7f | 0xc2 | 0xc3, rest @ ..] | [0x92, 0..=0x7f, 0..=0x7f, rest @ ..] => {
-                self.rest = rest;
-            }
-            [0xcc, _, rest @ ..] | [0xcd, _, _, rest @ ..] => self.rest = rest,
-            _ => {
-                if self.short_str().is_none() {
-                    *self = self.after_any()?;
-                }
-            }
+        if self.small().is_none() && self.short_str().is_none() {
+            *self = match self.rest {
+                [0x92, 0..=0x7f, 0..=0x7f, rest @ ..] => Self { rest },
+                _ => self.after_any()?,
+            };
         }
         Ok(())
     }
