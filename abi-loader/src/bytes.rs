@@ -15,3 +15,9 @@ pub fn little_endian(bytes: &[u8]) -> u64 {
         Err(_) => bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
     }
 }
+
+/// As much of `bytes` as is UTF-8.
+pub fn valid_start(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes)
+        .unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |it| it.valid()))
+}

@@ -129,7 +129,7 @@ fn raise(model: &Model, named: &NamedRecord) -> Option<TokenStream> {
         quote! {
             /// Makes each property that this also states safe for both: the larger size, either flag.
             /// On a processor that the spec knows, it also sets those that follow from this alone.
-            #[inline]
+            #[inline(always)]
             pub fn raise(&self, kernel: &mut KernelProperties, processor: Option<&Processor>) {
                 #(#raised)*
                 if processor.is_some_and(|known| known.generation.is_some()) { #(#given)* }

@@ -64,7 +64,7 @@ fn terms_struct(print: Printer) -> TokenStream {
         pub struct KernelTerms { #(pub #names: #types,)* }
 
         impl KernelTerms {
-            #[inline]
+            #[inline(always)]
             pub const fn of(kernel: &KernelProperties) -> Self { Self { #(#names: #values,)* } }
         }
     }

@@ -104,7 +104,7 @@ fn version_row(model: &Model, version: &Version) -> TokenStream {
     quote! {
         #path => &const { VersionRow {
             elf_abi_version: #elf, block_size: #size, block_align: #align, lists_unused_slots: #slots,
-            members: &[#members], kinds: #kinds, places: &[#(#places),*],
+            members: &[#members], kinds: #kinds, places: [#(#places),*],
         } }
     }
 }

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{CodeObjectVersion, KindSet, Member, Place, spec_tables};
+use super::{CodeObjectVersion, HiddenKind, KindSet, Member, Place, spec_tables};
 
 /// What the spec says of one version.
 pub(crate) struct VersionRow {
@@ -14,7 +14,7 @@ pub(crate) struct VersionRow {
     /// The kinds that `members` hold.
     pub kinds: KindSet,
     /// Where each kind lies, by its number.
-    pub places: &'static [Option<Place>],
+    pub places: [Option<Place>; HiddenKind::ALL.len()],
 }
 
 impl CodeObjectVersion {

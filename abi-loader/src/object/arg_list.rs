@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use amdgpu_abi::{Arg, ArgKind, HiddenKind, KindSet, Signature};
 
+use crate::bytes::valid_start;
 use crate::formats::msgpack::reader::{Read, Reader, read_map};
 
 /// No argument's map is shorter, so a count in the file cannot reserve more than the file warrants.
@@ -25,8 +26,8 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     fn read_bare(reader: &Reader<'a>) -> Option<(Self, Reader<'a>)> {
         let mut reader = Reader { rest: reader.rest.strip_prefix(b"\x83\xa7.offset")? };
-        let offset = reader.u32().ok()?;
-        let size = reader.eat(b".size").then(|| reader.u32().ok())??;
+        let offset = reader.small()?.into();
+        let size = reader.eat(b".size").then(|| reader.small())??.into();
         let value_kind = reader.eat(b".value_kind").then(|| reader.short_str())??;
         Some((Self { offset, size, value_kind, pointee_align: None }, reader))
     }
@@ -83,8 +84,9 @@ enum Class {
     Hidden(HiddenKind),
     Explicit,
     Padding,
-    /// A kind that carries more than fits here.
-    InNote,
+    /// These two carry more than fits here.
+    LocalPointer,
+    UnknownHidden,
 }
 
 impl ArgRecord {
@@ -94,15 +96,14 @@ impl ArgRecord {
             Class::Hidden(kind) => ArgKind::Hidden(kind),
             Class::Explicit => ArgKind::Explicit,
             Class::Padding => ArgKind::Padding,
-            Class::InNote => self.kind_in_note(bytes),
+            Class::LocalPointer => {
+                ArgKind::LocalPointer { pointee_align: self.fields(bytes).pointee_align }
+            }
+            Class::UnknownHidden => {
+                ArgKind::UnknownHidden(valid_start(self.fields(bytes).value_kind))
+            }
         };
         Arg { offset: self.offset, size: self.size, kind }
-    }
-
-    #[cold]
-    fn kind_in_note<'a>(&self, bytes: &'a [u8]) -> ArgKind<'a> {
-        let fields = self.fields(bytes);
-        ArgKind::from_metadata(fields.value_kind, fields.pointee_align)
     }
 
     /// The bytes from the start of its map on.
@@ -111,6 +112,7 @@ impl ArgRecord {
     }
 
     /// This cannot fail, since the same bytes were read to make the record.
+    #[inline(never)]
     pub fn fields<'a>(&self, bytes: &'a [u8]) -> Fields<'a> {
         Fields::read(&mut Reader { rest: self.map(bytes) }).unwrap_or_default()
     }
@@ -152,10 +154,9 @@ impl Default for Args<'_> {
     }
 }
 
-/// How many of the latest lists a new one is compared with. The instances of several templates
-/// alternate in librocrand, so looking further back than one saves a quarter of the instructions of
-/// loading and planning it.
-const RECENT: usize = 16;
+/// How many of the latest lists a new one is compared with. The instances of several templates often
+/// alternate, so looking further back than one takes up to a third off loading and planning a library.
+const RECENT: usize = 64;
 
 /// An `.args` that has been read.
 #[derive(Clone, Copy, Default)]
@@ -180,7 +181,8 @@ impl<'a> ArgsReader<'a> {
             // The last byte rules most out with no call.
             next.is_some_and(|next| next.last() == bytes.last() && next == bytes)
         };
-        let known = match self.known.iter().rev().take(RECENT).find(is_next) {
+        let recent = &self.known[self.known.len().saturating_sub(RECENT)..];
+        let known = match recent.iter().rfind(is_next) {
             Some(known) => *known,
             None => self.read_new(*reader)?,
         };
@@ -208,7 +210,8 @@ impl<'a> ArgsReader<'a> {
                 }
                 ArgKind::Explicit => Class::Explicit,
                 ArgKind::Padding => Class::Padding,
-                ArgKind::LocalPointer { .. } | ArgKind::UnknownHidden(_) => Class::InNote,
+                ArgKind::LocalPointer { .. } => Class::LocalPointer,
+                ArgKind::UnknownHidden(_) => Class::UnknownHidden,
             };
             records.push(ArgRecord { offset, size, position, class });
         }

@@ -9,6 +9,7 @@ use amdgpu_abi::{
     Signature,
 };
 
+use crate::bytes::valid_start;
 use crate::formats::msgpack::{MetadataValue, entries};
 use crate::object::arg_list::{ArgRecord, Args};
 use crate::object::argument::Argument;
@@ -69,8 +70,7 @@ impl<'a> Kernel<'a> {
     /// Its name, mangled as it is in the file. Of one that is not UTF-8, this is the part that is.
     #[inline]
     pub fn name(&self) -> &'a str {
-        let valid_start = |_| self.name.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        std::str::from_utf8(self.name).unwrap_or_else(valid_start)
+        valid_start(self.name)
     }
 
     /// The exact bytes of its name.
@@ -246,7 +246,7 @@ impl<'a> Kernel<'a> {
                 return Err(refuse(PlanError::BadDescriptor(cause)));
             }
         }
-        let args = || self.args().map(|argument| argument.layout());
+        let args = || self.records().iter().map(|record| record.arg(self.args.bytes));
         let list = self.tables.lists.get().and_then(|all| all.lists.get(self.args.list as usize));
         let signature = (list.filter(|_| values.is_empty())).and_then(|list| {
             list.signature.get_or_init(|| Signature::new(&info, args(), &[]).ok()).as_ref()

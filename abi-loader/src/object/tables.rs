@@ -87,7 +87,7 @@ impl<'a> Tables<'a> {
         next.map(|next| next.1).or(end)?.checked_sub(start)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn descriptor(&self, name: &[u8], position: u32) -> Result<Descriptor, DescriptorError> {
         let symbols = self.symbols.as_ref().map_err(|cause| DescriptorError::Unreadable(cause))?;
         // A compiler writes descriptors in the order of the metadata. Trying that place first needs no
