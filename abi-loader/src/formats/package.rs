@@ -34,18 +34,18 @@ pub struct Link {
     pub target: PathBuf,
 }
 
-pub trait Package<'a>: Send + Sync {
+/// What a package lists.
+#[derive(Default)]
+pub struct Directory {
     /// Its regular files.
-    fn members(&self) -> &[Member];
-
-    fn links(&self) -> &[Link] {
-        &[]
-    }
-
+    pub members: Vec<Member>,
+    pub links: Vec<Link>,
     /// Why there may be members that are not listed.
-    fn damage(&self) -> Option<Error> {
-        None
-    }
+    pub damage: Option<Error>,
+}
+
+pub trait Package<'a>: Send + Sync {
+    fn directory(&self) -> &Directory;
 
     /// The bytes of the member at `index`. Each is asked for once, and nearly in order.
     fn read(&self, index: usize, budget: &Budget) -> Result<Data<'a>, Error>;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tar::{Archive, Entry, EntryType};
 
 use super::format::TAR_BLOCK;
-use super::package::{Link, Member, Package};
+use super::package::{Directory, Link, Member, Package};
 use crate::budget::{self, Budget};
 use crate::error::{Error, ErrorKind};
 use crate::io::{Data, Window};
@@ -19,12 +19,9 @@ const BLOCK: u64 = TAR_BLOCK as u64;
 /// What the headers of a tar file say.
 #[derive(Default)]
 pub struct Table {
-    pub members: Vec<Member>,
+    pub directory: Directory,
     /// Where each member's bytes are, or why they cannot be had.
     pub places: Vec<Result<Range<u64>, Error>>,
-    pub links: Vec<Link>,
-    /// Why the table ends before the file does.
-    pub damage: Option<Error>,
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -96,10 +93,10 @@ impl Table {
             }
             Ok(())
         };
-        table.damage = read().err();
+        table.directory.damage = read().err();
         // Only a block of zeroes tells the end from a cut between two members.
         if archive.into_inner().position / BLOCK <= end.div_ceil(BLOCK) {
-            table.damage.get_or_insert_with(|| damaged("it is cut short"));
+            table.directory.damage.get_or_insert_with(|| damaged("it is cut short"));
         }
         table
     }
@@ -129,14 +126,14 @@ impl Table {
             let to = Member::new(&entry.link_name_bytes().unwrap_or_default(), 0, false)?.name;
             let from = Path::new(&name).parent().filter(|_| kind.is_symlink());
             let target = from.unwrap_or(Path::new("")).join(to);
-            self.links.push(Link { path: PathBuf::from(name), target });
+            self.directory.links.push(Link { path: PathBuf::from(name), target });
             return Ok(false);
         }
         // V7 has no type for a folder.
         if place.is_empty() && !is_sparse && (name.is_empty() || name.ends_with('/')) {
             return Ok(false);
         }
-        self.members.push(member);
+        self.directory.members.push(member);
         self.places.push(match kind.as_byte() {
             _ if is_sparse => Err(damaged("the member is sparse: unpack it first")),
             b'M' => Err(damaged("the member starts in another volume")),
@@ -149,7 +146,8 @@ impl Table {
     pub fn end_at(&mut self, length: u64) {
         let is_cut = |place: &&mut Result<Range<u64>, _>| matches!(place, Ok(p) if p.end > length);
         if let Some(place) = self.places.last_mut().filter(is_cut) {
-            *place = Err(self.damage.take().unwrap_or_else(|| damaged("it is cut short")));
+            *place =
+                Err(self.directory.damage.take().unwrap_or_else(|| damaged("it is cut short")));
         }
     }
 }
@@ -174,16 +172,8 @@ impl<'a> Tar<'a> {
 }
 
 impl<'a> Package<'a> for Tar<'a> {
-    fn members(&self) -> &[Member] {
-        &self.table.members
-    }
-
-    fn links(&self) -> &[Link] {
-        &self.table.links
-    }
-
-    fn damage(&self) -> Option<Error> {
-        self.table.damage.clone()
+    fn directory(&self) -> &Directory {
+        &self.table.directory
     }
 
     fn read(&self, index: usize, _: &Budget) -> Result<Data<'a>, Error> {

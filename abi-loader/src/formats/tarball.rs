@@ -8,7 +8,7 @@ use std::io::Read;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::kpack;
-use super::package::{Link, Member, Package};
+use super::package::{Directory, Package};
 use super::stream::Stream;
 use super::tar::Table;
 use crate::budget::Budget;
@@ -54,7 +54,7 @@ impl<'a> Tarball<'a> {
         let mut stream = self.cursor.lock().unwrap_or_else(PoisonError::into_inner).stream.again();
         let mut total = 0u64;
         let load = |index: usize| {
-            total = total.saturating_add(self.table.members[index].size);
+            total = total.saturating_add(self.table.directory.members[index].size);
             let room = budget.room(Some(total));
             let room = room.map_err(|_| budget.too_large("the package's kpack archives are"));
             (index, room.and_then(|_| self.load(index, &mut stream, budget)))
@@ -64,16 +64,8 @@ impl<'a> Tarball<'a> {
 }
 
 impl<'a> Package<'a> for Tarball<'a> {
-    fn members(&self) -> &[Member] {
-        &self.table.members
-    }
-
-    fn links(&self) -> &[Link] {
-        &self.table.links
-    }
-
-    fn damage(&self) -> Option<Error> {
-        self.table.damage.clone()
+    fn directory(&self) -> &Directory {
+        &self.table.directory
     }
 
     fn read(&self, index: usize, budget: &Budget) -> Loaded<'a> {

@@ -5,7 +5,7 @@ use std::io;
 use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
 
 use super::expand::{self, Method};
-use super::package::{Member, Package};
+use super::package::{Directory, Member, Package};
 use crate::budget::{self, Budget};
 use crate::error::{Error, ErrorKind};
 use crate::io::{Data, Window};
@@ -15,7 +15,7 @@ const CHUNK: usize = 128 << 10;
 
 pub struct Zip<'a> {
     archive: ZipArchive<Data<'a>>,
-    members: Vec<Member>,
+    directory: Directory,
     storage: Vec<Storage>,
 }
 
@@ -61,13 +61,13 @@ impl<'a> Zip<'a> {
         if count < archive.entries_hint() {
             return Err(damaged("the directory has fewer entries than it states"));
         }
-        Ok(Self { archive, members, storage })
+        Ok(Self { archive, directory: Directory { members, ..Directory::default() }, storage })
     }
 }
 
 impl<'a> Package<'a> for Zip<'a> {
-    fn members(&self) -> &[Member] {
-        &self.members
+    fn directory(&self) -> &Directory {
+        &self.directory
     }
 
     /// The bytes have the member's checksum.
@@ -77,7 +77,7 @@ impl<'a> Package<'a> for Zip<'a> {
             self.archive.get_entry(member.place).map_err(damaged)?.compressed_data_range();
         let payload = data.slice(data.span(0, "a member", start, end.saturating_sub(start))?);
         budget.charge(payload.len())?;
-        let size = self.members[index].size;
+        let size = self.directory.members[index].size;
         let expanded = |method| expand::expand(&payload, method, size, budget).map(Data::Memory);
         let plain = match member.method {
             _ if member.is_encrypted => return Err(damaged("the member is encrypted")),

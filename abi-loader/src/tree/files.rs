@@ -59,7 +59,7 @@ impl<'a> Part<'a> {
 
     pub(super) fn package(&self, package: impl Package<'a> + 'a) -> Contents<'a> {
         let files = Arc::new(FileSystem::of_package(package));
-        let members = files.package().into_iter().flat_map(|package| package.members());
+        let members = files.package().into_iter().flat_map(|package| &package.directory().members);
         let parts = members.enumerate().map(|(index, member)| Self {
             memory: self.memory.max(if member.is_compressed {
                 Memory::File
@@ -71,7 +71,7 @@ impl<'a> Part<'a> {
                 .child(self.location.member(&member.name), What::Member(index))
                 .unpacked(member.stored, member.size)
         });
-        let damage = files.package().and_then(Package::damage);
+        let damage = files.package().and_then(|package| package.directory().damage.clone());
         let damage = damage.map(|error| self.expanded(What::Failed(error), Memory::File));
         Contents::Files(archives_last(damage.into_iter().chain(parts).collect()))
     }

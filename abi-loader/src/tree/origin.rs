@@ -72,10 +72,11 @@ impl<'a> FileSystem<'a> {
     /// The member at each path. A link to a member is another path for it.
     fn by_path(&self, package: &dyn Package<'a>) -> &BTreeMap<PathBuf, usize> {
         self.by_path.get_or_init(|| {
-            let paths = package.members().iter().map(|member| from_root(member.name.as_ref()));
+            let paths =
+                package.directory().members.iter().map(|member| from_root(member.name.as_ref()));
             let mut all: BTreeMap<_, _> = paths.zip(0..).collect();
             let mut links = HashMap::<_, Vec<_>>::new();
-            for Link { path, target } in package.links() {
+            for Link { path, target } in &package.directory().links {
                 links.entry(from_root(target)).or_default().push(from_root(path));
             }
             let mut reached: Vec<_> =
@@ -104,9 +105,10 @@ impl<'a> Origin<'a> {
     /// are resolved.
     fn real_path(&self) -> PathBuf {
         match self.files.package() {
-            Some(package) => from_root(
-                self.member().map_or(&self.path, |index| package.members()[index].name.as_ref()),
-            ),
+            Some(package) => {
+                let members = &package.directory().members;
+                from_root(self.member().map_or(&self.path, |index| members[index].name.as_ref()))
+            }
             None => self.path.canonicalize().unwrap_or_else(|_| normalised(&self.path)),
         }
     }

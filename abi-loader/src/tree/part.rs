@@ -139,7 +139,9 @@ impl<'a> Part<'a> {
             }
             What::Member(index) => {
                 let package = self.origin.as_ref().and_then(|origin| origin.files.package());
-                package.map_or(0, |all| all.members()[*index].size.min(u32::MAX.into()) as usize)
+                package.map_or(0, |all| {
+                    all.directory().members[*index].size.min(u32::MAX.into()) as usize
+                })
             }
             What::File(Some(data)) | What::Any(data) | What::Entry(data) => data.len(),
             What::Section(data) | What::Found(_, data) | What::Unknown(data) => data.len(),
