@@ -6,8 +6,8 @@ use std::sync::Arc;
 use amdgpu_abi::{KernelInfo, KernelProperties, KindSet, Processor, PropertyKey};
 
 use crate::error::{Error, reserve};
-use crate::formats::msgpack::MetadataValue;
 use crate::formats::msgpack::reader::{Fault, Read, Reader, read_map};
+use crate::formats::msgpack::{MetadataValue, entries};
 use crate::object::arg_list::{ArgsReader, KnownArgs};
 use crate::object::kernel::Kernel;
 use crate::object::tables::Tables;
@@ -156,18 +156,10 @@ fn read_property(
 
 /// Names the kernel at `reader` for an error, by its index where its name cannot be reached.
 #[cold]
-fn describe(index: usize, mut reader: Reader) -> String {
-    let mut name = || -> Read<Option<&[u8]>> {
-        for _ in 0..reader.map()? {
-            match reader.key()? {
-                b".name" => return reader.str_or_skip(),
-                _ => reader.skip()?,
-            }
-        }
-        Ok(None)
-    };
-    match name() {
-        Ok(Some(name)) => format!(" of kernel {}", name.escape_ascii()),
-        _ => format!(" of kernel {index}"),
+fn describe(index: usize, reader: Reader) -> String {
+    let name = entries(reader.rest, &[]).find(|entry| entry.0 == b".name");
+    match name.and_then(|entry| entry.1.text()) {
+        Some(name) => format!(" of kernel {}", name.escape_ascii()),
+        None => format!(" of kernel {index}"),
     }
 }

@@ -59,7 +59,7 @@ fn next<'a>(reader: &mut Reader<'a>) -> Option<MetadataValue<'a>> {
     MetadataValue::read(reader).ok()
 }
 
-/// The entries of the map that `bytes` start with. They have been read before, so they are sound.
+/// The entries of the map that `bytes` start with, up to any that is not sound.
 /// `args` is that map's `.args` if it is known, which is then passed without being walked.
 pub fn entries<'a>(
     bytes: &'a [u8],

@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
 
     /// A string, or `None` after skipping any other value.
     #[inline(always)]
-    pub fn str_or_skip(&mut self) -> Read<Option<&'a [u8]>> {
+    fn str_or_skip(&mut self) -> Read<Option<&'a [u8]>> {
         match self.head()? {
             (Head::Str(length), after) => {
                 let split = after.rest.split_at_checked(length as usize);
