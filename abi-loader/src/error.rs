@@ -79,33 +79,27 @@ impl ErrorKind {
 
     /// Whether the entry may well be sound, and is only not something that this crate can launch.
     pub fn is_unsupported(&self) -> bool {
-        use ErrorKind::{
-            Bitcode, Compressed, Foreign, KpackSplit, NeedsFeature, NoDevicePackage, OtherVendor,
-            Version,
-        };
-        matches!(
-            self,
-            Bitcode
-                | Version(_)
-                | KpackSplit
-                | NoDevicePackage(_)
-                | Compressed(_)
-                | NeedsFeature(_)
-                | Foreign(_)
-                | OtherVendor
-        )
+        use ErrorKind::*;
+        matches!(self, Bitcode | Version(_) | Foreign(_) | OtherVendor) || self.is_unopened()
+    }
+
+    /// Whether the file could not be looked into, and so may have any code.
+    pub(crate) fn is_unopened(&self) -> bool {
+        use ErrorKind::*;
+        matches!(self, Compressed(_) | KpackSplit | NeedsFeature(_) | NoDevicePackage(_))
     }
 }
 
 impl Error {
     #[cold]
     pub(crate) fn malformed(offset: usize, cause: impl fmt::Display) -> Self {
-        Self::at(offset, ErrorKind::Malformed(cause.to_string()))
+        let kind = ErrorKind::Malformed(cause.to_string());
+        Self(Box::new((Location::default(), Some(offset as u64), kind)))
     }
 
-    #[cold]
-    pub(crate) fn at(offset: usize, kind: ErrorKind) -> Self {
-        Self(Box::new((Location::default(), Some(offset as u64), kind)))
+    /// For a header or a table at `offset` that is not all there.
+    pub(crate) fn cut_short(offset: u64, cause: object::Error) -> Self {
+        Self::malformed(offset as usize, format_args!("{cause}: is it cut short?"))
     }
 
     /// The same error, with its offset counted from `start`.

@@ -51,18 +51,12 @@ impl<'w, 'd, 'a> Entries<'w, 'd, 'a> {
         let (at, bundle) = (self.next, self.window.data.from(self.start));
         let header: EntryHeader =
             self.window.header(self.start + at).map_err(|e| e.after(self.start))?;
-        if !(1..=LONGEST_ID).contains(&header.id_length.get()) {
-            return Err(Error::malformed(
-                at,
-                "an entry has no sound id: is the count of them wrong?",
-            ));
+        let (id_start, id_length) = (at + size_of::<EntryHeader>(), header.id_length.get());
+        if !(1..=LONGEST_ID).contains(&id_length) {
+            let cause = "an entry has no sound id: is the count of them wrong?";
+            return Err(Error::malformed(at, cause));
         }
-        let id = bundle.span(
-            at,
-            "an id",
-            (at + size_of::<EntryHeader>()) as u64,
-            header.id_length.get(),
-        )?;
+        let id = bundle.span(at, "an id", id_start as u64, id_length)?;
         self.next = id.end;
         let name = self.window.get(self.start + id.start, id.len())?.to_vec();
         Ok(Entry {
@@ -90,15 +84,8 @@ impl Iterator for Entries<'_, '_, '_> {
 
 /// Whether a bundle starts at `head`, and not just its magic, as in a program that reads bundles.
 pub fn is_plausible(head: &[u8]) -> bool {
-    let Ok(((header, entry), id)) =
-        Header::read_from_prefix(head).map_err(drop).and_then(|(header, rest)| {
-            EntryHeader::read_from_prefix(rest)
-                .map(|(entry, id)| ((header, entry), id))
-                .map_err(drop)
-        })
-    else {
-        return false;
-    };
+    let Ok((header, rest)) = Header::read_from_prefix(head) else { return false };
+    let Ok((entry, id)) = EntryHeader::read_from_prefix(rest) else { return false };
     let id = &id[..id.len().min(entry.id_length.get() as usize)];
     budget::check_count(header.count.get()).is_ok()
         && (1..=LONGEST_ID).contains(&entry.id_length.get())

@@ -47,6 +47,7 @@ impl Header {
         fn read<T: FromBytes>(bytes: &[u8]) -> Result<(T, &[u8]), Error> {
             T::read_from_prefix(bytes).map_err(|_| Error::malformed(0, "the header is cut short"))
         }
+        let refuse = |cause| Err(Error::malformed(0, cause));
         let (Start { version, method, .. }, rest) = read(head)?;
         let ((total, plain, hash), payload) = match version.get() {
             1 => read::<Sizes<(), U32>>(rest)
@@ -55,22 +56,12 @@ impl Header {
                 .map(|(s, rest)| ((Some(s.total.into()), s.plain.into(), s.hash), rest))?,
             3 => read::<Sizes<U64, U64>>(rest)
                 .map(|(s, rest)| ((Some(s.total.get()), s.plain.get(), s.hash), rest))?,
-            _ => {
-                return Err(Error::malformed(
-                    0,
-                    format_args!("compressed bundle version {version} is not 1, 2 or 3"),
-                ));
-            }
+            _ => return refuse(format!("compressed bundle version {version} is not 1, 2 or 3")),
         };
         let method = match method.get() {
             0 => Method::Zlib,
             1 => Method::Zstd,
-            _ => {
-                return Err(Error::malformed(
-                    0,
-                    format_args!("compression method {method} is not zlib (0) or zstd (1)"),
-                ));
-            }
+            _ => return refuse(format!("compression method {method} is not zlib (0) or zstd (1)")),
         };
         Ok(Self { method, size: head.len() - payload.len(), total, plain, hash })
     }

@@ -62,7 +62,7 @@ pub fn length(data: &Data, budget: &Budget) -> Result<usize, Error> {
 }
 
 fn length_in<'a>(file: impl ReadRef<'a>, data: &Data, budget: &Budget) -> Result<usize, Error> {
-    let cut = |cause| Error::malformed(0, format_args!("{cause}: is it cut short?"));
+    let cut = |cause| Error::cut_short(0, cause);
     let header = FileHeader64::<LE>::parse(file).map_err(cut)?;
     let (sections, segments) = (
         header.section_headers(LE, file).map_err(cut)?,
@@ -152,11 +152,7 @@ impl<'a> Elf<'a> {
             Ok(())
         };
 
-        let table = |offset: u64| {
-            move |cause| {
-                Error::malformed(offset as usize, format_args!("{cause}: is it cut short?"))
-            }
-        };
+        let table = |offset: u64| move |cause| Error::cut_short(offset, cause);
         let sections = header.section_headers(LE, bytes).map_err(table(header.e_shoff(LE)))?;
         if !sections.is_empty() {
             return (sections.iter())

@@ -61,7 +61,7 @@ pub fn sections(data: &Data, budget: &Budget) -> Result<Option<Vec<(Role, Entry)
         _ => return passed.map(|()| None),
     };
     passed?;
-    read.map_err(|cause| Error::malformed(0, format_args!("{cause}: is it cut short?")))?;
+    read.map_err(|cause| Error::cut_short(0, cause))?;
     Ok(Some(found))
 }
 

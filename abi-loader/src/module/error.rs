@@ -1,18 +1,21 @@
 //! Why a module does not give a kernel.
 
-use std::fmt;
-
 use super::candidate::Candidate;
-use crate::target::Target;
+use crate::target::{Target, list};
 
 /// How many kernels of one name an error displays.
 const SHOWN: usize = 8;
 
 /// Why a module gives no kernel for a name.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LookupError {
     /// No code object has it.
+    #[error("no kernel {name:?}{}", match (mangled, is_whole) {
+        (Some(mangled), _) => format!("; a C++ kernel goes by its mangled name, such as {mangled:?}"),
+        (None, true) => String::new(),
+        (None, false) => ", unless it is in code that is not linked, not supported or not installed".into(),
+    })]
     #[non_exhaustive]
     NotFound {
         /// The name.
@@ -23,6 +26,7 @@ pub enum LookupError {
         mangled: Option<String>,
     },
     /// Its translation unit has no code for the device.
+    #[error("kernel {name:?} has no code for {device}; it was built for {}", list(targets))]
     #[non_exhaustive]
     OtherTargets {
         /// The name.
@@ -33,6 +37,7 @@ pub enum LookupError {
         targets: Vec<Target>,
     },
     /// Several translation units have different kernels of this name.
+    #[error("{name:?} is ambiguous: {} kernels have that name, and they differ{}", choices.len(), listed(choices))]
     #[non_exhaustive]
     Ambiguous {
         /// The name.
@@ -42,39 +47,6 @@ pub enum LookupError {
     },
 }
 
-impl fmt::Display for LookupError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotFound { name, mangled: Some(mangled), .. } => {
-                write!(
-                    f,
-                    "no kernel {name:?}; a C++ kernel goes by its mangled name, such as {mangled:?}"
-                )
-            }
-            Self::NotFound { name, is_whole: true, .. } => write!(f, "no kernel {name:?}"),
-            Self::NotFound { name, .. } => {
-                write!(
-                    f,
-                    "no kernel {name:?}, unless it is in code that is not linked, not supported or not installed"
-                )
-            }
-            Self::OtherTargets { name, device, targets } => {
-                write!(
-                    f,
-                    "kernel {name:?} has no code for {device}; it was built for {}",
-                    crate::target::list(targets)
-                )
-            }
-            Self::Ambiguous { name, choices } => {
-                write!(
-                    f,
-                    "{name:?} is ambiguous: {} kernels have that name, and they differ",
-                    choices.len()
-                )?;
-                choices.iter().take(SHOWN).try_for_each(|choice| write!(f, "\n  {choice}"))
-            }
-        }
-    }
+fn listed(choices: &[Candidate]) -> String {
+    choices.iter().take(SHOWN).map(|choice| format!("\n  {choice}")).collect()
 }
-
-impl std::error::Error for LookupError {}

@@ -36,20 +36,17 @@ pub struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     pub fn new(elf: Elf<'a>) -> Self {
-        let (processor, symbols) = (Processor::from_elf(elf.flags() as u8), Symbols::of(&elf));
-        let (misbuilt, lists, order, data, functions, function_starts, variables) =
-            Default::default();
         Self {
             elf,
-            processor,
-            misbuilt,
-            lists,
-            symbols,
-            order,
-            data,
-            functions,
-            function_starts,
-            variables,
+            processor: Processor::from_elf(elf.flags() as u8),
+            misbuilt: OnceLock::new(),
+            lists: OnceLock::new(),
+            symbols: Symbols::of(&elf),
+            order: OnceLock::new(),
+            data: OnceLock::new(),
+            functions: OnceLock::new(),
+            function_starts: OnceLock::new(),
+            variables: OnceLock::new(),
         }
     }
 

@@ -47,7 +47,13 @@ impl Choice {
                     let known = chosen.max(most_of_one_target(running, device)) + missing;
                     all_missing.extend((known..units).map(|_| MissingUnit::not_installed(library)));
                 }
-                None => all_missing.extend(unopened(builds, &group)),
+                None => {
+                    let is_unopened = |at: &&usize| {
+                        builds[**at].code.as_ref().is_err_and(|it| it.kind().is_unopened())
+                    };
+                    let files = group.iter().filter(is_unopened);
+                    all_missing.extend(files.map(|&at| MissingUnit::new(builds, vec![at], None)));
+                }
                 _ => {}
             }
         }
@@ -155,18 +161,6 @@ fn unread_units(builds: &[Build], group: &[usize], known: usize) -> Vec<MissingU
     };
     let most = by_target.into_values().map(beyond).max_by_key(Vec::len).unwrap_or_default();
     most.into_iter().map(|at| MissingUnit::new(builds, vec![at], None)).collect()
-}
-
-/// Each file that could not be looked into, and so may have code that the device needs.
-fn unopened<'b>(builds: &'b [Build], group: &'b [usize]) -> impl Iterator<Item = MissingUnit> + 'b {
-    use ErrorKind::{Compressed, KpackSplit, NeedsFeature, NoDevicePackage};
-    let is_closed = |kind: &ErrorKind| {
-        matches!(kind, Compressed(_) | KpackSplit | NeedsFeature(_) | NoDevicePackage(_))
-    };
-    let closed = group
-        .iter()
-        .filter(move |&&at| builds[at].code.as_ref().is_err_and(|error| is_closed(error.kind())));
-    closed.map(|&at| MissingUnit::new(builds, vec![at], None))
 }
 
 /// A lower bound on how many units of a split library run on `device`: the most builds for any one
