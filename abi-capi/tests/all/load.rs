@@ -1,36 +1,29 @@
 //! Loading and variables, as C calls them.
 
 use std::ffi::{CStr, CString};
-use std::mem::MaybeUninit;
 use std::ptr::null;
 
 use amdgpu_abi_capi::Status::*;
 use amdgpu_abi_capi::*;
 
-fn output<T>(call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> Status) -> Result<T, Status> {
-    let mut slot = MaybeUninit::uninit();
-    match call(Some(&mut slot)) {
-        // SAFETY: a call that succeeds has written its output.
-        AmdgpuLoaderOk => Ok(unsafe { slot.assume_init() }),
-        status => Err(status),
-    }
-}
+use crate::common::outcome;
 
 fn open(name: &str) -> (&'static Module, &'static Object) {
     let path = format!("{}/../abi-loader/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
     let path = CString::new(path).unwrap();
     // SAFETY: both texts end in a zero, and the module is never closed.
     unsafe {
-        let module = output(|out| amdgpu_module_open(path.as_ptr(), c"gfx90a".as_ptr(), None, out));
+        let module =
+            outcome(|out| amdgpu_module_open(path.as_ptr(), c"gfx90a".as_ptr(), None, out));
         let module = &*Box::leak(module.unwrap());
-        (module, &*output(|out| amdgpu_module_object(Some(module), 0, out)).unwrap())
+        (module, &*outcome(|out| amdgpu_module_object(Some(module), 0, out)).unwrap())
     }
 }
 
 #[test]
 fn an_image_is_written_whole_or_not_at_all() {
     let (_, object) = open("relocations.co");
-    assert_eq!(output(|out| amdgpu_object_load_size(Some(object), out)), Ok(0x670));
+    assert_eq!(outcome(|out| amdgpu_object_load_size(Some(object), out)), Ok(0x670));
     let symbols = [(c"optional", 0), (c"outside", 0x5500)]
         .map(|(name, value)| NamedValue { name: name.as_ptr(), value });
     let load = |size, count| {
@@ -60,7 +53,7 @@ fn an_image_is_written_whole_or_not_at_all() {
 
     let unlinked = open("v4.o").1;
     assert_eq!(
-        output(|out| amdgpu_object_load_size(Some(unlinked), out)),
+        outcome(|out| amdgpu_object_load_size(Some(unlinked), out)),
         Err(AmdgpuLoaderUnsupported)
     );
 }
@@ -69,14 +62,14 @@ fn an_image_is_written_whole_or_not_at_all() {
 fn variables_are_listed_and_found() {
     let (module, object) = open("relocations.co");
     let place = |it: Variable| (it.name.size, it.address, it.size);
-    let at = |index| output(|out| amdgpu_object_variable(Some(object), index, out)).map(place);
+    let at = |index| outcome(|out| amdgpu_object_variable(Some(object), index, out)).map(place);
     assert_eq!(
         [0, 1, 2].map(at),
         [Ok((5, 0x600, 32)), Ok((6, 0x620, 8)), Err(AmdgpuLoaderNotFound)]
     );
     let find = |name: &CStr| {
         // SAFETY: the name ends in a zero.
-        output(|out| unsafe { amdgpu_module_find_variable(Some(module), name.as_ptr(), out) })
+        outcome(|out| unsafe { amdgpu_module_find_variable(Some(module), name.as_ptr(), out) })
             .map(|found| (found.object_index, place(found.variable)))
     };
     assert_eq!(

@@ -1,25 +1,17 @@
 //! The hostcall server and the heap, as C calls them.
 
-#[path = "../../abi-loader/tests/common/device.rs"]
+#[path = "../../../abi-loader/tests/common/device.rs"]
 #[allow(dead_code, reason = "the loader's tests use the rest")]
 mod device;
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
 use amdgpu_abi_capi::Status::*;
 use amdgpu_abi_capi::*;
 use device::{ADDRESS, Device};
 
-fn output<T>(call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> Status) -> Result<T, Status> {
-    let mut slot = MaybeUninit::uninit();
-    match call(Some(&mut slot)) {
-        // SAFETY: a call that succeeds has written its output.
-        AmdgpuLoaderOk => Ok(unsafe { slot.assume_init() }),
-        status => Err(status),
-    }
-}
+use crate::common::outcome;
 
 fn create(
     device: &Device,
@@ -29,7 +21,7 @@ fn create(
     let (buffer, size) =
         (device.0.as_ptr().cast_mut().wrapping_byte_add(skew), 8 * device.0.len() - skew);
     // SAFETY: the bytes are the device's, which each test keeps for longer than the server.
-    output(|out| unsafe {
+    outcome(|out| unsafe {
         amdgpu_hostcall_create(AMDGPU_HOSTCALL_STACK, buffer.cast(), size, ADDRESS, options, out)
     })
 }
@@ -41,7 +33,7 @@ fn ask(
     words: &[u64],
 ) -> ([u64; 2], Result<usize, Status>) {
     let packet = device.send(service, &[(0, words)]);
-    let served = output(|out| amdgpu_hostcall_serve(Some(server), out));
+    let served = outcome(|out| amdgpu_hostcall_serve(Some(server), out));
     (device.receive(packet)[0], served)
 }
 
@@ -49,7 +41,7 @@ fn ask(
 fn with_no_options_malloc_gets_null_and_no_function_is_called() {
     // SAFETY: each name ends in a zero.
     let packets = [c"gfx90a:xnack-", c"gfx9999"]
-        .map(|id| output(|out| unsafe { amdgpu_hostcall_packets(id.as_ptr(), 2, out) }));
+        .map(|id| outcome(|out| unsafe { amdgpu_hostcall_packets(id.as_ptr(), 2, out) }));
     assert_eq!(packets, [Ok(64), Err(AmdgpuLoaderInvalidArgument)]);
     assert_eq!(
         [(0, 2), (1, 0), (1, 2)].map(|(kind, count)| amdgpu_hostcall_size(kind, count)),
@@ -61,7 +53,7 @@ fn with_no_options_malloc_gets_null_and_no_function_is_called() {
     assert_eq!(ask(&device, &server, 3, &[0, 64]), ([0, 64], Ok(1)));
     assert_eq!(ask(&device, &server, 1, &[8, 1]), ([0, 0], Err(AmdgpuLoaderRequestRefused)));
     device.word(32).store(1, std::sync::atomic::Ordering::SeqCst);
-    assert_eq!(output(|out| amdgpu_hostcall_serve(Some(&server), out)), Err(AmdgpuLoaderBadInput));
+    assert_eq!(outcome(|out| amdgpu_hostcall_serve(Some(&server), out)), Err(AmdgpuLoaderBadInput));
 }
 
 #[test]
@@ -98,7 +90,7 @@ fn each_option_reaches_its_callback() {
     );
     let context = (&raw const lines).cast_mut().cast();
     let memory =
-        output(|out| amdgpu_device_memory_create(Some(allocate), Some(free), context, out))
+        outcome(|out| amdgpu_device_memory_create(Some(allocate), Some(free), context, out))
             .unwrap();
     let options = HostcallOptions {
         doorbell: 0x40,
