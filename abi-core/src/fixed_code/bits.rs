@@ -118,11 +118,14 @@ impl core::error::Error for BitFieldError {}
 
 /// A run of scalar registers with which a wavefront starts.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct InitialSgprs {
     /// What they hold, such as `kernarg_segment_ptr`.
     pub name: &'static str,
     /// Their numbers.
     pub registers: Range<u32>,
+    /// Whether they are user SGPRs, which the descriptor counts. The system SGPRs start after that count.
+    pub is_user: bool,
 }
 
 /// What the spec says of one such run.
@@ -139,12 +142,13 @@ pub(crate) fn initial_sgprs<'a, const SIZE: usize>(
     record: [u8; SIZE],
     processor: &'a Processor,
 ) -> impl Iterator<Item = InitialSgprs> + 'a {
-    let (processor, mut next) = (Some(processor), 0);
+    let (processor, mut next, mut is_user) = (Some(processor), 0, true);
     rows.iter().filter_map(move |row| {
+        is_user &= row.starts_at.is_none();
         let first = row.starts_at.and_then(|field| field.get(&record, processor)).unwrap_or(next);
         let times =
             row.given_by.get(&record, processor).filter(|_| is_in(row.generations, processor));
         next = first + row.count * times.unwrap_or(0);
-        (next > first).then_some(InitialSgprs { name: row.name, registers: first..next })
+        (next > first).then_some(InitialSgprs { name: row.name, registers: first..next, is_user })
     })
 }

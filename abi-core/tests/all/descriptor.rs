@@ -65,6 +65,8 @@ fn system_sgprs_start_at_the_stated_count() {
         ("private_segment_wavefront_offset", 14..15),
     ];
     assert_eq!(found, expected);
+    let last_user = descriptor.initial_sgprs(processor("gfx90a")).filter(|s| s.is_user).last();
+    assert_eq!(last_user.unwrap().name, "kernarg_preload");
     assert_eq!(descriptor.preloaded(processor("gfx90a")), 8..20);
 }
 

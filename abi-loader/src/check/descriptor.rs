@@ -14,8 +14,7 @@ pub fn flaws(
 ) -> impl Iterator<Item = Flaw> {
     let (mut user_end, mut end) = (0, 0);
     for run in fields.initial_sgprs(processor) {
-        let is_system = run.name.starts_with("workgroup_") || run.name.contains("_wave");
-        user_end = if is_system { user_end } else { run.registers.end };
+        user_end = if run.is_user { run.registers.end } else { user_end };
         end = end.max(run.registers.end);
     }
     let is_too_few =
