@@ -60,11 +60,11 @@ impl CSide {
 }
 
 impl Prepared<'_> {
-    pub fn job<'a>(&'a self, name: &str, launches: &'a [Launch]) -> Result<Job<'a>> {
+    pub fn job(&self, name: &str) -> Result<Job<'_>> {
         // SAFETY: that is the type of each loop in peers/launch.c.
         let run: Loop = unsafe { self.library.function(name) }?;
         // SAFETY: the counts are the slices', and the loop stops if the ring is too small.
-        Ok(Box::new(move |ring| unsafe {
+        Ok(Box::new(move |launches, ring| unsafe {
             run(self.kernel, launches.as_ptr(), launches.len(), ring.as_mut_ptr(), ring.len())
         }))
     }

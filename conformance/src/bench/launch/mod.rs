@@ -13,11 +13,11 @@ use amdgpu_abi::Packed;
 use amdgpu_abi_loader::Module;
 use anyhow::{Context as _, Result, bail, ensure};
 
-use super::shapes::{self, LAUNCHES};
+use super::shapes::{self, LAUNCHES, Launch};
 use super::{Context, heap, hip, race, time};
 use crate::tools::installed;
 use in_c::CSide;
-use ring::Ring;
+use ring::{Ring, SLOTS};
 use signatures::Signature;
 use typed::Typed;
 
@@ -39,8 +39,8 @@ const INTERFACES: [&str; 7] = [
     "Rust, typed",
 ];
 
-/// Runs every launch into a ring, and returns how often it allocated.
-type Job<'a> = Box<dyn Fn(&mut [u8]) -> usize + 'a>;
+/// Makes the launches into a ring, and returns how often it allocated.
+type Job<'a> = Box<dyn Fn(&[Launch], &mut [u8]) -> usize + 'a>;
 
 /// The nanoseconds of one launch through each of `INTERFACES` that can make it.
 type Times = [Option<f64>; INTERFACES.len()];
@@ -123,35 +123,43 @@ fn measure(
     let (gcc, clang) =
         (gcc.prepare(signature, device, slices)?, clang.prepare(signature, device, slices)?);
     let mut jobs: Vec<(usize, Job)> = vec![
-        (0, gcc.job("by_hand", launches)?),
-        (0, clang.job("by_hand", launches)?),
-        (1, gcc.job("through_library", launches)?),
-        (2, gcc.job("through_header", launches)?),
-        (3, clang.job("through_header", launches)?),
-        (4, Box::new(|ring| ring::launch_all(plan, slices, launches, ring))),
-        (5, Box::new(|ring| ring::launch_all(plan, Packed(&signature.packed), launches, ring))),
+        (0, gcc.job("by_hand")?),
+        (0, clang.job("by_hand")?),
+        (1, gcc.job("through_library")?),
+        (2, gcc.job("through_header")?),
+        (3, clang.job("through_header")?),
+        (4, Box::new(|launches, ring| ring::launch_all(plan, slices, launches, ring))),
+        (
+            5,
+            Box::new(|launches, ring| {
+                ring::launch_all(plan, Packed(&signature.packed), launches, ring)
+            }),
+        ),
     ];
     if let Some(run) = typed.function(signature)? {
-        jobs.push((6, Box::new(move |ring| run(plan, slices, launches, ring))));
+        jobs.push((6, Box::new(move |launches, ring| run(plan, slices, launches, ring))));
     }
 
     let blank = || Ring::new(plan.kernarg_size());
-    let mut expected = blank();
-    ring::launch_all(plan, slices, launches, expected.bytes());
-    for (interface, job) in &jobs {
-        let (name, mut ring) = (INTERFACES[*interface], blank());
-        ensure!(job(ring.bytes()) == 0, "{name}: it allocates");
-        let is_same = match name {
-            BY_HAND => ring.agrees_in(&mut expected, &signature.listed()),
-            _ => ring.bytes() == expected.bytes(),
-        };
-        ensure!(is_same, "{name}: it writes other bytes than Rust does from slices");
+    let listed = signature.listed();
+    for launches in launches.chunks(SLOTS) {
+        let mut expected = blank();
+        ring::launch_all(plan, slices, launches, expected.bytes());
+        for (interface, job) in &jobs {
+            let (name, mut ring) = (INTERFACES[*interface], blank());
+            ensure!(job(launches, ring.bytes()) == 0, "{name}: it allocates");
+            let is_same = match name {
+                BY_HAND => ring.agrees_in(&mut expected, &listed),
+                _ => ring.bytes() == expected.bytes(),
+            };
+            ensure!(is_same, "{name}: it writes other bytes than Rust does from slices");
+        }
     }
 
     // One ring serves all, so that none gains by where its memory lies.
-    let ring = &std::cell::RefCell::new(expected);
+    let ring = &std::cell::RefCell::new(blank());
     let mut runs: Vec<_> =
-        jobs.iter().map(|(_, job)| move || _ = job(ring.borrow_mut().bytes())).collect();
+        jobs.iter().map(|(_, job)| move || _ = job(launches, ring.borrow_mut().bytes())).collect();
     let times = race(millis, &mut runs.iter_mut().map(|run| run as _).collect::<Vec<_>>());
     Ok(jobs.iter().zip(times).map(|(job, time)| (job.0, time / LAUNCHES as f64)).collect())
 }

@@ -10,7 +10,7 @@ use super::heap;
 use super::shapes::Launch;
 
 /// peers/launch.c has these too.
-const SLOTS: usize = 16;
+pub const SLOTS: usize = 16;
 const PACKET: usize = 64;
 const KERNEL_OBJECT: u64 = 0x4000;
 const KERNARG_SPACING: u64 = 0x10000;
