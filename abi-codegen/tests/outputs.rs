@@ -224,3 +224,15 @@ fn prose_stays_prose_in_documents() {
     assert!(rust_source(&model).contains(&format!("/// {escaped}\n")));
     assert!(!svg(&model).contains("script"));
 }
+
+#[test]
+fn the_header_checks_a_dispatch_again_after_its_local_pointers() {
+    let input = "- name: dynamic_lds\n      type: u32\n";
+    let spec = BUILT_IN.replacen(input, &format!("{input}      max: 64\n"), 1);
+    let header = c_header(&Model::parse("limited.yaml", &spec).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("main.c"), header + include_str!("locals.c")).unwrap();
+    let build = Command::new("cc").args(["main.c", "-o", "main"]).current_dir(&folder).status();
+    assert!(build.unwrap().success());
+    assert!(Command::new(folder.path().join("main")).status().unwrap().success());
+}
