@@ -754,6 +754,15 @@ AMDGPU_ABI_INLINE void amdgpu_kernel_set_limits(amdgpu_kernel_info *kernel, amdg
 #if !defined(AMDGPU_ABI_LAUNCH_H) && !defined(AMDGPU_ABI_OPENCL)
 #define AMDGPU_ABI_LAUNCH_H
 
+/* gcc warns of each store that some other kernel would have in a caller's small array or value. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
+
 /* A set of hidden arguments has one bit for each. A bit keeps its meaning in later releases. */
 #define AMDGPU_HIDDEN_BLOCK_COUNT_X (AMDGPU_ABI_U64(1) << 0)
 #define AMDGPU_HIDDEN_BLOCK_COUNT_Y (AMDGPU_ABI_U64(1) << 1)
@@ -1867,6 +1876,10 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_launch(const amdgpu_kernel_info *kernel,
   return amdgpu_launch_planned(&plan, dispatch, arguments, services, submission, kernarg, size,
       packet);
 }
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
 
 #endif /* AMDGPU_ABI_LAUNCH_H */
 

@@ -26,6 +26,11 @@ fn a_struct_left_zero_is_safe_or_refused() {
 }
 
 #[test]
+fn small_buffers_draw_no_warning() {
+    run(include_str!("../c/small_buffers.c"));
+}
+
+#[test]
 fn a_patch_is_right_or_refused() {
     run(include_str!("../c/indirect.c"));
 }
