@@ -24,7 +24,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     args.kernel.with(|kernel| {
         let dump = input::read_dump(&args.dump, input::MAX_SEGMENT)?;
         let decoded = kernel.decode(&dump).map_err(|error| match error {
-            DumpError::Kernel(_) => refused(error).context(input::name(&args.kernel.from.file)),
+            DumpError::Kernel(_) => refused(error).context(args.kernel.from.name()),
             DumpError::TooShort { .. } => anyhow!(error).context(input::name(&args.dump)),
         })?;
         if !decoded.inconsistencies.is_empty() {

@@ -2,9 +2,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use amdgpu_abi::{ArgValue, ExplicitArg, FillError, HiddenKind, KindSet, LaunchError, Plan};
-use amdgpu_abi::{PlanError, Services};
+use amdgpu_abi::{Packet, PlanError, Services};
 use amdgpu_abi_loader::{Argument, Kernel};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::args::{number, service};
 use crate::launch_options::LaunchOptions;
@@ -91,7 +91,7 @@ impl Args {
                 PlanError::MissingServices(_) | PlanError::UnknownKind { .. }
             );
             let hint = if lacks { "; use --set KIND=VALUE" } else { "" };
-            refused(format!("{}: {error}{hint}", input::name(&self.kernel.from.file)))
+            refused(format!("{}: {error}{hint}", self.kernel.from.name()))
         })
     }
 
@@ -108,13 +108,7 @@ impl Args {
         Ok(bytes)
     }
 
-    /// What is wrong with their count is for the plan to say.
-    fn arguments(
-        &self,
-        kernel: &Kernel,
-        plan: &Plan,
-        initial: &[u8],
-    ) -> Result<Result<Vec<Given>, FillError>> {
+    fn arguments(&self, kernel: &Kernel, plan: &Plan, initial: &[u8]) -> Result<Vec<Given>> {
         let declared = kernel.args().filter(|arg| arg.kind().is_explicit());
         let parameters: Vec<(ExplicitArg, Argument)> = plan.explicit_args().zip(declared).collect();
         if self.values.is_empty() {
@@ -132,28 +126,39 @@ impl Args {
                 }
                 None => Ok(Given::Bytes(initial[at.offset as usize..][..at.size as usize].into())),
             });
-            return Ok(each.collect());
+            return each.collect::<Result<_, _>>().map_err(|error| self.refusal(error, kernel));
         }
-        if self.values.len() != parameters.len() {
-            return Ok(Err(FillError::ArgumentCount {
-                expected: parameters.len(),
-                given: self.values.len(),
-            }));
-        }
-        let each = parameters.iter().zip(&self.values).enumerate().map(
-            |(index, ((at, declared), text))| {
-                let given = match at.local_align {
-                    Some(_) => number(text).map(Given::Local),
-                    None => value::parse(text, declared).map(Given::Bytes),
-                };
-                given.map_err(|cause| anyhow::anyhow!("--arg {text}: argument {index}: {cause}"))
-            },
+        let (expected, given) = (parameters.len(), self.values.len());
+        ensure!(
+            given == expected,
+            self.refusal(FillError::ArgumentCount { expected, given }, kernel)
         );
-        each.collect::<Result<_>>().map(Ok)
+        let parse = |(index, text): (usize, &String)| {
+            let (at, declared) = &parameters[index];
+            let given = match at.local_align {
+                Some(_) => number(text).map(Given::Local),
+                None => value::parse(text, declared).map(Given::Bytes),
+            };
+            given.map_err(|cause| anyhow!("--arg {text}: argument {index}: {cause}"))
+        };
+        self.values.iter().enumerate().map(parse).collect()
     }
 
-    fn hint(&self, error: FillError, kernel: &Kernel) -> String {
-        match error {
+    fn launch(&self, plan: &Plan, given: &[Given], bytes: &mut [u8]) -> Result<Packet, FillError> {
+        let values: Vec<_> = given
+            .iter()
+            .map(|given| match given {
+                Given::Bytes(bytes) => ArgValue::Bytes(bytes),
+                Given::Local(size) => ArgValue::Local(*size),
+            })
+            .collect();
+        let (dispatch, submission) = (self.launch.dispatch()?, self.launch.submission());
+        let packet = plan.launch(&dispatch, &values[..], &Services::new(), &submission, bytes)?;
+        Ok(self.launch.without_stand_ins(packet))
+    }
+
+    fn refusal(&self, error: FillError, kernel: &Kernel) -> anyhow::Error {
+        let hint = match error {
             FillError::Launch(
                 LaunchError::SizeInUnusedDimension(_) | LaunchError::OffsetInUnusedDimension(_),
             ) => "\n  the launch has as many dimensions as --grid or --blocks has sizes".into(),
@@ -164,7 +169,9 @@ impl Args {
             }
             FillError::LocalsNotBound => "\n  use --local, or --arg for every argument".into(),
             _ => String::new(),
-        }
+        };
+        let (file, name) = (self.kernel.from.name(), kernel.name().escape_debug());
+        refused(format!("{file}: kernel {name}: {error}{hint}"))
     }
 }
 
@@ -180,25 +187,10 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             input::MAX_SEGMENT
         );
         let initial = args.initial(kernel, plan.kernarg_size())?;
+        let given = args.arguments(kernel, &plan, &initial)?;
         let mut bytes = initial.clone();
-        let launched = args.arguments(kernel, &plan, &initial)?.and_then(|given| {
-            let values = given.iter().map(|given| match given {
-                Given::Bytes(bytes) => ArgValue::Bytes(bytes),
-                Given::Local(size) => ArgValue::Local(*size),
-            });
-            let (dispatch, submission) = (args.launch.dispatch()?, args.launch.submission());
-            plan.launch(
-                &dispatch,
-                &values.collect::<Vec<_>>()[..],
-                &Services::new(),
-                &submission,
-                &mut bytes,
-            )
-        });
-        let packet = launched.map(|made| args.launch.without_stand_ins(made)).map_err(|error| {
-            let (file, name) = (input::name(&args.kernel.from.file), kernel.name().escape_debug());
-            refused(format!("{file}: kernel {name}: {error}{}", args.hint(error, kernel)))
-        })?;
+        let packet =
+            args.launch(&plan, &given, &mut bytes).map_err(|error| args.refusal(error, kernel))?;
         let bytes = keep_gaps(kernel, &plan, initial, &bytes);
 
         let files = paths.into_iter().zip([&bytes[..], packet.as_bytes()]);
