@@ -21,12 +21,9 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
-/// Refuses an output that is an input, by any name, or that is another output.
-pub fn check_distinct<'a>(
-    outputs: impl Iterator<Item = &'a Path>,
-    inputs: impl Iterator<Item = &'a Path>,
-) -> Result<()> {
-    let mut taken: Vec<_> = inputs.filter(|path| !is_dash(path)).collect();
+/// Refuses an output that is the input, by any name, or that is another output.
+pub fn check_distinct<'a>(outputs: impl Iterator<Item = &'a Path>, input: &'a Path) -> Result<()> {
+    let mut taken = if is_dash(input) { Vec::new() } else { vec![input] };
     for output in outputs {
         // Comparing files opens them, and opening a pipe would wait.
         let is_linked = |other: &Path| {

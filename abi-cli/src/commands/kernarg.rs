@@ -177,8 +177,7 @@ impl Args {
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let paths = [&args.out, &args.packet].map(Option::as_deref);
-    let inputs = [Some(&*args.kernel.from.file)];
-    output::check_distinct(paths.into_iter().flatten(), inputs.into_iter().flatten())?;
+    output::check_distinct(paths.into_iter().flatten(), &args.kernel.from.file)?;
     args.kernel.with(|kernel| {
         let plan = args.plan(kernel)?;
         ensure!(
