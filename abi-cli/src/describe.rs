@@ -32,11 +32,15 @@ pub fn arguments(out: &mut impl Write, kernel: &Kernel, segment: Option<&[u8]>) 
     terminal::table(out, &heads, &rows)
 }
 
+/// A kernel may list hidden arguments past the end of its segment, and a launch writes none of those.
+pub fn has_bytes(kernel: &Kernel, arg: &Argument) -> bool {
+    arg.kind().is_explicit() || arg.layout().end() <= kernel.kernarg_segment_size().into()
+}
+
 fn value(kernel: &Kernel, arg: &Argument, segment: &[u8]) -> String {
     let layout = arg.layout();
-    let inside = layout.kind.is_explicit() || layout.end() <= kernel.kernarg_segment_size().into();
-    let Some(bytes) = segment.get(layout.offset as usize..layout.end() as usize).filter(|_| inside)
-    else {
+    let bytes = segment.get(layout.offset as usize..layout.end() as usize);
+    let Some(bytes) = bytes.filter(|_| has_bytes(kernel, arg)) else {
         return "(past the segment)".into();
     };
     if !matches!(bytes.len(), 1 | 2 | 4 | 8) {
@@ -147,6 +151,6 @@ pub fn packet(out: &mut impl Write, packet: &Packet) -> io::Result<()> {
     terminal::table(out, &[">offset", ">size", title, "value"], &rows.collect::<Vec<_>>())
 }
 
-pub fn little_endian(bytes: &[u8]) -> u64 {
+fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }

@@ -204,11 +204,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
 
 /// The launch's bytes, except that those of no argument and no block stay as `--initial` has them.
 fn keep_gaps(kernel: &Kernel, plan: &Plan, mut initial: Vec<u8>, launched: &[u8]) -> Vec<u8> {
-    let segment = u64::from(kernel.kernarg_segment_size());
-    let args = kernel
-        .args()
-        .map(|arg| arg.layout())
-        .filter(|arg| arg.kind.is_explicit() || arg.end() <= segment);
+    let args = kernel.args().filter(|arg| describe::has_bytes(kernel, arg)).map(|arg| arg.layout());
     for range in args.map(|arg| arg.offset as usize..arg.end() as usize).chain(plan.reserved()) {
         initial[range.clone()].copy_from_slice(&launched[range]);
     }
