@@ -1,6 +1,9 @@
 //! The table's columns.
 
+use std::sync::LazyLock;
+
 use clap::ValueEnum;
+use clap::builder::PossibleValue;
 
 /// What the help of each command that takes a column says of them.
 pub const COLUMNS_HELP: &str = "\
@@ -64,26 +67,12 @@ impl Column {
         Kernarg, Version,
     ];
 
+    /// Its name on the command line, which is also its heading and its key.
     pub fn name(self) -> &'static str {
-        match self {
-            Version => "version",
-            Vgprs => "vgprs",
-            Agprs => "agprs",
-            Sgprs => "sgprs",
-            VgprSpills => "vgpr_spills",
-            SgprSpills => "sgpr_spills",
-            Scratch => "scratch",
-            Lds => "lds",
-            Kernarg => "kernarg",
-            Code => "code",
-            Occupancy => "occupancy",
-            Groups => "groups",
-            Name => "name",
-            Target => "target",
-            LimitedBy => "limited_by",
-            Needs => "needs",
-            File => "file",
-        }
+        static VALUES: LazyLock<Vec<PossibleValue>> = LazyLock::new(|| {
+            Column::value_variants().iter().filter_map(Column::to_possible_value).collect()
+        });
+        VALUES[self as usize].get_name()
     }
 
     /// Its heading on a narrow terminal.

@@ -10,6 +10,7 @@ use super::row::Row;
 use crate::json::List;
 use crate::terminal::escape;
 
+const TEXTS: [&str; 4] = ["name", "demangled", "file", "target"];
 /// The marks that the table for people shows as `+`.
 const MARKS: [(&str, Column); 2] =
     [("dynamic_stack", Column::Scratch), ("dynamic_lds", Column::Lds)];
@@ -19,7 +20,7 @@ pub struct RowJson<'r>(pub &'r Row);
 impl Serialize for RowJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (row, mut map) = (self.0, serializer.serialize_map(None)?);
-        texts(row).iter().try_for_each(|(key, text)| map.serialize_entry(key, text))?;
+        TEXTS.iter().zip(texts(row)).try_for_each(|(key, text)| map.serialize_entry(key, text))?;
         map.serialize_entry("needs", &List(|| row.needs.iter().map(HiddenKind::name)))?;
         map.serialize_entry("limited_by", &row.limited_by())?;
         for column in Column::FIGURES {
@@ -30,26 +31,19 @@ impl Serialize for RowJson<'_> {
     }
 }
 
-fn texts(row: &Row) -> [(&'static str, &str); 4] {
-    [
-        ("name", &row.name),
-        ("demangled", &row.demangled),
-        ("file", &row.origin.file),
-        ("target", &row.origin.id),
-    ]
+/// In the order of [`TEXTS`].
+fn texts(row: &Row) -> [&str; TEXTS.len()] {
+    [&row.name, &row.demangled, &row.origin.file, &row.origin.id]
 }
 
 pub fn write_csv(out: &mut impl Write, rows: &[Row]) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
-    let heads = ["name", "demangled", "file", "target", "needs", "limited_by"].into_iter();
-    csv.write_record(
-        heads.chain(Column::FIGURES.map(Column::name)).chain(MARKS.map(|mark| mark.0)),
-    )
-    .map_err(cause)?;
+    let heads = TEXTS.into_iter().chain(["needs", "limited_by"]);
+    let heads = heads.chain(Column::FIGURES.map(Column::name)).chain(MARKS.map(|mark| mark.0));
+    csv.write_record(heads).map_err(cause)?;
     for row in rows {
         let needs = row.needs.iter().map(HiddenKind::name).collect::<Vec<_>>().join(",");
-        for text in texts(row).map(|entry| entry.1).into_iter().chain([&*needs, &row.limited_by()])
-        {
+        for text in texts(row).into_iter().chain([&*needs, &row.limited_by()]) {
             csv.write_field(&*inert(text)).map_err(cause)?;
         }
         for figure in row.figures {

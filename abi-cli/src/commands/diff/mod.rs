@@ -81,7 +81,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         return Ok(());
     }
     let is_unknown = |column: &&Column| {
-        Column::FIGURES.contains(column) && new.iter().any(|row| row.figure(**column).is_none())
+        column.is_figure() && new.iter().any(|row| row.figure(**column).is_none())
     };
     let unknown = args.deny.iter().find(is_unknown);
     let mut found = Comparison::new(old, new);
