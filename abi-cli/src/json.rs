@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use amdgpu_abi::{HiddenKind, KindSet};
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
@@ -26,6 +27,11 @@ impl Formatter for Ascii {
 
 pub fn write(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Ascii))?)
+}
+
+/// A list of their names.
+pub fn kinds(kinds: KindSet) -> impl Serialize {
+    List(move || kinds.iter().map(HiddenKind::name))
 }
 
 /// Serializes what the function yields as a list, without collecting it first.

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use amdgpu_abi::{HiddenKind, KernelProperties, KindSet};
+use amdgpu_abi::KernelProperties;
 use amdgpu_abi_loader::{Argument, Kernel, MetadataValue, Variable};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::describe;
-use crate::json::{List, Map};
+use crate::json::{List, Map, kinds};
 use crate::read::Object;
 
 /// Those that a kernel's entry has even where its metadata is silent.
@@ -70,10 +70,6 @@ struct VariableJson<'a> {
     demangled: &'a str,
     address: Option<u64>,
     size: u64,
-}
-
-fn kinds(kinds: KindSet) -> impl Serialize {
-    List(move || kinds.iter().map(HiddenKind::name))
 }
 
 struct KernelJson<'a> {

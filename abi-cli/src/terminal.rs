@@ -35,24 +35,23 @@ pub fn width() -> Option<usize> {
         .filter(|&columns| columns > 0)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Level {
     Error,
     Warning,
     Note,
 }
 
-impl Level {
-    pub fn name(self) -> &'static str {
-        ["error", "warning", "note"][self as usize]
-    }
-}
-
 impl Display for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let colour = [AnsiColor::Red, AnsiColor::Yellow, AnsiColor::Cyan][*self as usize];
+        let (name, colour) = match self {
+            Self::Error => ("error", AnsiColor::Red),
+            Self::Warning => ("warning", AnsiColor::Yellow),
+            Self::Note => ("note", AnsiColor::Cyan),
+        };
         let style = colour.on_default().bold();
-        write!(f, "{style}{}:{style:#}", self.name())
+        write!(f, "{style}{name}:{style:#}")
     }
 }
 

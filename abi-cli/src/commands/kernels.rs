@@ -5,11 +5,11 @@ use amdgpu_abi_loader::Kernel;
 use anyhow::Result;
 
 use crate::args::{Targets, service};
-use crate::json::{self, List, Map};
+use crate::json::{self, Map};
 use crate::names::{self, Pattern};
 use crate::read::{self, Paths, Request};
 use crate::status::Status;
-use crate::table::{self, COLUMNS_HELP, Column, Launch, Origin, Row, RowJson};
+use crate::table::{self, COLUMNS_HELP, Column, Launch, Origin, Row};
 use crate::terminal::{self, Level, count};
 
 #[derive(clap::Args)]
@@ -74,7 +74,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     let top = args.top.unwrap_or(usize::MAX).min(rows.len());
     let mut listed = top;
     if args.json {
-        json::write(out, &Map(|| [("kernels", List(|| rows[..top].iter().map(RowJson)))]))?;
+        json::write(out, &Map(|| [("kernels", &rows[..top])]))?;
         writeln!(out)?;
     } else if args.csv {
         table::write_csv(out, &rows[..top])?;

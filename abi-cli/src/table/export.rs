@@ -7,7 +7,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::column::Column;
 use super::row::Row;
-use crate::json::List;
+use crate::json;
 use crate::terminal::escape;
 
 const TEXTS: [&str; 4] = ["name", "demangled", "file", "target"];
@@ -15,18 +15,18 @@ const TEXTS: [&str; 4] = ["name", "demangled", "file", "target"];
 const MARKS: [(&str, Column); 2] =
     [("dynamic_stack", Column::Scratch), ("dynamic_lds", Column::Lds)];
 
-pub struct RowJson<'r>(pub &'r Row);
-
-impl Serialize for RowJson<'_> {
+impl Serialize for Row {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (row, mut map) = (self.0, serializer.serialize_map(None)?);
-        TEXTS.iter().zip(texts(row)).try_for_each(|(key, text)| map.serialize_entry(key, text))?;
-        map.serialize_entry("needs", &List(|| row.needs.iter().map(HiddenKind::name)))?;
-        map.serialize_entry("limited_by", &row.limited_by())?;
+        let mut map = serializer.serialize_map(None)?;
+        TEXTS.iter().zip(texts(self)).try_for_each(|(key, text)| map.serialize_entry(key, text))?;
+        map.serialize_entry("needs", &json::kinds(self.needs))?;
+        map.serialize_entry("limited_by", &self.limited_by())?;
         for column in Column::FIGURES {
-            map.serialize_entry(column.name(), &row.figure(column))?;
+            map.serialize_entry(column.name(), &self.figure(column))?;
         }
-        MARKS.iter().try_for_each(|(key, column)| map.serialize_entry(key, &row.grows(*column)))?;
+        MARKS
+            .iter()
+            .try_for_each(|(key, column)| map.serialize_entry(key, &self.grows(*column)))?;
         map.end()
     }
 }

@@ -9,7 +9,7 @@ mod short_names;
 
 pub use bound::Bound;
 pub use column::{COLUMNS_HELP, Column};
-pub use export::{RowJson, write_csv};
+pub use export::write_csv;
 pub use print::print;
 pub use row::{Launch, Origin, Row, demangle, sort};
 pub use short_names::fit_names;

@@ -10,7 +10,6 @@ use crate::terminal::Level;
 
 #[derive(Serialize)]
 pub struct Finding {
-    #[serde(serialize_with = "level_name")]
     pub severity: Level,
     pub file: String,
     /// Absent where something could not be read, or a target has no code.
@@ -50,10 +49,6 @@ impl Kind {
     pub fn folds_at_once(&self) -> bool {
         matches!(self, Self::MissingDescriptor | Self::Lacks(_))
     }
-}
-
-fn level_name<S: Serializer>(level: &Level, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(level.name())
 }
 
 fn target_id<S: Serializer>(target: &Target, serializer: S) -> Result<S::Ok, S::Error> {

@@ -13,7 +13,7 @@ use crate::input::is_dash;
 use crate::json::{self, List, Map};
 use crate::read::{self, Limits, Paths, Request};
 use crate::status::Status;
-use crate::table::{self, COLUMNS_HELP, Column, Launch, Origin, Row, RowJson};
+use crate::table::{self, COLUMNS_HELP, Column, Launch, Origin, Row};
 use crate::terminal::{self, BOLD, Level, count, escape};
 
 /// How many kernels of each kind a terminal shows, unless `--top` says otherwise.
@@ -199,14 +199,14 @@ fn write_json(out: &mut impl Write, found: &Comparison) -> io::Result<()> {
         target: &'c str,
         worse: Vec<&'static str>,
         better: Vec<&'static str>,
-        old: RowJson<'c>,
-        new: RowJson<'c>,
+        old: &'c Row,
+        new: &'c Row,
     }
     #[derive(Serialize)]
-    struct Json<C, R, T> {
+    struct Json<'c, C, T> {
         changed: C,
-        added: R,
-        removed: R,
+        added: &'c [Row],
+        removed: &'c [Row],
         targets: T,
     }
     fn change(change @ Change { old, new }: &Change) -> ChangeJson<'_> {
@@ -218,22 +218,10 @@ fn write_json(out: &mut impl Write, found: &Comparison) -> io::Result<()> {
                 .collect()
         };
         let (name, demangled, target) = (&*new.name, &*new.demangled, &*new.origin.id);
-        ChangeJson {
-            name,
-            demangled,
-            target,
-            worse: names(1),
-            better: names(-1),
-            old: RowJson(old),
-            new: RowJson(new),
-        }
+        ChangeJson { name, demangled, target, worse: names(1), better: names(-1), old, new }
     }
-    let [added, removed] =
-        [&found.added, &found.removed].map(|rows| List(|| rows.iter().map(RowJson)));
+    let changed = List(|| found.changed.iter().map(change));
     let targets = Map(|| found.targets.iter().map(|(target, counts)| (target.to_string(), counts)));
-    json::write(
-        out,
-        &Json { changed: List(|| found.changed.iter().map(change)), added, removed, targets },
-    )?;
+    json::write(out, &Json { changed, added: &found.added, removed: &found.removed, targets })?;
     writeln!(out)
 }
