@@ -5,6 +5,8 @@ use std::str::FromStr;
 use amdgpu_abi::{HiddenKind, KindSet, Processor};
 use amdgpu_abi_loader::Target;
 
+use crate::terminal::join;
+
 /// Target ids between commas, semicolons or spaces, as build systems list them.
 #[derive(Clone)]
 pub struct Targets(Vec<Target>);
@@ -72,10 +74,9 @@ pub fn service(text: &str) -> Result<HiddenKind, String> {
     }
     let mut found = KindSet::SERVICES.iter().filter(|kind| short_name(*kind).starts_with(&wanted));
     let exact = KindSet::SERVICES.iter().find(|kind| short_name(*kind) == wanted);
-    let all = || KindSet::SERVICES.iter().map(short_name).collect::<Vec<_>>().join(", ");
-    exact
-        .or(found.next().filter(|_| found.next().is_none()))
-        .ok_or_else(|| format!("the services are {}", all()))
+    let only = found.next().filter(|_| found.next().is_none());
+    let all = KindSet::SERVICES.iter().map(short_name);
+    exact.or(only).ok_or_else(|| format!("the services are {}", join(all, ", ")))
 }
 
 pub fn short_name(kind: HiddenKind) -> &'static str {

@@ -10,7 +10,7 @@ use amdgpu_abi::{
 use amdgpu_abi_loader::{Argument, Descriptor, Kernel, Resources, Variable};
 
 use crate::table::Launch;
-use crate::terminal::{self, count};
+use crate::terminal::{self, count, join};
 
 /// How many bytes of a large argument are shown.
 const SHOWN: usize = 16;
@@ -18,11 +18,10 @@ const SHOWN: usize = 16;
 /// Prints each argument, with its value if there is a `segment` to take it from.
 pub fn arguments(out: &mut impl Write, kernel: &Kernel, segment: Option<&[u8]>) -> io::Result<()> {
     let row = |arg: Argument| {
-        let declared = [arg.type_name(), arg.name()].into_iter().flatten().collect::<Vec<_>>();
         let mut row =
             vec![arg.offset().to_string(), arg.size().to_string(), arg.value_kind().into()];
         row.extend(segment.map(|segment| value(kernel, &arg, segment)));
-        row.push(declared.join(" "));
+        row.push(join([arg.type_name(), arg.name()].into_iter().flatten(), " "));
         row
     };
     let rows: Vec<_> = kernel.args().map(row).collect();
@@ -44,8 +43,8 @@ fn value(kernel: &Kernel, arg: &Argument, segment: &[u8]) -> String {
         return "(past the segment)".into();
     };
     if !matches!(bytes.len(), 1 | 2 | 4 | 8) {
-        let hex: Vec<_> = bytes.iter().take(SHOWN).map(|byte| format!("{byte:02x}")).collect();
-        return hex.join(" ") + if bytes.len() > SHOWN { " ..." } else { "" };
+        let hex = bytes.iter().take(SHOWN).map(|byte| format!("{byte:02x}"));
+        return join(hex, " ") + if bytes.len() > SHOWN { " ..." } else { "" };
     }
     match (layout.kind, little_endian(bytes)) {
         (ArgKind::Hidden(kind), number) if !kind.is_service() => number.to_string(),
@@ -79,16 +78,12 @@ pub fn occupancy(resources: &Resources, launch: Launch) -> Vec<String> {
     if found.is_limited_by(Limiter::Slots) {
         return lines;
     }
-    lines.push(format!(
-        "limited by {}",
-        found.limiters().map(Limiter::name).collect::<Vec<_>>().join(" and ")
-    ));
+    lines.push(format!("limited by {}", join(found.limiters().map(Limiter::name), " and ")));
     lines.push(match found.next {
         Some(NextWave { vgprs, sgprs, lds, .. }) => {
             let each = [(vgprs, "VGPRs"), (sgprs, "SGPRs"), (lds, "bytes of LDS")].into_iter();
-            let most: Vec<_> =
-                each.filter_map(|(most, what)| Some(format!("{} {what}", most?))).collect();
-            format!("the next wave needs at most {}", most.join(" and "))
+            let most = each.filter_map(|(most, what)| Some(format!("{} {what}", most?)));
+            format!("the next wave needs at most {}", join(most, " and "))
         }
         None => "the next wave needs a group of another size".into(),
     });
@@ -109,8 +104,7 @@ pub fn properties(kernel: &Kernel) -> Vec<String> {
 
 /// The name of an input or a property, and its values on the first `axes`.
 pub fn quantity<T>(quantity: &Quantity<T>, owner: &T, axes: usize) -> String {
-    let values: Vec<_> = quantity.values(owner).take(axes).map(|value| value.to_string()).collect();
-    format!("{} {}", quantity.name, values.join(","))
+    format!("{} {}", quantity.name, join(quantity.values(owner).take(axes), ","))
 }
 
 /// Each field of a descriptor that an assembler directive sets on the kernel's processor.

@@ -13,7 +13,7 @@ use crate::input::{self, MAX_SEGMENT};
 use crate::names::{self, Form};
 use crate::read::{self, Limits};
 use crate::status::refused;
-use crate::terminal::Escaped;
+use crate::terminal::{Escaped, join};
 
 /// How many alternatives an error lists.
 const LISTED: usize = 12;
@@ -113,7 +113,7 @@ impl FileChoice {
                 (exact.map_or_else(|| module(&file, &built[0]), Ok)?, name, built)
             }
         };
-        let built = built.iter().map(Target::to_string).collect::<Vec<_>>().join(", ");
+        let built = join(built, ", ");
         let found = match self.object {
             Some(index) => module
                 .kernels_named(&name)

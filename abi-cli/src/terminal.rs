@@ -57,9 +57,9 @@ impl Display for Level {
 
 /// Prints a message, which may have several lines, on standard error.
 pub fn complain(level: Level, message: impl Display) {
-    let lines: Vec<_> = message.to_string().split('\n').map(|l| Escaped(l).to_string()).collect();
+    let text = join(message.to_string().split('\n').map(escape), "\n");
     // There is nowhere left to report that this failed.
-    let _ = writeln!(anstream::stderr(), "{level} {}", lines.join("\n"));
+    let _ = writeln!(anstream::stderr(), "{level} {text}");
 }
 
 /// Whether `place` would push a message out of sight. Off a terminal there is more room, for `grep`'s sake.
@@ -84,6 +84,11 @@ pub fn path_aside(file: &str, message: &str) -> String {
     let file = escape(file).into_owned();
     let cause = message.strip_prefix(&format!("{file}: "));
     cause.map_or_else(|| message.into(), |cause| placed(&[file], cause))
+}
+
+/// `items` with `separator` between them.
+pub fn join(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
 /// `items` with commas between them, in lines of up to `width` characters.

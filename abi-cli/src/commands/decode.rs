@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 
 use crate::lookup::KernelChoice;
 use crate::status::{Status, refused};
-use crate::terminal::Level;
+use crate::terminal::{Level, join};
 use crate::{describe, input};
 
 #[derive(clap::Args)]
@@ -35,22 +35,14 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
             let (inputs, axes) = (dispatch.into(), dispatch.dims() as usize);
             let mut known = decoded.known.clone();
             known.sort_by_key(|input| input.name != "grid");
-            let known: Vec<_> =
-                known.iter().map(|i| describe::quantity(i, &inputs, axes)).collect();
-            writeln!(out, "launch: {}", known.join(", "))?;
+            let known = known.iter().map(|input| describe::quantity(input, &inputs, axes));
+            writeln!(out, "launch: {}", join(known, ", "))?;
         }
-        let dirty: Vec<_> = decoded
-            .dirty_reserved
-            .iter()
-            .map(|range| format!("{} to {}", range.start, range.end - 1))
-            .collect();
-        if !dirty.is_empty() {
-            writeln!(
-                out,
-                "{} reserved bytes {} are not zero, as HIP may leave them",
-                Level::Note,
-                dirty.join(", ")
-            )?;
+        if !decoded.dirty_reserved.is_empty() {
+            let ranges = decoded.dirty_reserved.iter();
+            let dirty = join(ranges.map(|it| format!("{} to {}", it.start, it.end - 1)), ", ");
+            let note = format!("reserved bytes {dirty} are not zero, as HIP may leave them");
+            writeln!(out, "{} {note}", Level::Note)?;
         }
         for inconsistency in &decoded.inconsistencies {
             writeln!(out, "{} {inconsistency}", Level::Error)?;

@@ -10,7 +10,7 @@ use crate::names::{self, Pattern};
 use crate::read::{self, Item, Object, Paths, Request, Share, Totals};
 use crate::status::Status;
 use crate::table::{Launch, Origin};
-use crate::terminal::{self, BOLD, DIM, Escaped, Level, bytes, count};
+use crate::terminal::{self, BOLD, DIM, Escaped, Level, bytes, count, join};
 use crate::{describe, json, object_json};
 
 #[derive(clap::Args)]
@@ -164,6 +164,10 @@ impl Counts {
     }
 }
 
+fn or_none(list: String) -> String {
+    if list.is_empty() { "none".into() } else { list }
+}
+
 fn summarise(
     out: &mut impl Write,
     file: &str,
@@ -184,8 +188,8 @@ fn summarise(
     let (objects, kernels) = (count(objects, "code object"), count(kernels, "kernel"));
     writeln!(out, "{BOLD}{}{BOLD:#}: {objects}, {kernels}{}", Escaped(file), totals.suffix())?;
     let row = |((target, version), counts): (&(Target, CodeObjectVersion), &Counts)| {
-        let needs: Vec<_> = counts.needs.iter().map(|(kind, n)| format!("{kind}: {n}")).collect();
-        let needs = if needs.is_empty() { "none".into() } else { needs.join(", ") };
+        let needs =
+            or_none(join(counts.needs.iter().map(|(kind, n)| format!("{kind}: {n}")), ", "));
         let (objects, kernels) = (counts.objects.to_string(), counts.kernels.to_string());
         let (stored, expanded) = (bytes(counts.stored), bytes(counts.expanded));
         let (id, version, has) = (target.to_string(), version.to_string(), share(target));
@@ -245,10 +249,7 @@ fn detail(
         &[kernel.code().map_or("not known".into(), |code| format!("{} bytes", code.len()))],
     )?;
     section("occupancy", &describe::occupancy(&resources, args.launch))?;
-    section(
-        "needs",
-        &[if kernel.needs().is_empty() { "none".into() } else { kernel.needs().to_string() }],
-    )?;
+    section("needs", &[or_none(kernel.needs().to_string())])?;
     section("states", &describe::properties(kernel))?;
     let set = kernel
         .descriptor()

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 
 use crate::args::number;
 use crate::input::Spec;
-use crate::terminal::{self, BOLD};
+use crate::terminal::{self, BOLD, join};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -27,12 +27,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let mut versions = model.versions.iter();
     let version = versions.rfind(|v| args.cov.is_none_or(|cov| cov == u32::from(v.number)));
     let version = version.with_context(|| {
-        let known: Vec<_> = model.versions.iter().map(|v| v.number.to_string()).collect();
-        format!(
-            "no code object version {}; the spec has {}",
-            args.cov.unwrap_or(0),
-            known.join(", ")
-        )
+        let known = join(model.versions.iter().map(|v| v.number), ", ");
+        format!("no code object version {}; the spec has {known}", args.cov.unwrap_or(0))
     })?;
     let (number, record) = (version.number, model.record_in(version));
     let members = record.members();

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::{Request, Share};
 use crate::args::is_known;
 use crate::status::Status;
-use crate::terminal::{self, Level, count, escape, fitted};
+use crate::terminal::{self, Level, count, escape, fitted, join};
 use crate::{input, names};
 
 /// What comes of reading, in the order of the paths and of each file.
@@ -291,9 +291,8 @@ fn is_plain_data(error: &Error) -> bool {
 pub fn note_taken<'t>(target: &Target, taken: impl IntoIterator<Item = &'t Target>) {
     let loose: BTreeSet<_> =
         taken.into_iter().filter(|taken| taken.runs_on(target).is_err()).collect();
-    let ids: Vec<_> = loose.iter().map(ToString::to_string).collect();
-    if !ids.is_empty() {
-        let ids = ids.join(" and ");
+    if !loose.is_empty() {
+        let ids = join(loose, " and ");
         terminal::complain(Level::Note, format_args!("for {target}, took the code for {ids}"));
     }
 }

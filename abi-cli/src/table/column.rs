@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
+use crate::terminal::join;
+
 /// What the help of each command that takes a column says of them.
 pub const COLUMNS_HELP: &str = "\
 Columns:
@@ -98,9 +100,9 @@ impl Column {
     /// The column of this name, if it is one of `allowed`.
     pub fn among(text: &str, allowed: &[Self]) -> Result<Self, String> {
         let found = Self::from_str(&text.trim().replace('-', "_"), true).ok();
-        found.filter(|column| allowed.contains(column)).ok_or_else(|| {
-            let names: Vec<_> = allowed.iter().map(|column| column.name()).collect();
-            format!("the columns are {}", names.join(", "))
-        })
+        let names = || join(allowed.iter().map(|column| column.name()), ", ");
+        found
+            .filter(|it| allowed.contains(it))
+            .ok_or_else(|| format!("the columns are {}", names()))
     }
 }

@@ -8,7 +8,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::column::Column;
 use super::row::Row;
 use crate::json;
-use crate::terminal::escape;
+use crate::terminal::{escape, join};
 
 const TEXTS: [&str; 4] = ["name", "demangled", "file", "target"];
 /// The marks that the table for people shows as `+`.
@@ -42,7 +42,7 @@ pub fn write_csv(out: &mut impl Write, rows: &[Row]) -> io::Result<()> {
     let heads = heads.chain(Column::FIGURES.map(Column::name)).chain(MARKS.map(|mark| mark.0));
     csv.write_record(heads).map_err(cause)?;
     for row in rows {
-        let needs = row.needs.iter().map(HiddenKind::name).collect::<Vec<_>>().join(",");
+        let needs = join(row.needs.iter().map(HiddenKind::name), ",");
         for text in texts(row).into_iter().chain([&*needs, &row.limited_by()]) {
             csv.write_field(&*inert(text)).map_err(cause)?;
         }
@@ -67,7 +67,7 @@ fn inert(text: &str) -> std::borrow::Cow<'_, str> {
     }
     let cells =
         text.split(';').map(|cell| format!("{}{cell}", if is_formula(cell) { "'" } else { "" }));
-    cells.collect::<Vec<_>>().join(";").into()
+    join(cells, ";").into()
 }
 
 /// The system's own error, so that a closed pipe is known for one.

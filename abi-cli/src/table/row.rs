@@ -11,6 +11,7 @@ use super::column::Column;
 use crate::args::{number, short_name, size};
 use crate::names::{self, Form};
 use crate::read::Object;
+use crate::terminal::join;
 
 /// The launch for which occupancy is counted.
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -125,7 +126,7 @@ impl Row {
 
     pub fn limited_by(&self) -> String {
         let limiters = Limiter::ALL.into_iter().filter(|&it| self.limiters >> it as u8 & 1 != 0);
-        limiters.map(Limiter::name).collect::<Vec<_>>().join(",")
+        join(limiters.map(Limiter::name), ",")
     }
 
     /// Appends a column's text for people, which is not escaped yet.
@@ -139,7 +140,7 @@ impl Row {
             Column::Needs => {
                 let names =
                     self.needs.iter().map(|kind| short_name(kind).trim_end_matches("_buffer"));
-                *text += &names.collect::<Vec<_>>().join(",");
+                *text += &join(names, ",");
             }
             _ => {
                 if let Some(figure) = self.figure(column) {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::finding::{Finding, Kind};
 use crate::names::{self, Form};
 use crate::table::fit_names;
-use crate::terminal::{self, Level, count, escape};
+use crate::terminal::{self, Level, count, escape, join};
 
 /// How many different messages of one kind stand alone. The rest are folded into one more.
 const OF_A_KIND: usize = 8;
@@ -116,8 +116,7 @@ impl Group {
                 kernel(at).map(|name| format!("kernel {name}{}", figure(other))),
                 says_more.then(|| escape(&other.message).into_owned()),
             ];
-            let differences: Vec<_> = differences.into_iter().flatten().collect();
-            text += &format!("\n  also {}", differences.join(": "));
+            text += &format!("\n  also {}", join(differences.into_iter().flatten(), ": "));
         }
         let counts = self.by_target.iter().map(|(target, times)| format!("{times} for {target}"));
         let what = if self.is_mixed { "like it" } else { "times" };
@@ -125,7 +124,7 @@ impl Group {
         let mut items: Vec<_> = counts.collect();
         items.iter_mut().take(1).for_each(|first| *first = format!("{start} {first}"));
         let lines = terminal::wrapped(&items, terminal::width().unwrap_or(120).saturating_sub(5));
-        Ok(format!("{text}\n  {}", lines.collect::<Vec<_>>().join("\n    ")))
+        Ok(format!("{text}\n  {}", join(lines, "\n    ")))
     }
 
     fn of_files(&self) -> String {

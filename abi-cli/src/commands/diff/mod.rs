@@ -14,7 +14,7 @@ use crate::json::{self, List, Map};
 use crate::read::{self, Limits, Paths, Request};
 use crate::status::Status;
 use crate::table::{self, COLUMNS_HELP, Column, Launch, Origin, Row};
-use crate::terminal::{self, BOLD, Level, count, escape};
+use crate::terminal::{self, BOLD, Level, count, escape, join};
 
 /// How many kernels of each kind a terminal shows, unless `--top` says otherwise.
 const SHOWN: usize = 20;
@@ -129,13 +129,9 @@ impl Args {
         let forbidden = found.changed.iter().filter(|change| self.forbids(change)).count();
         let is_worse =
             |&&column: &&Column| found.changed.iter().any(|change| change.loss(column) > 0);
-        let columns: Vec<_> =
-            self.deny.iter().filter(is_worse).map(|column| column.name()).collect();
-        let message = format!(
-            "{} got worse in {}, which --deny forbids",
-            count(forbidden, "kernel"),
-            columns.join(" or ")
-        );
+        let columns = join(self.deny.iter().filter(is_worse).map(|column| column.name()), " or ");
+        let kernels = count(forbidden, "kernel");
+        let message = format!("{kernels} got worse in {columns}, which --deny forbids");
         (forbidden > 0).then_some((Level::Error, message))
     }
 }
