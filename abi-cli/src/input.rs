@@ -42,9 +42,9 @@ pub fn raw_name(path: &Path) -> String {
 }
 
 /// Up to `limit` bytes from the start of a file, or of standard input for `-`.
-pub fn read_start(path: &Path, limit: usize) -> Result<Vec<u8>> {
+pub fn read_start(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut read = |stream: &mut dyn Read| stream.take(limit as u64).read_to_end(&mut bytes);
+    let mut read = |stream: &mut dyn Read| stream.take(limit).read_to_end(&mut bytes);
     let outcome = if is_dash(path) {
         read(&mut std::io::stdin())
     } else {
@@ -58,7 +58,7 @@ pub fn read_start(path: &Path, limit: usize) -> Result<Vec<u8>> {
 pub fn read_dump(path: &Path, limit: usize) -> Result<Vec<u8>> {
     // gdb takes about ten characters for each byte of `x/bx`.
     let text_limit = limit.saturating_mul(16).clamp(1 << 20, limit.max(1 << 30));
-    let file = read_start(path, text_limit)?;
+    let file = read_start(path, text_limit as u64)?;
     let parsed = hex_dump::parse(&file, limit).with_context(|| name(path))?;
     let is_whole =
         file.len() < text_limit || parsed.as_ref().is_none_or(|bytes| bytes.len() >= limit);

@@ -89,7 +89,7 @@ impl Function<'_> {
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let file = || input::name(&args.module);
-    let bytes = input::read_start(&args.module, MAX_BYTES + 1)?;
+    let bytes = input::read_start(&args.module, MAX_BYTES as u64 + 1)?;
     ensure!(bytes.len() <= MAX_BYTES, "{}: larger than the limit of {MAX_BYTES} bytes", file());
     let text = std::str::from_utf8(&bytes)
         .context("not JSON text")

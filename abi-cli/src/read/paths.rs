@@ -1,13 +1,12 @@
 //! The files that a path on the command line stands for.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use amdgpu_abi_loader::{File, Options, limits};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::args::size;
-use crate::input::{is_dash, name, raw_name};
+use crate::input::{is_dash, name, raw_name, read_start};
 
 #[derive(clap::Args)]
 pub struct Paths {
@@ -37,19 +36,14 @@ impl Limits {
         if !is_dash(path) && !is_pipe(path) {
             return Ok(options.open(path)?);
         }
-        let bytes = self.read_stream(path).with_context(|| name(path))?;
+        let limit = self.max_bundle;
+        let bytes = read_start(path, limit.saturating_add(1))?;
+        ensure!(
+            bytes.len() as u64 <= limit,
+            "{}: it is past the limit of {limit} bytes",
+            name(path)
+        );
         Ok(options.share(bytes).with_path(raw_name(path)))
-    }
-
-    fn read_stream(&self, path: &Path) -> Result<Vec<u8>> {
-        let stream: Box<dyn Read> = match is_dash(path) {
-            true => Box::new(std::io::stdin()),
-            false => Box::new(std::fs::File::open(path)?),
-        };
-        let (mut bytes, limit) = (Vec::new(), self.max_bundle);
-        let size = stream.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
-        ensure!(size as u64 <= limit, "it is past the limit of {limit} bytes");
-        Ok(bytes)
     }
 }
 
