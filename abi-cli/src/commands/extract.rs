@@ -56,8 +56,11 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
 }
 
 fn extract(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
-    let request =
-        Request { verifies: true, stages: true, ..Request::selecting(&args.paths, &args.target) };
+    let request = Request {
+        verifies: true,
+        stages: true,
+        ..Request::new(&args.paths, args.target.as_slice())
+    };
     let roots = args.paths.all.iter().map(PathBuf::as_path).collect();
     let stage = |object: &read::Object| {
         if args.kernel.is_some() && names::matching(object.code, args.kernel.as_ref())?.is_empty() {

@@ -84,7 +84,7 @@ fn describe(args: &Args, object: &Object) -> Result<Described> {
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
     let (targets, surveys) = (Targets::all(&args.target), !args.json && args.pattern().is_none());
-    let request = Request { surveys, ..Request::for_targets(&args.paths, &targets) };
+    let request = Request { surveys, ..Request::new(&args.paths, &targets) };
     let (mut objects, mut shown, mut messages, mut summary) = (0, 0, Vec::new(), Summary::new());
     if args.json {
         out.write_all(b"{\"code_objects\":[")?;

@@ -69,7 +69,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         Ok(kernels.filter(|found| is_wanted(found.0)).map(row).collect::<Vec<_>>())
     };
     let (mut rows, totals) =
-        read::collect(&Request::for_targets(&args.paths, &targets), rows_of, out, status)?;
+        read::collect(&Request::new(&args.paths, &targets), rows_of, out, status)?;
     table::sort(&mut rows, args.sort);
     let top = args.top.unwrap_or(usize::MAX).min(rows.len());
     let mut listed = top;

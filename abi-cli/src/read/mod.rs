@@ -35,13 +35,8 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// Everything, or what a loader would take for `target`, which is then a verdict on the file.
-    pub fn selecting(paths: &'a Paths, target: &'a Option<Target>) -> Self {
-        Self::for_targets(paths, target.as_slice())
-    }
-
-    /// The same for any number of targets.
-    pub fn for_targets(paths: &'a Paths, targets: &'a [Target]) -> Self {
+    /// Everything, or what a loader would take for `targets`, which is then a verdict on the file.
+    pub fn new(paths: &'a Paths, targets: &'a [Target]) -> Self {
         let verifies = !targets.is_empty();
         Self {
             paths,

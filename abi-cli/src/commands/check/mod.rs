@@ -143,7 +143,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
         verifies: true,
         // What HIP makes of SPIR-V cannot be held to a bound.
         accepts_spirv: args.deny.is_empty(),
-        ..Request::for_targets(&args.paths, targets)
+        ..Request::new(&args.paths, targets)
     };
     let taken = |target: &Target| Taken { target_id: target.to_string(), ..Taken::default() };
     let mut report = Report {

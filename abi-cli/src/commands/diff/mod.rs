@@ -51,7 +51,7 @@ pub struct Args {
 impl Args {
     fn rows(&self, path: &Path, out: &mut impl Write, status: &mut Status) -> Result<Vec<Row>> {
         let paths = Paths { all: vec![path.into()], limits: self.limits };
-        let mut request = Request::selecting(&paths, &self.target);
+        let mut request = Request::new(&paths, self.target.as_slice());
         request.verifies |= !self.deny.is_empty();
         let rows_of = |object: &read::Object| {
             let origin = Origin::new(object, self.target.as_ref());
