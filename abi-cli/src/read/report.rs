@@ -41,7 +41,10 @@ pub struct Problem {
 
 impl Problem {
     pub(super) fn new(file: &str, status: Status, cause: impl std::fmt::Display) -> Self {
-        let message = format!("{}: {cause}", escape(file));
+        Self::with_message(file, status, format!("{}: {cause}", escape(file)))
+    }
+
+    fn with_message(file: &str, status: Status, message: String) -> Self {
         Self { file: file.into(), message, status, is_wrong_hash: false, lacks: None }
     }
 
@@ -54,11 +57,8 @@ impl Problem {
     fn of_error(error: &Error, status: Status) -> Self {
         let is_wrong_hash = *error.kind() == ErrorKind::WrongHash;
         Self {
-            file: error.location().file().into(),
-            message: error.to_string(),
-            status,
             is_wrong_hash,
-            lacks: None,
+            ..Self::with_message(error.location().file(), status, error.to_string())
         }
     }
 
@@ -129,7 +129,7 @@ impl<'r, T> Reporter<'r, T> {
 
     pub fn unopened(&mut self, path: &Path, error: &anyhow::Error) -> Result<()> {
         let (file, message) = (input::raw_name(path), format!("{error:#}"));
-        self.complain(Problem { message, ..Problem::new(&file, Status::Unreadable, "") })
+        self.complain(Problem::with_message(&file, Status::Unreadable, message))
     }
 
     pub fn object(&mut self, made: Result<Option<T>, Problem>) -> Result<()> {
@@ -252,9 +252,8 @@ impl<'r, T> Reporter<'r, T> {
                 }
             };
             found.lacks = true;
-            let file = problem.file.clone();
             let problem = match (has_spirv && is_known(target), self.request.accepts_spirv) {
-                (true, true) => Problem::of_spirv(&file, target),
+                (true, true) => Problem::of_spirv(&problem.file, target),
                 (true, false) => {
                     let more =
                         "\n  HIP can compile the SPIR-V for it, which this command cannot read";
