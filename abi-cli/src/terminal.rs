@@ -146,12 +146,12 @@ pub fn table(out: &mut impl Write, heads: &[&str], rows: &[Vec<String>]) -> io::
 }
 
 /// `text` in at most `width` characters. Its middle goes, since names of templates differ at both ends.
-pub fn fitted(text: &str, width: Option<usize>) -> String {
+pub fn fitted(text: &str, width: usize) -> String {
     let length = text.chars().count();
-    let Some(kept) = width.filter(|&width| width < length).map(|width| width.saturating_sub(1))
-    else {
+    if length <= width {
         return text.into();
-    };
+    }
+    let kept = width.saturating_sub(1);
     let end = kept / 3;
     text.chars().take(kept - end).chain(['…']).chain(text.chars().skip(length - end)).collect()
 }

@@ -270,7 +270,7 @@ impl<'r, T> Reporter<'r, T> {
     fn left_out(&mut self, path: &str, target: &Target, found: &Found) -> Result<()> {
         let Some(first) = &found.example else { return Ok(()) };
         let first = &*names::demangle_all([&**first].into_iter(), names::Form::Full)?[0];
-        let (kernels, first) = (count(found.left_out, "kernel"), fitted(&escape(first), Some(48)));
+        let (kernels, first) = (count(found.left_out, "kernel"), fitted(&escape(first), 48));
         let cause = format!(
             "the code for {target} lacks {kernels} that other targets have, such as {first}"
         );

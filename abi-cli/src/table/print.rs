@@ -47,7 +47,6 @@ pub fn print(
     let mut measure = |column| {
         let (mut width, mut is_blank) = (0, true);
         for line in &lines {
-            text.clear();
             line[0].write_cell(column, &mut text);
             (width, is_blank) =
                 (escape(&text).len().max(width), is_blank && matches!(&*text, "0" | "-"));
@@ -76,7 +75,6 @@ pub fn print(
         }
         line.extend(std::iter::repeat_n(' ', name_width.saturating_sub(line.chars().count())));
         for layout in &layouts {
-            text.clear();
             same[0].write_cell(layout.column, &mut text);
             layout.append(&escape(&text), &mut line);
         }

@@ -129,9 +129,9 @@ impl Row {
         join(limiters.map(Limiter::name), ",")
     }
 
-    /// Appends a column's text for people, which is not escaped yet.
+    /// Replaces `text` with a column's text for people, which is not escaped yet.
     pub fn write_cell(&self, column: Column, text: &mut String) {
-        let start = text.len();
+        text.clear();
         match column {
             Column::Name => *text += &self.demangled,
             Column::Target => *text += &self.origin.id,
@@ -149,7 +149,7 @@ impl Row {
                 text.extend(self.grows(column).then_some('+'));
             }
         }
-        text.extend((text.len() == start).then_some('-'));
+        text.extend(text.is_empty().then_some('-'));
     }
 
     pub fn cell(&self, column: Column) -> String {

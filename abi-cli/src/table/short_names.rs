@@ -26,7 +26,7 @@ pub fn fit_names<'n>(
     // Where those words would leave most of the column empty, the name's two ends say more.
     let is_sparse = |marked: &String| 3 * marked.chars().count() < width;
     let filled = marked.iter().zip(&local).map(|(marked, local)| {
-        if is_sparse(marked) { fitted(local, Some(width)) } else { marked.clone() }
+        if is_sparse(marked) { fitted(local, width) } else { marked.clone() }
     });
     let filled: Vec<_> = filled.collect();
 
@@ -93,7 +93,7 @@ fn joined(words: &[&str], width: usize) -> String {
         .iter()
         .filter(|word| !word.is_empty())
         .flat_map(|word| ['…'].into_iter().chain(word.chars().take(most)));
-    fitted(&fitted(words[0], Some(2 * most)).chars().chain(rest).collect::<String>(), Some(width))
+    fitted(&fitted(words[0], 2 * most).chars().chain(rest).collect::<String>(), width)
 }
 
 /// For each name, its stem and then the words that tell it from the others with that stem. The stem
