@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use amdgpu_abi::{HiddenKind, KindSet, Processor};
-use amdgpu_abi_loader::Target;
+use amdgpu_abi_loader::{Mismatch, Target};
 
 use crate::terminal::join;
 
@@ -44,6 +44,11 @@ pub fn target(id: &str) -> Result<Target, String> {
 
 pub fn is_known(target: &Target) -> bool {
     Processor::from_name(target.processor()).is_some()
+}
+
+/// Whether `code` is for the processor of `device`, or for its family.
+pub fn is_for(code: &Target, device: &Target) -> bool {
+    code.runs_on(device) != Err(Mismatch::Processor)
 }
 
 /// A number in decimal, or in hexadecimal after `0x`.

@@ -9,7 +9,7 @@ use amdgpu_abi::{
 };
 use amdgpu_abi_loader::{Argument, Descriptor, Kernel, Resources, Variable};
 
-use crate::table::Launch;
+use crate::table::{self, Launch};
 use crate::terminal::{self, count, join};
 
 /// How many bytes of a large argument are shown.
@@ -93,8 +93,7 @@ pub fn occupancy(resources: &Resources, launch: Launch) -> Vec<String> {
 /// Each property that the kernel sets, such as "reqd_workgroup_size 64,1,1".
 pub fn properties(kernel: &Kernel) -> Vec<String> {
     // The limits of a processor are no statement of the kernel's.
-    let mut limits = KernelProperties::default();
-    Processor::ALL.first().inspect(|processor| limits.set_limits(processor));
+    let limits = table::limits(Processor::ALL.first());
     let is_stated = |p: &&Quantity<_>| {
         p.values(kernel.properties()).any(|v| v != 0) && p.values(&limits).all(|v| v == 0)
     };

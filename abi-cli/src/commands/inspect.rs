@@ -2,10 +2,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use amdgpu_abi::{CodeObjectVersion, HiddenKind};
-use amdgpu_abi_loader::{Kernel, Mismatch, Target};
+use amdgpu_abi_loader::{Kernel, Resources, Target};
 use anyhow::Result;
 
-use crate::args::Targets;
+use crate::args::{Targets, is_for};
 use crate::names::{self, Pattern};
 use crate::read::{self, Item, Object, Paths, Request, Share, Totals};
 use crate::status::Status;
@@ -53,7 +53,7 @@ enum Described {
     Text(Vec<u8>, usize),
 }
 
-fn describe(args: &Args, object: &Object) -> Result<Described> {
+fn describe(args: &Args, targets: &[Target], object: &Object) -> Result<Described> {
     if !args.json && args.pattern().is_none() {
         return Ok(Described::Counted(
             (object.code.target().clone(), object.code.version()),
@@ -71,9 +71,10 @@ fn describe(args: &Args, object: &Object) -> Result<Described> {
         let json = object_json::object(object, &kernels, &variables, args.kernel.is_some());
         json::write(&mut text, &json)?;
     } else if variables.is_empty() {
-        kernels
-            .iter()
-            .try_for_each(|(kernel, name)| detail(&mut text, args, object, kernel, name))?;
+        let origin = Origin::new(object, targets);
+        for (kernel, name) in &kernels {
+            detail(&mut text, object, kernel, name, &origin.resources(kernel), args.launch)?;
+        }
     } else {
         let place = format!("{}: {}", object.file, object.image.location());
         writeln!(text, "{BOLD}{}{BOLD:#} in {}", object.code.target(), Escaped(&place))?;
@@ -91,7 +92,7 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
     }
     let totals = read::each_object(
         &request,
-        |object| describe(args, object),
+        |object| describe(args, &targets, object),
         |item| {
             match item {
                 Item::Object(Described::Counted(key, counts)) => {
@@ -177,9 +178,8 @@ fn summarise(
 ) -> io::Result<()> {
     // Code that was taken for a device of another name has the share of that device.
     let share = |target: &Target| {
-        let fits = |(device, share): &&(Target, Share)| {
-            *share != Share::None && target.runs_on(device) != Err(Mismatch::Processor)
-        };
+        let fits =
+            |(device, share): &&(Target, Share)| *share != Share::None && is_for(target, device);
         let own = shares.iter().filter(fits).find(|(device, _)| device == target);
         own.or(shares.iter().find(fits)).map_or("-".into(), |found| found.1.to_string())
     };
@@ -209,14 +209,13 @@ fn summarise(
 
 fn detail(
     out: &mut impl Write,
-    args: &Args,
     object: &Object,
     kernel: &Kernel,
     name: &str,
+    resources: &Resources,
+    launch: Launch,
 ) -> io::Result<()> {
     let Object { file, image, .. } = object;
-    let resources =
-        Origin::new(object, object.device_among(&Targets::all(&args.target))).resources(kernel);
     let (used, kind) = (resources.registers, kernel.kind().name());
     let place = kernel
         .descriptor()
@@ -248,7 +247,7 @@ fn detail(
         "code",
         &[kernel.code().map_or("not known".into(), |code| format!("{} bytes", code.len()))],
     )?;
-    section("occupancy", &describe::occupancy(&resources, args.launch))?;
+    section("occupancy", &describe::occupancy(resources, launch))?;
     section("needs", &[or_none(kernel.needs().to_string())])?;
     section("states", &describe::properties(kernel))?;
     let set = kernel

@@ -56,7 +56,7 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
     let targets = Targets::all(&args.target);
     let rows_of = |object: &read::Object| {
-        let origin = Origin::new(object, object.device_among(&targets));
+        let origin = Origin::new(object, &targets);
         let is_wanted = |kernel: &Kernel| {
             args.needs.is_empty() || args.needs.iter().any(|&kind| kernel.uses(kind))
         };

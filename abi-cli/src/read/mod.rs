@@ -5,8 +5,7 @@ mod progress;
 mod report;
 mod share;
 
-use amdgpu_abi::{KernelProperties, Processor};
-use amdgpu_abi_loader::{CodeObject, Image, Location, Mismatch, Step, Target, Walk};
+use amdgpu_abi_loader::{CodeObject, Image, Location, Step, Target, Walk};
 use anyhow::Result;
 pub use paths::{Limits, Paths};
 use rayon::prelude::*;
@@ -61,24 +60,6 @@ pub struct Object<'a> {
     pub file: &'a str,
     pub image: &'a Image<'static>,
     pub code: &'a CodeObject<'a>,
-}
-
-impl Object<'_> {
-    /// Whether it is for the processor of `device`, or for its family.
-    pub fn is_for(&self, device: &Target) -> bool {
-        self.image.target().runs_on(device) != Err(Mismatch::Processor)
-    }
-
-    /// The one of `devices` that it is for. Of several, that is the one with the fewest registers.
-    pub fn device_among<'t>(&self, devices: &'t [Target]) -> Option<&'t Target> {
-        let registers = |device: &&Target| {
-            let mut limits = KernelProperties::default();
-            Processor::from_name(device.processor())
-                .inspect(|processor| limits.set_limits(processor));
-            limits.vgpr_file
-        };
-        devices.iter().filter(|device| self.is_for(device)).min_by_key(registers)
-    }
 }
 
 pub fn on_every_core(count: usize, job: &(dyn Fn(usize) + Sync)) {

@@ -11,5 +11,5 @@ pub use bound::Bound;
 pub use column::{COLUMNS_HELP, Column};
 pub use export::write_csv;
 pub use print::print;
-pub use row::{Launch, Origin, Row, demangle, sort};
+pub use row::{Launch, Origin, Row, demangle, limits, sort};
 pub use short_names::fit_names;

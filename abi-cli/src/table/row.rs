@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use amdgpu_abi::{KindSet, Limiter, Occupancy, Processor};
+use amdgpu_abi::{KernelProperties, KindSet, Limiter, Occupancy, Processor};
 use amdgpu_abi_loader::{Kernel, Resources, Target};
 use anyhow::Result;
 
 use super::column::Column;
-use crate::args::{number, short_name, size};
+use crate::args::{is_for, number, short_name, size};
 use crate::names::{self, Form};
 use crate::read::Object;
 use crate::terminal::join;
@@ -46,15 +46,25 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub fn new(object: &Object, device: Option<&Target>) -> Arc<Self> {
+    /// Of several `devices` that the code is for, the one with the fewest registers counts.
+    pub fn new(object: &Object, devices: &[Target]) -> Arc<Self> {
         let (target, file) = (object.image.target().clone(), object.file.into());
-        let device = device.and_then(|device| Processor::from_name(device.processor()));
+        let own = devices.iter().filter(|device| is_for(&target, device));
+        let processors = own.map(|device| Processor::from_name(device.processor()));
+        let device = processors.min_by_key(|&it| limits(it).vgpr_file).flatten();
         Arc::new(Self { id: target.to_string(), target, file, device })
     }
 
     pub fn resources(&self, kernel: &Kernel) -> Resources {
         self.device.into_iter().fold(kernel.resources(), Resources::on)
     }
+}
+
+/// Properties with only the limits of `processor` set.
+pub fn limits(processor: Option<&Processor>) -> KernelProperties {
+    let mut limits = KernelProperties::default();
+    processor.inspect(|processor| limits.set_limits(processor));
+    limits
 }
 
 pub struct Row {

@@ -10,7 +10,7 @@ use finding::{Finding, Kind};
 use folded::Folded;
 use serde::Serialize;
 
-use crate::args::Targets;
+use crate::args::{Targets, is_for};
 use crate::json;
 use crate::read::{self, Item, Object, Paths, Request};
 use crate::status::Status;
@@ -81,20 +81,21 @@ struct Checked {
 fn check(object: &Object, args: &Args, targets: &[Target]) -> Checked {
     let flaws = object.image.check(object.code).into_iter();
     let flaws = flaws.map(|found| Finding::of_flaw(object, found.kernel, &found.flaw)).collect();
-    let on = |target: &Target| {
-        if object.is_for(target) { denied(object, args, Some(target)) } else { Vec::new() }
+    let on = |target: &Target| match is_for(object.image.target(), target) {
+        true => denied(object, args, std::slice::from_ref(target)),
+        false => Vec::new(),
     };
     let denied = match targets {
-        [] => vec![denied(object, args, None)],
+        [] => vec![denied(object, args, &[])],
         _ => targets.iter().map(on).collect(),
     };
     let (location, kernels) = (object.image.location().clone(), object.code.kernels().len());
     Checked { location, kernels, flaws, denied }
 }
 
-fn denied(object: &Object, args: &Args, device: Option<&Target>) -> Vec<Finding> {
+fn denied(object: &Object, args: &Args, devices: &[Target]) -> Vec<Finding> {
     let (origin, needs_rows) =
-        (Origin::new(object, device), args.deny.iter().any(|bound| bound.needs_row()));
+        (Origin::new(object, devices), args.deny.iter().any(|bound| bound.needs_row()));
     let mut findings = Vec::new();
     for kernel in object.code.kernels() {
         let row = needs_rows.then(|| Row::new(kernel, &origin, args.launch));

@@ -54,13 +54,9 @@ impl Args {
         let mut request = Request::new(&paths, self.target.as_slice());
         request.verifies |= !self.deny.is_empty();
         let rows_of = |object: &read::Object| {
-            let origin = Origin::new(object, self.target.as_ref());
-            Ok(object
-                .code
-                .kernels()
-                .iter()
-                .map(|kernel| Row::new(kernel, &origin, self.launch))
-                .collect::<Vec<_>>())
+            let origin = Origin::new(object, request.targets);
+            let row = |kernel| Row::new(kernel, &origin, self.launch);
+            Ok(object.code.kernels().iter().map(row).collect::<Vec<_>>())
         };
         Ok(read::collect(&request, rows_of, out, status)?.0)
     }
