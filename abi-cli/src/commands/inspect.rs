@@ -216,45 +216,43 @@ fn detail(
     launch: Launch,
 ) -> io::Result<()> {
     let Object { file, image, .. } = object;
-    let (used, kind) = (resources.registers, kernel.kind().name());
-    let place = kernel
-        .descriptor()
-        .ok()
-        .and_then(|found| Some(format!(", at {:#x}, entry {:#x}", found.address?, found.entry()?)));
-    writeln!(out, "{BOLD}{}{BOLD:#}", Escaped(name))?;
-    let mut section = |label: &str, lines: &[String]| {
-        let labels = [label].into_iter().chain(std::iter::repeat(""));
-        labels.zip(lines).try_for_each(|(label, line)| {
-            writeln!(out, "  {DIM}{label:11}{DIM:#}{}", Escaped(line))
-        })
+    let (used, stated) = (resources.registers, kernel.registers());
+    let descriptor = kernel.descriptor();
+    let addresses = descriptor.as_ref().ok().and_then(|it| it.address.zip(it.entry()));
+    let place = addresses.map(|(address, entry)| format!(", at {address:#x}, entry {entry:#x}"));
+    let registers = vec![
+        format!("{} VGPRs ({} AGPRs), {} SGPRs", used.vgprs, used.agprs, used.sgprs),
+        format!("its metadata states {} VGPRs and {} SGPRs in use", stated.vgprs, stated.sgprs),
+    ];
+    let code = kernel.code().map_or("not known".into(), |code| format!("{} bytes", code.len()));
+    let fields = match descriptor {
+        Ok(found) => {
+            let set = describe::descriptor(&found, kernel).filter(|field| field.1 != 0);
+            set.map(|(name, value)| format!("{name} {value}")).collect()
+        }
+        Err(error) => vec![error.to_string()],
     };
-    section("symbol", &[format!("{}{}", kernel.symbol(), place.unwrap_or_default())])?;
-    section("target", &[format!("{}, version {}", image.target(), image.version())])?;
-    section("in", &[format!("{file}: {}", image.location())])?;
-    section("kind", &[kind.into()])?;
-    section("kernarg", &[format!("{} bytes", kernel.kernarg_segment_size())])?;
-    section(
-        "registers",
-        &[format!("{} VGPRs ({} AGPRs), {} SGPRs", used.vgprs, used.agprs, used.sgprs)],
-    )?;
-    let stated = kernel.registers();
-    section(
-        "",
-        &[format!("its metadata states {} VGPRs and {} SGPRs in use", stated.vgprs, stated.sgprs)],
-    )?;
-    section("spills", &[format!("{} of VGPRs, {} of SGPRs", used.vgpr_spills, used.sgpr_spills)])?;
-    section(
-        "code",
-        &[kernel.code().map_or("not known".into(), |code| format!("{} bytes", code.len()))],
-    )?;
-    section("occupancy", &describe::occupancy(resources, launch))?;
-    section("needs", &[or_none(kernel.needs().to_string())])?;
-    section("states", &describe::properties(kernel))?;
-    let set = kernel
-        .descriptor()
-        .map(|found| describe::descriptor(&found, kernel).filter(|field| field.1 != 0));
-    let lines = set.map(|set| set.map(|(name, value)| format!("{name} {value}")).collect());
-    section("descriptor", &lines.unwrap_or_else(|error| vec![error.to_string()]))?;
+    let sections = [
+        ("symbol", vec![format!("{}{}", kernel.symbol(), place.unwrap_or_default())]),
+        ("target", vec![format!("{}, version {}", image.target(), image.version())]),
+        ("in", vec![format!("{file}: {}", image.location())]),
+        ("kind", vec![kernel.kind().name().into()]),
+        ("kernarg", vec![format!("{} bytes", kernel.kernarg_segment_size())]),
+        ("registers", registers),
+        ("spills", vec![format!("{} of VGPRs, {} of SGPRs", used.vgpr_spills, used.sgpr_spills)]),
+        ("code", vec![code]),
+        ("occupancy", describe::occupancy(resources, launch)),
+        ("needs", vec![or_none(kernel.needs().to_string())]),
+        ("states", describe::properties(kernel)),
+        ("descriptor", fields),
+    ];
+    writeln!(out, "{BOLD}{}{BOLD:#}", Escaped(name))?;
+    for (mut label, lines) in sections {
+        for line in lines {
+            writeln!(out, "  {DIM}{label:11}{DIM:#}{}", Escaped(line))?;
+            label = "";
+        }
+    }
     describe::arguments(out, kernel, None)?;
     writeln!(out)
 }
