@@ -44,6 +44,10 @@ impl Args {
         let variable = self.variable.as_ref().map(|pattern| ("variable", pattern));
         self.kernel.as_ref().map(|pattern| ("kernel", pattern)).or(variable)
     }
+
+    fn summarises(&self) -> bool {
+        !self.json && self.pattern().is_none()
+    }
 }
 
 /// What is made of one code object.
@@ -54,11 +58,9 @@ enum Described {
 }
 
 fn describe(args: &Args, targets: &[Target], object: &Object) -> Result<Described> {
-    if !args.json && args.pattern().is_none() {
-        return Ok(Described::Counted(
-            (object.code.target().clone(), object.code.version()),
-            Counts::of(object),
-        ));
+    if args.summarises() {
+        let key = (object.code.target().clone(), object.code.version());
+        return Ok(Described::Counted(key, Counts::of(object)));
     }
     let (mut kernels, mut variables, mut text) = (Vec::new(), Vec::new(), Vec::new());
     if args.json || args.kernel.is_some() {
@@ -84,7 +86,7 @@ fn describe(args: &Args, targets: &[Target], object: &Object) -> Result<Describe
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
-    let (targets, surveys) = (Targets::all(&args.target), !args.json && args.pattern().is_none());
+    let (targets, surveys) = (Targets::all(&args.target), args.summarises());
     let request = Request { surveys, ..Request::new(&args.paths, &targets) };
     let (mut objects, mut shown, mut messages, mut summary) = (0, 0, Vec::new(), Summary::new());
     if args.json {
