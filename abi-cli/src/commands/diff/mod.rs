@@ -64,6 +64,25 @@ impl Args {
     fn forbids(&self, change: &Change) -> bool {
         self.deny.iter().any(|&column| change.loss(column) > 0)
     }
+
+    /// What there is to say of `found` beyond its differences.
+    fn verdict(&self, found: &Comparison) -> Option<(Level, String)> {
+        if found.targets.values().all(|counts| counts.same + counts.worse + counts.better == 0) {
+            // A gate that compared nothing must not pass.
+            let level = if self.deny.is_empty() { Level::Warning } else { Level::Error };
+            return Some((
+                level,
+                "the builds have no kernel of one name and target, so nothing was compared".into(),
+            ));
+        }
+        let forbidden = found.changed.iter().filter(|change| self.forbids(change)).count();
+        let is_worse =
+            |&&column: &&Column| found.changed.iter().any(|change| change.loss(column) > 0);
+        let columns = join(self.deny.iter().filter(is_worse).map(|column| column.name()), " or ");
+        let kernels = count(forbidden, "kernel");
+        let message = format!("{kernels} got worse in {columns}, which --deny forbids");
+        (forbidden > 0).then_some((Level::Error, message))
+    }
 }
 
 pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()> {
@@ -109,27 +128,6 @@ pub fn run(args: &Args, out: &mut impl Write, status: &mut Status) -> Result<()>
 
     verdict.iter().for_each(|(level, message)| terminal::complain(*level, message));
     Ok(())
-}
-
-impl Args {
-    /// What there is to say of `found` beyond its differences.
-    fn verdict(&self, found: &Comparison) -> Option<(Level, String)> {
-        if found.targets.values().all(|counts| counts.same + counts.worse + counts.better == 0) {
-            // A gate that compared nothing must not pass.
-            let level = if self.deny.is_empty() { Level::Warning } else { Level::Error };
-            return Some((
-                level,
-                "the builds have no kernel of one name and target, so nothing was compared".into(),
-            ));
-        }
-        let forbidden = found.changed.iter().filter(|change| self.forbids(change)).count();
-        let is_worse =
-            |&&column: &&Column| found.changed.iter().any(|change| change.loss(column) > 0);
-        let columns = join(self.deny.iter().filter(is_worse).map(|column| column.name()), " or ");
-        let kernels = count(forbidden, "kernel");
-        let message = format!("{kernels} got worse in {columns}, which --deny forbids");
-        (forbidden > 0).then_some((Level::Error, message))
-    }
 }
 
 /// `totals` count all the changed, added and removed kernels, since `--top` may have cut `found`'s
