@@ -83,6 +83,9 @@ fn the_descriptor_decides_the_registers_and_the_device_the_occupancy() {
     );
     assert_eq!(figures("--target gfx1102 @generic.co"), r#"104 9 4 "vgprs""#);
     assert_eq!(figures("--target gfx1100 @generic.co"), r#"104 12 6 "vgprs""#);
+    // Of the devices that the code is for, the one with the fewest registers counts.
+    assert_eq!(figures("--target gfx1100,gfx1102 @generic.co"), r#"104 9 4 "vgprs""#);
+    assert_eq!(figures("--target gfx1102,gfx1100 @generic.co"), r#"104 9 4 "vgprs""#);
     assert_eq!(figures("@new-processor.o").split_once(' ').unwrap().1, r#"null null """#);
     // Neither kernel states its size.
     assert_eq!(
