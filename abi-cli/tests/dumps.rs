@@ -1,7 +1,10 @@
 //! The commands that read a dump of memory.
 
+#[path = "../../abi-loader/tests/common/mod.rs"]
+mod common;
 mod shell;
 
+use common::{code_object, list, map, number, text};
 use shell::Shell;
 
 #[test]
@@ -99,6 +102,39 @@ fn dumps_may_be_text() {
     // HIP leaves reserved bytes as they were, and stops after the last argument.
     sh.write("hip", [&raw[..48], &[0xAA; 16], &raw[64..90]].concat());
     sh.check(&format!("decode {kernel} hip"), 0, &["note: reserved bytes 48 to 63 are not zero"]);
+}
+
+#[test]
+fn reserved_bytes_may_lie_before_the_block() {
+    let argument = |offset, size, kind: &str| {
+        map(&[(".offset", number(offset)), (".size", number(size)), (".value_kind", text(kind))])
+    };
+    let mut args = vec![argument(0, 8, "hidden_none"), argument(72, 2, "hidden_grid_dims")];
+    let mut dump = [0; 264];
+    for (start, size, name, value) in [
+        (8, 4, "block_count", 3),
+        (20, 2, "group_size", 2),
+        (26, 2, "remainder", 0),
+        (48, 8, "global_offset", 0),
+    ] {
+        for (index, axis) in ["x", "y", "z"].into_iter().enumerate() {
+            args.push(argument(start + index * size, size, &format!("hidden_{name}_{axis}")));
+            dump[start + index * size] = value;
+        }
+    }
+    (dump[1], dump[2], dump[72]) = (0xAA, 0xAA, 3);
+    let kernel = map(&[
+        (".name", text("k")),
+        (".kernarg_segment_size", number(264)),
+        (".args", list(&args)),
+    ]);
+    let sh = Shell::new();
+    sh.write("k.co", code_object(&map(&[("amdhsa.kernels", list(&[kernel]))])));
+    sh.write("dump", dump);
+    let shown = ["launch: grid 6,6,6", "note: reserved bytes 1 to 2 are not zero"];
+    sh.check("decode k.co --kernel k dump", 0, &shown);
+    sh.write("dump", &dump[..4]);
+    sh.check("decode k.co --kernel k dump", 2, &["the dump has 4 bytes"]);
 }
 
 #[test]
