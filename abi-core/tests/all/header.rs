@@ -10,7 +10,7 @@ fn run(source: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("main.c"), source).unwrap();
     let build = Command::new("cc")
-        .args("-std=c99 -O1 -Wall -Wextra -Werror -pedantic main.c -o main -I".split(' '))
+        .args("-std=c99 -O2 -Wall -Wextra -Werror -pedantic main.c -o main -I".split(' '))
         .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/include"))
         .current_dir(&folder)
         .status();
