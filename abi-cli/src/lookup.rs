@@ -26,7 +26,7 @@ pub struct FileChoice {
     #[arg(long, value_name = "ID", value_parser = crate::args::target)]
     pub target: Option<Target>,
     /// Among different kernels of one name, take that of this code object, as the error numbers them
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", requires = "kernel")]
     object: Option<usize>,
     #[command(flatten)]
     limits: Limits,

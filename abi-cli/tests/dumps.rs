@@ -148,4 +148,6 @@ fn printf_prints_only_the_text() {
         "n: 7, hi\n"
     );
     sh.check("printf @v4.o dump", 2, &["it has no format strings"]);
+    sh.check("printf @mixed.bin dump", 2, &["LLVM bitcode"]);
+    sh.check("printf @printf.o --object 0 dump", 2, &["--kernel"]);
 }

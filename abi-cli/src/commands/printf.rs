@@ -42,9 +42,13 @@ impl Args {
                 Formats::of_module(&module)
             }
             (None, None) => {
-                let (images, _) = lookup::every_object(&from.open()?, |image, object| {
+                let (images, unread) = lookup::every_object(&from.open()?, |image, object| {
                     object.printf_entries().next().map(|_| image.clone())
                 })?;
+                // The formats may well be in what could not be read.
+                if let Some(error) = unread.filter(|_| images.iter().all(Option::is_none)) {
+                    return Err(error.into());
+                }
                 let objects = images.iter().flatten().map(Image::parse);
                 Formats::of_all(&objects.collect::<Result<Vec<_>, _>>()?)
             }
