@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use crate::kernel_descriptor::KernelDescriptor;
 use crate::{CodeObjectVersion, Dispatch, HiddenKind, KernelProperties, KindSet, LaunchError};
-use crate::{Processor, spec_launch};
+use crate::{LaunchRef, Processor, spec_launch};
 
 /// What an argument is to whoever fills the kernarg segment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -118,7 +118,7 @@ impl KernelInfo {
     #[inline]
     pub const fn admit(&self, dispatch: &Dispatch) -> Result<(), LaunchError> {
         let terms = spec_launch::KernelTerms::of(&self.properties);
-        spec_launch::admit(dispatch.view(), &self.properties, &terms, self.version)
+        spec_launch::admit(LaunchRef::of(dispatch), &self.properties, &terms, self.version)
     }
 
     /// The bytes that a kernarg buffer must have. Hand-written code can have explicit arguments past

@@ -62,7 +62,7 @@ pub fn public_function(model: &Model) -> Option<TokenStream> {
         pub fn make_packet(
             kernel: &KernelProperties, version: CodeObjectVersion, dispatch: &Dispatch, submission: &Submission,
         ) -> Result<[u8; packet::SIZE], LaunchError> {
-            let (launch, terms) = (dispatch.view(), &spec_launch::KernelTerms::of(kernel));
+            let (launch, terms) = (LaunchRef::of(dispatch), &spec_launch::KernelTerms::of(kernel));
             spec_launch::admit(launch, kernel, terms, version)?;
             spec_launch::check_packet(launch, kernel, terms, version, submission)?;
             let words = spec_launch::packet(launch, kernel, terms, version, submission);

@@ -47,7 +47,7 @@ fn constructors(model: &Model, layout: &Layout) -> TokenStream {
                 services: &Services,
             ) -> Result<Self, BlockError> {
                 match services.check_block(version) {
-                    Ok(()) => Ok(Self::of_listed(version.kinds(), dispatch.view(), services)),
+                    Ok(()) => Ok(Self::of_listed(version.kinds(), LaunchRef::of(dispatch), services)),
                     Err(error) => Err(error),
                 }
             }

@@ -50,11 +50,6 @@ impl Dispatch {
             Err(error) => Err(error),
         }
     }
-
-    #[inline(always)]
-    pub(crate) const fn view(&self) -> LaunchRef<'_> {
-        LaunchRef { inputs: &self.inputs, groups: Some(&self.groups) }
-    }
 }
 
 impl Inputs {
@@ -91,6 +86,13 @@ impl TryFrom<Inputs> for Dispatch {
     }
 }
 
+impl<'a> LaunchRef<'a> {
+    #[inline(always)]
+    pub const fn of(dispatch: &'a Dispatch) -> Self {
+        Self { inputs: &dispatch.inputs, groups: Some(&dispatch.groups) }
+    }
+}
+
 impl From<Dispatch> for Inputs {
     #[inline]
     fn from(dispatch: Dispatch) -> Self {
@@ -107,7 +109,11 @@ impl KernelProperties {
     /// The first rule that the launch breaks.
     #[inline]
     pub const fn admit(&self, dispatch: &Dispatch) -> Result<(), LaunchError> {
-        spec_launch::check_kernel(dispatch.view(), self, &spec_launch::KernelTerms::of(self))
+        spec_launch::check_kernel(
+            LaunchRef::of(dispatch),
+            self,
+            &spec_launch::KernelTerms::of(self),
+        )
     }
 }
 
@@ -115,7 +121,7 @@ impl HiddenKind {
     /// What it holds in a launch. A service that is missing is 0.
     #[inline]
     pub const fn value(self, dispatch: &Dispatch, services: &Services) -> u64 {
-        spec_launch::value(self, dispatch.view(), services)
+        spec_launch::value(self, LaunchRef::of(dispatch), services)
     }
 }
 
