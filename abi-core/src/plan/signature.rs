@@ -173,7 +173,9 @@ fn cover_gaps<const ROOM: usize>(
         if slot.offset < last.end() {
             return Err(overlap(&last, &slot, kernel.version));
         }
-        push_gap(list, last.end(), slot.offset, gap)?;
+        let within = kernel.kernarg_segment_size.clamp(last.end(), slot.offset);
+        push_gap(list, last.end(), within, gap)?;
+        push_gap(list, within, slot.offset, Content::Padding)?;
         gap = match slot.content {
             Content::Value { .. } | Content::Local { .. } => Content::Padding,
             // `hidden_none` alone is no block, so the slack after it is not the block's.

@@ -159,6 +159,13 @@ fn an_explicit_argument_inside_a_block_survives() {
 }
 
 #[test]
+fn a_fill_stops_at_the_segments_end_before_an_explicit_argument_past_it() {
+    let list = args(&[("hidden_grid_dims", 0, 2), ("by_value", 8, 2)], 0, &[]);
+    let plan = plan(V5, 4, &list, Services::new()).unwrap();
+    assert_eq!(filled(&plan, &line(1, 1)), hex("03000000 aaaaaaaa aaaa"));
+}
+
+#[test]
 fn uninitialised_and_unaligned_memory() {
     let plan = limited(V5, KernelProperties::default());
     let mut buffer = [MaybeUninit::uninit(); 257];
