@@ -986,23 +986,23 @@ AMDGPU_ABI_HOT amdgpu_u32 amdgpu_abi_term_largest_group(const amdgpu_kernel_info
 
 /* The terms that follow from the kernel alone, which a plan works out once. */
 typedef struct amdgpu_abi_terms {
-  amdgpu_u32 largest_group;
-  amdgpu_u32 private_limit;
-  amdgpu_u8 too_many_groups_applies;
-  amdgpu_u8 wrong_cluster_size_applies;
-  amdgpu_u8 wrong_group_size_applies;
+  amdgpu_u8 guard_too_many_groups;
+  amdgpu_u8 guard_wrong_cluster_size;
+  amdgpu_u8 guard_wrong_group_size;
+  amdgpu_u32 term_largest_group;
+  amdgpu_u32 term_private_limit;
 } amdgpu_abi_terms;
 
 AMDGPU_ABI_HOT amdgpu_abi_terms amdgpu_abi_terms_of(const amdgpu_kernel_info *kernel) {
   amdgpu_abi_terms terms;
-  terms.largest_group = amdgpu_abi_term_largest_group(kernel);
-  terms.private_limit = amdgpu_abi_term_private_limit(kernel);
-  terms.too_many_groups_applies = kernel->max_num_workgroups[0] != 0 ||
+  terms.guard_too_many_groups = kernel->max_num_workgroups[0] != 0 ||
       kernel->max_num_workgroups[1] != 0 || kernel->max_num_workgroups[2] != 0;
-  terms.wrong_cluster_size_applies = kernel->cluster_dims[0] != 0 || kernel->cluster_dims[1] != 0 ||
+  terms.guard_wrong_cluster_size = kernel->cluster_dims[0] != 0 || kernel->cluster_dims[1] != 0 ||
       kernel->cluster_dims[2] != 0;
-  terms.wrong_group_size_applies = kernel->reqd_workgroup_size[0] != 0 ||
+  terms.guard_wrong_group_size = kernel->reqd_workgroup_size[0] != 0 ||
       kernel->reqd_workgroup_size[1] != 0 || kernel->reqd_workgroup_size[2] != 0;
+  terms.term_largest_group = amdgpu_abi_term_largest_group(kernel);
+  terms.term_private_limit = amdgpu_abi_term_private_limit(kernel);
   return terms;
 }
 
@@ -1067,13 +1067,13 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_kernel(const amdgpu_kernel_info *k
 /* Whether a valid launch is one that the kernel and its processor allow. */
 AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_limits(const amdgpu_kernel_info *kernel,
     const amdgpu_abi_terms *terms, const amdgpu_dispatch *dispatch) {
-  if (terms->wrong_group_size_applies)
+  if (terms->guard_wrong_group_size)
     AMDGPU_ABI_REFUSE_XYZ(kernel->reqd_workgroup_size[axis] != 0 &&
         dispatch->group[axis] != kernel->reqd_workgroup_size[axis], AMDGPU_ERROR_WRONG_GROUP_SIZE);
   if (kernel->max_flat_workgroup_size != 0 &&
       amdgpu_abi_term_group_work_items(dispatch) > kernel->max_flat_workgroup_size)
     return AMDGPU_ERROR_GROUP_OVER_KERNEL_LIMIT;
-  if (terms->too_many_groups_applies)
+  if (terms->guard_too_many_groups)
     AMDGPU_ABI_REFUSE_XYZ(kernel->max_num_workgroups[axis] != 0 &&
         dispatch->grid[axis] >
         AMDGPU_ABI_U64(kernel->max_num_workgroups[axis]) * dispatch->group[axis],
@@ -1083,9 +1083,9 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_limits(const amdgpu_kernel_info *k
   if (AMDGPU_ABI_U64(kernel->group_segment_fixed_size) + dispatch->dynamic_lds >
       amdgpu_abi_or(kernel->lds_limit, 32768))
     return AMDGPU_ERROR_LDS_OVER_LIMIT;
-  if (amdgpu_abi_term_group_work_items(dispatch) > terms->largest_group)
+  if (amdgpu_abi_term_group_work_items(dispatch) > terms->term_largest_group)
     return AMDGPU_ERROR_TOO_MANY_REGISTERS;
-  if (terms->wrong_cluster_size_applies)
+  if (terms->guard_wrong_cluster_size)
     AMDGPU_ABI_REFUSE_XYZ(kernel->cluster_dims[axis] != 0 && dispatch->cluster[axis] != 0 &&
         dispatch->cluster[axis] != kernel->cluster_dims[axis], AMDGPU_ERROR_WRONG_CLUSTER_SIZE);
   if (amdgpu_abi_term_in_clusters(kernel, dispatch) && !kernel->has_clusters)
@@ -1107,7 +1107,7 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_limits(const amdgpu_kernel_info *k
       AMDGPU_ABI_U64(65536) * dispatch->group[2] *
       amdgpu_abi_term_cluster_size(kernel, dispatch, 2))
     return AMDGPU_ERROR_GROUP_ID_WRAPS_Z;
-  if (amdgpu_abi_term_private_size(kernel, dispatch) > terms->private_limit)
+  if (amdgpu_abi_term_private_size(kernel, dispatch) > terms->term_private_limit)
     return AMDGPU_ERROR_SCRATCH_OVER_LIMIT;
   if (kernel->uses_dynamic_stack && kernel->version >= 5 && dispatch->stack_size == 0)
     return AMDGPU_ERROR_NO_STACK;

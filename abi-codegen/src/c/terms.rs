@@ -109,7 +109,7 @@ impl Kept {
             }
             // Testing this one member, and not each axis, takes a tenth off a launch under gcc.
             rule.guard = rule.guard.map(|guard| {
-                let name = format!("{}_applies", rule.name);
+                let name = format!("guard_{}", rule.name);
                 let member = local(format!("terms->{name}"), Type::Flag, guard.range());
                 found.insert(name, (Type::Flag, condition(&with_calls(launch, &guard))));
                 member
@@ -140,7 +140,7 @@ fn keeping(launch: &Launch, expr: &Expr, found: &mut BTreeMap<String, (Type, Str
             match launch.terms.iter().find(|term| is_of_kernel && term.name == used.name) {
                 None => expr.clone(),
                 Some(term) => {
-                    let (name, ty) = (&term.name, output(term));
+                    let (name, ty) = (format!("term_{}", term.name), output(term));
                     found.insert(name.clone(), (ty, converted(&with_calls(launch, expr), ty)));
                     local(format!("terms->{name}"), ty, expr.range())
                 }
