@@ -754,15 +754,6 @@ AMDGPU_ABI_INLINE void amdgpu_kernel_set_limits(amdgpu_kernel_info *kernel, amdg
 #if !defined(AMDGPU_ABI_LAUNCH_H) && !defined(AMDGPU_ABI_OPENCL)
 #define AMDGPU_ABI_LAUNCH_H
 
-/* gcc warns of each store that some other kernel would have in a caller's small array or value. */
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wpragmas"
-#pragma GCC diagnostic ignored "-Warray-bounds"
-#pragma GCC diagnostic ignored "-Wstringop-overflow"
-#pragma GCC diagnostic ignored "-Wstringop-overread"
-#endif
-
 /* A set of hidden arguments has one bit for each. A bit keeps its meaning in later releases. */
 #define AMDGPU_HIDDEN_BLOCK_COUNT_X (AMDGPU_ABI_U64(1) << 0)
 #define AMDGPU_HIDDEN_BLOCK_COUNT_Y (AMDGPU_ABI_U64(1) << 1)
@@ -887,7 +878,7 @@ AMDGPU_ABI_INLINE int amdgpu_abi_is_named(const char *name, const char *text, am
   amdgpu_size same = 0;
   while (same < length && name[same] && name[same] == text[same])
     same++;
-  return same == length && !name[same];
+  return !name[same] && same == length;
 }
 
 /* The bit for a .value_kind of kernel metadata, or 0 for any other text, "hidden_none" included. */
@@ -1383,6 +1374,14 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_abi_check_services(amdgpu_u64 listed,
 #define amdgpu_abi_copy memmove
 #endif
 
+/* Keeps gcc from seeing what `pointer` points to. In a caller's small array or value, it would warn
+ * of each store or load that only some other kernel has. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define AMDGPU_ABI_HIDE(pointer) __asm__("" : "+r"(pointer))
+#else
+#define AMDGPU_ABI_HIDE(pointer) (void)(pointer)
+#endif
+
 /* Stores the low `size` bytes of `value` in the device's order, at any alignment. */
 AMDGPU_ABI_HOT void amdgpu_abi_store(void *to, amdgpu_size size, amdgpu_u64 value) {
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
@@ -1484,6 +1483,7 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_fill_block(const amdgpu_block_plan *plan,
   AMDGPU_ABI_TRY(amdgpu_abi_check_limits(kernel, &plan->terms, dispatch));
   if (size < kernel->block_size)
     return AMDGPU_ERROR_BLOCK_TOO_SHORT;
+  AMDGPU_ABI_HIDE(block);
   if (kernel->block_size)
     amdgpu_abi_zero(block, kernel->block_size);
   amdgpu_abi_write_block(AMDGPU_ABI_CAST(unsigned char *, block), kernel->version, kernel->listed,
@@ -1763,6 +1763,7 @@ AMDGPU_ABI_HOT amdgpu_u64 amdgpu_abi_take_lds(amdgpu_u64 *end, const amdgpu_para
   const amdgpu_u32 align =
       amdgpu_abi_or(parameter->pointee_align, AMDGPU_RUNTIME_LOCAL_POINTEE_ALIGNMENT);
   const amdgpu_u64 start = amdgpu_abi_round_up(*end, align);
+  AMDGPU_ABI_HIDE(size);
   *end = start + *AMDGPU_ABI_CAST(const amdgpu_size *, size);
   return start;
 }
@@ -1789,17 +1790,19 @@ AMDGPU_ABI_HOT void amdgpu_abi_write_values(unsigned char *__restrict bytes,
   const amdgpu_parameter *parameter = plan->parameters;
   for (amdgpu_size i = 0, count = plan->count; i < count; i++, parameter++) {
     unsigned char *to = bytes + parameter->offset;
+    const void *from = values[i];
+    AMDGPU_ABI_HIDE(from);
     /* A copy of a constant size is one move, and no call. */
     if (parameter->is_local)
-      amdgpu_abi_store(to, 4, amdgpu_abi_take_lds(&lds, parameter, values[i]));
+      amdgpu_abi_store(to, 4, amdgpu_abi_take_lds(&lds, parameter, from));
     else if (parameter->size == 8)
-      amdgpu_abi_copy(to, values[i], 8);
+      amdgpu_abi_copy(to, from, 8);
     else if (parameter->size == 4)
-      amdgpu_abi_copy(to, values[i], 4);
+      amdgpu_abi_copy(to, from, 4);
     else if (parameter->size == 1)
-      amdgpu_abi_copy(to, values[i], 1);
+      amdgpu_abi_copy(to, from, 1);
     else
-      amdgpu_abi_copy(to, values[i], parameter->size);
+      amdgpu_abi_copy(to, from, parameter->size);
   }
 }
 
@@ -1849,7 +1852,8 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_launch_planned(const amdgpu_kernel_plan *pla
   amdgpu_abi_write_packet(kernel, &whole, submission, packet);
   if (!segment)
     return AMDGPU_OK;
-  if (arguments->count == plan->count) {
+  AMDGPU_ABI_HIDE(bytes);
+  if (arguments->count < AMDGPU_ARGUMENTS_IN_PLACE) {
     if (plan->has_gaps)
       amdgpu_abi_zero(bytes, AMDGPU_ABI_CAST(amdgpu_size, segment));
     amdgpu_abi_write_values(bytes, plan, arguments->values,
@@ -1876,10 +1880,6 @@ AMDGPU_ABI_HOT amdgpu_status amdgpu_launch(const amdgpu_kernel_info *kernel,
   return amdgpu_launch_planned(&plan, dispatch, arguments, services, submission, kernarg, size,
       packet);
 }
-
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic pop
-#endif
 
 #endif /* AMDGPU_ABI_LAUNCH_H */
 

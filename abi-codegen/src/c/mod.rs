@@ -66,7 +66,7 @@ pub fn c_header_parts(model: &Model, parts: &[HeaderPart]) -> String {
         ("layouts", true, false, vec![layouts(model, &fingerprint)]),
         ("statuses", has(&[Launch, Descriptor, Device]), false, vec![common(model)]),
         ("kernels", has(&[Launch, Descriptor]), true, kernels(model)),
-        ("launch", has(&[Launch]), true, vec![launches(model)]),
+        ("launch", has(&[Launch]), true, launches(model)),
         ("descriptor", has(&[Descriptor]), true, bits::bit_fields(model)),
         ("device", has(&[Device]), false, device_code(model)),
     ];
@@ -120,13 +120,13 @@ fn kernels(model: &Model) -> Vec<String> {
     [status::texts(model), tables::processors(model)].into_iter().chain(info).collect()
 }
 
-fn launches(model: &Model) -> String {
+fn launches(model: &Model) -> Vec<String> {
     let mut texts = vec![tables::kinds(model)];
     if let Some(launch) = &model.launch {
         texts.extend([rules::rules(launch), dispatch::dispatch(launch), fill::fill(model, launch)]);
         texts.extend(launch::launch(model, launch));
     }
-    text::fill(include_str!("warnings.h.in"), &[("code", &texts.join("\n"))])
+    texts
 }
 
 fn device_code(model: &Model) -> Vec<String> {

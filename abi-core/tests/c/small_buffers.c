@@ -10,6 +10,24 @@ int launch(const amdgpu_kernel_plan *plan, const amdgpu_dispatch *dispatch) {
   return amdgpu_launch_planned(plan, dispatch, &arguments, NULL, &submission, kernarg, 1, &packet) || kernarg[0] != 7;
 }
 
+int launch_packed(const amdgpu_dispatch *dispatch, int (*load)(amdgpu_kernel_plan *), void *kernarg) {
+  const amdgpu_submission submission = amdgpu_submission_of(64, 16);
+  char value = 7;
+  void *const buffer = &value;
+  const size_t size = 1;
+  const amdgpu_arguments arguments = {AMDGPU_ARGUMENTS_PACKED, &buffer, &size};
+  amdgpu_kernel_plan plan;
+  amdgpu_packet packet;
+  return load(&plan) || amdgpu_launch_planned(&plan, dispatch, &arguments, NULL, &submission, kernarg, 64, &packet);
+}
+
+int fill(const amdgpu_block_plan *plan, const amdgpu_dispatch *dispatch) {
+  amdgpu_implicit_args_v4 block;
+  return amdgpu_fill_block(plan, dispatch, &block, sizeof block) || block.global_offset_x;
+}
+
+int list(amdgpu_kernel_info *kernel) { return amdgpu_kernel_list_hidden(kernel, "hidden_global_offset_x", 22, 0, 8); }
+
 int main(void) {
   const amdgpu_kernel_info kernel = {.version = 5};
   const amdgpu_parameter parameter = {.size = 1};
