@@ -519,7 +519,7 @@ AMDGPU_ABI_INLINE const char *amdgpu_status_text(amdgpu_status status) {
   } texts[] = {
     {AMDGPU_OK, "success"},
     {AMDGPU_ERROR_UNKNOWN_VERSION, "unknown code object version; supported are 3, 4, 5, 6"},
-    {AMDGPU_ERROR_BLOCK_TOO_SHORT, "the buffer is too short for the block"},
+    {AMDGPU_ERROR_BLOCK_TOO_SHORT, "the buffer is too short"},
     AMDGPU_ABI_TEXTS_XYZ(AMDGPU_ERROR_GROUP_TOO_SMALL, "group must be at least 1"),
     AMDGPU_ABI_TEXTS_XYZ(AMDGPU_ERROR_GROUP_TOO_LARGE, "group must be at most 1024"),
     AMDGPU_ABI_TEXTS_XYZ(AMDGPU_ERROR_GRID_TOO_SMALL, "grid must be at least 1"),
@@ -1281,6 +1281,8 @@ AMDGPU_ABI_INLINE amdgpu_status amdgpu_kernel_list_hidden_bit(amdgpu_kernel_info
     amdgpu_u64 bit, amdgpu_size offset, amdgpu_size size) {
   const struct amdgpu_abi_version *version = amdgpu_abi_find_version(kernel->version);
   const struct amdgpu_abi_field *field = amdgpu_abi_fields;
+  if (!version->number)
+    return AMDGPU_ERROR_UNKNOWN_VERSION;
   while (field->bit && (field->bit != bit || field->layout != version->layout))
     field++;
   if (!(field->bit & version->hidden) || field->offset != offset || field->size != size)

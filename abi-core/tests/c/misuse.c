@@ -136,6 +136,8 @@ static void lists(void) {
   assert(!amdgpu_kernel_list_hidden_bit(&kernel, AMDGPU_HIDDEN_HEAP_V1, 96, 8) && kernel.listed == 1 << 16);
   kernel.version = 4;
   assert(amdgpu_kernel_list_hidden_bit(&kernel, AMDGPU_HIDDEN_HEAP_V1, 96, 8));
+  kernel.version = 0;
+  assert(amdgpu_kernel_list_hidden_bit(&kernel, AMDGPU_HIDDEN_HEAP_V1, 96, 8) == AMDGPU_ERROR_UNKNOWN_VERSION);
 }
 
 int main(void) {

@@ -81,7 +81,7 @@ fn distinct(entry: &str, list: &[String]) -> Checked<()> {
 fn texts(abi: &Abi) -> Checked<Vec<(String, Option<String>)>> {
     let versions: Vec<_> = abi.versions.iter().map(|version| version.number.to_string()).collect();
     let unknown = format!("unknown code object version; supported are {}", versions.join(", "));
-    let first = ["success".into(), unknown, "the buffer is too short for the block".into()];
+    let first = ["success".into(), unknown, "the buffer is too short".into()];
     let mut all: Vec<_> =
         FIRST_STATUSES.map(String::from).into_iter().zip(first.map(Some)).collect();
 
