@@ -1,11 +1,7 @@
 //! The commands that read a dump of memory.
 
-#[path = "../../abi-loader/tests/common/mod.rs"]
-mod common;
-mod shell;
-
-use common::{code_object, list, map, number, text};
-use shell::Shell;
+use crate::common::{code_object, list, map, number, text};
+use crate::shell::Shell;
 
 #[test]
 fn dumps_may_be_text() {

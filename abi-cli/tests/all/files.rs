@@ -1,14 +1,11 @@
 //! What people ask of built files, folders and wheels.
 
-#[path = "../../abi-loader/tests/common/mod.rs"]
-mod common;
-mod shell;
-
 use std::fs::File;
 
-use common::{compressed, fixture, kpack, unit, zip};
 use serde_json::json;
-use shell::{Shell, lines};
+
+use crate::common::{compressed, fixture, kpack, unit, zip};
+use crate::shell::{Shell, lines};
 
 #[test]
 fn folders_wheels_and_standard_input() {
@@ -70,8 +67,8 @@ fn folders_wheels_and_standard_input() {
 #[test]
 fn no_name_hides_a_member_from_a_check() {
     let sh = Shell::new();
-    sh.write("in/.amdgpu-abi-x/bad.co", common::fixture("unloadable.co"));
-    sh.write("in/good.o", common::fixture("v4.o"));
+    sh.write("in/.amdgpu-abi-x/bad.co", crate::common::fixture("unloadable.co"));
+    sh.write("in/good.o", crate::common::fixture("v4.o"));
     sh.check("check in", 1, &["bad.co"]);
 }
 
@@ -137,8 +134,11 @@ fn the_gate_needs_code_in_every_unit() {
         2,
         &["packed/k.co.gz: it is compressed with gzip, and is cut"],
     );
-    let data = common::zstd(&common::tar(&[("./usr/lib/k.o", &fixture("v4.o"))]));
-    sh.write("foo.deb", common::archive(&[("debian-binary", b"2.0\n"), ("data.tar.zst", &data)]));
+    let data = crate::common::zstd(&crate::common::tar(&[("./usr/lib/k.o", &fixture("v4.o"))]));
+    sh.write(
+        "foo.deb",
+        crate::common::archive(&[("debian-binary", b"2.0\n"), ("data.tar.zst", &data)]),
+    );
     sh.check("check foo.deb", 0, &["foo.deb/data.tar.zst/usr/lib/k.o"]);
     sh.check("check --deny heap --deny hidden_printf_buffer @library.so", 0, &[]);
     sh.check("check --deny h @library.so", 2, &["the services are printf_buffer, hostcall_buffer"]);
@@ -159,8 +159,8 @@ fn the_gate_needs_code_in_every_unit() {
 #[test]
 fn files_of_one_target_each_count_together_and_archives_count_once() {
     let sh = Shell::new();
-    sh.write("bare/a.co", common::built("gfx90a", "k"));
-    sh.write("bare/b.co", common::built("gfx1100", "k"));
+    sh.write("bare/a.co", crate::common::built("gfx90a", "k"));
+    sh.write("bare/b.co", crate::common::built("gfx1100", "k"));
     assert_eq!(lines(&sh.check("kernels --target gfx1100 bare", 0, &[])).len(), 2);
     sh.check("inspect --target gfx942 bare", 1, &["bare: no code object runs on gfx942"]);
 
@@ -180,7 +180,7 @@ fn files_of_one_target_each_count_together_and_archives_count_once() {
     }
     sh.check("inspect r.whl device.whl", 0, &["device.whl: 4 code objects"]);
     sh.write("debug/lib.so", fixture("library.so"));
-    sh.write("debug/lib.debug", common::host(&[(".rocm_kpack_ref", b"")]));
+    sh.write("debug/lib.debug", crate::common::host(&[(".rocm_kpack_ref", b"")]));
     sh.check("check debug", 0, &[]);
     sh.check("inspect @kpack.o", 2, &["its device package is missing"]);
     let elsewhere =
@@ -292,8 +292,8 @@ fn the_output_is_the_same_on_any_number_of_threads() {
 #[test]
 #[cfg(target_os = "linux")]
 fn memory_that_runs_out_is_an_error() {
-    let (sh, frame) = (Shell::new(), common::zstd(&vec![0; 16 << 20]));
-    sh.write("large", common::with_payload(b"", 5 << 30, &frame.repeat(320)));
+    let (sh, frame) = (Shell::new(), crate::common::zstd(&vec![0; 16 << 20]));
+    sh.write("large", crate::common::with_payload(b"", 5 << 30, &frame.repeat(320)));
     let script =
         format!("ulimit -v 1000000; exec {} check large", env!("CARGO_BIN_EXE_amdgpu-abi"));
     let output =

@@ -1,14 +1,11 @@
-//! The command as people run it.
-
-#[path = "../../abi-loader/tests/common/mod.rs"]
-mod common;
-mod shell;
+//! Each subcommand on small files.
 
 use std::path::Path;
 use std::process::Stdio;
 
 use serde_json::json;
-use shell::{FIXTURES, Shell};
+
+use crate::shell::{FIXTURES, Shell};
 
 #[test]
 fn generate_and_layout() {
@@ -114,7 +111,7 @@ fn a_name_that_cannot_be_demangled_in_time_stays_mangled() {
         [&b"\x82\xb5.kernarg_segment_size\0\xa5.name\xd9\x58"[..], name.as_bytes()].concat();
     sh.write(
         "slow.o",
-        common::code_object(&[&b"\x81\xaeamdhsa.kernels\x91"[..], &kernel].concat()),
+        crate::common::code_object(&[&b"\x81\xaeamdhsa.kernels\x91"[..], &kernel].concat()),
     );
     sh.check("inspect --kernel * slow.o", 0, &[&name]);
 }

@@ -1,8 +1,6 @@
 //! What `kernarg` makes of typed arguments and of clusters.
 
-mod shell;
-
-use shell::Shell;
+use crate::shell::Shell;
 
 const TYPED: &str = "kernarg @typed.o --kernel typed --group 64";
 

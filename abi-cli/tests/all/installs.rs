@@ -1,12 +1,9 @@
 //! The verdict on installs that have one set of files for each target, and how it reads.
 
-#[path = "../../abi-loader/tests/common/mod.rs"]
-mod common;
-mod shell;
-
 use amdgpu_abi_loader::Module;
-use common::{built, compressed, fixture, host, unit, words, zip, zstd};
-use shell::{Shell, lines};
+
+use crate::common::{built, compressed, fixture, host, unit, words, zip, zstd};
+use crate::shell::{Shell, lines};
 
 fn library(targets: &str, kernels: &str) -> Vec<u8> {
     host(&[(".hip_fatbin", &unit(targets, kernels))])

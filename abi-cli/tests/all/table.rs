@@ -1,12 +1,9 @@
 //! The table of kernels: listed, bounded and compared.
 
-#[path = "../../abi-loader/tests/common/mod.rs"]
-mod common;
-mod shell;
-
-use common::{built, fixture, zip};
 use serde_json::{Value, json};
-use shell::{Shell, lines};
+
+use crate::common::{built, fixture, zip};
+use crate::shell::{Shell, lines};
 
 fn row(sh: &Shell, options: &str) -> Value {
     sh.json(&format!("kernels --json {options}"), 0)["kernels"][0].clone()

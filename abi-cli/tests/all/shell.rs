@@ -1,5 +1,4 @@
 //! Running the command.
-#![allow(dead_code, reason = "each test file uses a part")]
 
 use std::path::Path;
 use std::process::Command;

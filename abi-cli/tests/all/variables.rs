@@ -1,14 +1,11 @@
 //! `inspect` lists device variables.
 
-#[path = "../../abi-loader/tests/common/mod.rs"]
-mod common;
-mod shell;
-
 use serde_json::json;
-use shell::Shell;
+
+use crate::shell::Shell;
 
 fn with_a_variable_outside() -> Vec<u8> {
-    let mut bytes = common::fixture("relocations.co");
+    let mut bytes = crate::common::fixture("relocations.co");
     // The size of `target`, which now ends past the image.
     bytes[0x270] = 0x51;
     bytes
@@ -32,9 +29,9 @@ fn variables_have_an_address_and_a_size() {
 #[test]
 fn json_goes_on_past_a_code_object_whose_variables_are_damaged() {
     let sh = Shell::new();
-    sh.write("a.co", common::fixture("relocations.co"));
+    sh.write("a.co", crate::common::fixture("relocations.co"));
     sh.write("b.co", with_a_variable_outside());
-    sh.write("c.co", common::fixture("relocations.co"));
+    sh.write("c.co", crate::common::fixture("relocations.co"));
     let all = sh.json("inspect --json a.co b.co c.co", 2);
     let files: Vec<_> =
         all["code_objects"].as_array().unwrap().iter().map(|it| &it["file"]).collect();
