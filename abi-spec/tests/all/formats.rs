@@ -5,7 +5,7 @@ use amdgpu_abi_spec::{Model, diff};
 #[test]
 fn each_released_spec_gives_the_layouts_of_today() {
     let today = Model::built_in().unwrap();
-    for text in [include_str!("format-1.yaml"), include_str!("format-2.yaml")] {
+    for text in [include_str!("../format-1.yaml"), include_str!("../format-2.yaml")] {
         let released = Model::parse("released.yaml", text).unwrap();
         let changes = diff(&released, &today).into_iter().map(|change| change.to_string());
         let moved: Vec<_> = changes
@@ -18,7 +18,7 @@ fn each_released_spec_gives_the_layouts_of_today() {
 
 #[test]
 fn format_2_keeps_its_rules() {
-    let released = Model::parse("released.yaml", include_str!("format-2.yaml")).unwrap();
+    let released = Model::parse("released.yaml", include_str!("../format-2.yaml")).unwrap();
     let (packet, when) = released.other_packets().next().unwrap();
     assert_eq!(packet.name, "cluster_packet");
     assert_eq!(

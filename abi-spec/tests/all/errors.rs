@@ -2,7 +2,7 @@
 
 use amdgpu_abi_spec::{BUILT_IN, MAX_SPEC_BYTES, Model, diff};
 
-const SPEC: &str = include_str!("format-1.yaml");
+const SPEC: &str = include_str!("../format-1.yaml");
 
 #[track_caller]
 fn refused(text: &str, expected: &[&str]) {

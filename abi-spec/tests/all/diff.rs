@@ -2,7 +2,7 @@
 
 use amdgpu_abi_spec::{Model, diff};
 
-const SPEC: &str = include_str!("format-1.yaml");
+const SPEC: &str = include_str!("../format-1.yaml");
 
 #[track_caller]
 fn check(edits: &[(&str, &str)], expected: &[&str]) {

@@ -1,0 +1,5 @@
+//! Reading specs, and comparing them.
+
+mod diff;
+mod errors;
+mod formats;
