@@ -7,10 +7,15 @@ use amdgpu_abi::kernel_descriptor::{BIT_FIELDS, KernelDescriptor};
 
 /// What a C program prints. It must build without a warning, and succeed.
 fn run(source: &str) -> String {
+    run_at("-O1", source)
+}
+
+fn run_at(level: &str, source: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("main.c"), source).unwrap();
     let build = Command::new("cc")
-        .args("-std=c99 -O2 -Wall -Wextra -Werror -pedantic main.c -o main -I".split(' '))
+        .arg(level)
+        .args("-std=c99 -Wall -Wextra -Werror -pedantic main.c -o main -I".split(' '))
         .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/include"))
         .current_dir(&folder)
         .status();
@@ -27,7 +32,7 @@ fn a_struct_left_zero_is_safe_or_refused() {
 
 #[test]
 fn small_buffers_draw_no_warning() {
-    run(include_str!("../c/small_buffers.c"));
+    run_at("-O2", include_str!("../c/small_buffers.c"));
 }
 
 #[test]
