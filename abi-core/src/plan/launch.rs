@@ -94,24 +94,16 @@ impl<const ROOM: usize> Plan<ROOM> {
         kernarg: &mut [MaybeUninit<u8>],
     ) -> Result<Packet, FillError> {
         let (own, packet) = (move || *services, &mut MaybeUninit::uninit());
+        let launch = LaunchRef::of(dispatch);
         // Passing on the second result as it is would put both through memory.
-        Ok(
-            match self.launch_usual(
-                LaunchRef::of(dispatch),
-                arguments,
-                own,
-                submission,
-                kernarg,
-                packet,
-            ) {
-                Some(packet) => *packet,
-                None => {
-                    unlikely();
-                    // With a copy here, the usual path keeps the dispatch in registers: up to 30% faster.
-                    self.launch_any(dispatch.inputs, arguments, own(), *submission, kernarg)?
-                }
-            },
-        )
+        Ok(match self.launch_usual(launch, arguments, own, submission, kernarg, packet) {
+            Some(packet) => *packet,
+            None => {
+                unlikely();
+                // With a copy here, the usual path keeps the dispatch in registers: up to 30% faster.
+                self.launch_any(black_box(dispatch.inputs), arguments, own(), *submission, kernarg)?
+            }
+        })
     }
 
     /// Makes a launch if it is valid and of the usual sort: it sets no input that the spec calls rare,
