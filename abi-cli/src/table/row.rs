@@ -63,7 +63,9 @@ impl Origin {
 /// Properties with only the limits of `processor` set.
 pub fn limits(processor: Option<&Processor>) -> KernelProperties {
     let mut limits = KernelProperties::default();
-    processor.inspect(|processor| limits.set_limits(processor));
+    if let Some(processor) = processor {
+        limits.set_limits(processor);
+    }
     limits
 }
 
@@ -159,7 +161,9 @@ impl Row {
                 text.extend(self.grows(column).then_some('+'));
             }
         }
-        text.extend(text.is_empty().then_some('-'));
+        if text.is_empty() {
+            text.push('-');
+        }
     }
 
     pub fn cell(&self, column: Column) -> String {

@@ -122,7 +122,9 @@ impl Group {
         let what = if self.is_mixed { "like it" } else { "times" };
         let start = format!("{} {what} in {}:", self.times, count(self.files.len(), "file"));
         let mut items: Vec<_> = counts.collect();
-        items.iter_mut().take(1).for_each(|first| *first = format!("{start} {first}"));
+        if let Some(first) = items.first_mut() {
+            *first = format!("{start} {first}");
+        }
         let lines = terminal::wrapped(&items, terminal::width().unwrap_or(120).saturating_sub(5));
         Ok(format!("{text}\n  {}", join(lines, "\n    ")))
     }
